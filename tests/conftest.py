@@ -1,0 +1,32 @@
+"""Fixtures for what a user may not have installed. They skip for users, and fail in CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import Corpus, Mlir, unavailable  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def mlir():
+    tools = Mlir()
+    if missing := tools.missing_tools():
+        unavailable(f"needs MLIR 22: no {', '.join(missing)} in {tools.bin} (set PYIR_LLVM)")
+    return tools
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = os.environ.get("PYIR_CORPUS")
+    if not folder or not Path(folder, "programs").is_dir():
+        unavailable("needs the corpus of real programs: set PYIR_CORPUS to its folder")
+    return Corpus(folder)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "corpus" in item.fixturenames:
+            item.add_marker("corpus")

@@ -1,0 +1,50 @@
+"""What the classes of types, attributes and locations share: argument checks and accessors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from operator import index
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+INT64_MIN = -(1 << 63)
+INT64_MAX = (1 << 63) - 1
+
+
+def checked(value: object, kind: type[_T] | Any, role: str) -> _T:
+    """`value`, if it is a `kind`."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{role} must be of class {kind.__name__}, not {type(value).__name__}")
+    return value  # type: ignore[no-any-return]
+
+
+def all_checked(values: Iterable[_T], kind: type[Any], role: str) -> tuple[_T, ...]:
+    """`values` as a tuple, if each is a `kind`."""
+    items = tuple(values)
+    for item in items:
+        if not isinstance(item, kind):
+            checked(item, kind, f"each of {role}")
+    return items
+
+
+def bounded(value: int, low: int, high: int, role: str) -> int:
+    """`value` as a plain int, if it lies between `low` and `high`, inclusive."""
+    number = int(index(value))
+    if not low <= number <= high:
+        raise ValueError(f"{role} must be between {low} and {high}")
+    return number
+
+
+def text(value: str, role: str) -> str:
+    """`value` as the plain str that reading its bytes back would give."""
+    if not isinstance(value, str):
+        raise TypeError(f"{role} must be a str, not {type(value).__name__}")
+    if type(value) is str and value.isascii():
+        return value
+    return value.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+
+
+def parameter(position: int | slice, doc: str) -> Any:
+    """A read-only property for one of the parameters."""
+    return property(lambda self: self._parameters[position], doc=doc)

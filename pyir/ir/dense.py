@@ -13,7 +13,11 @@ from pyir.ir.attributes import FloatAttr, IntegerAttr, fit_integer, float_bits, 
 from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, i1, i64
 
 _ByteOrder = Literal["little", "big"]
-_NUMERIC = (IntegerType, IndexType, FloatType, ComplexType)
+
+
+def is_numeric(type: Type) -> bool:
+    """Whether elements of this type are stored as bytes, and not as strings."""
+    return isinstance(type, IntegerType | IndexType | FloatType | ComplexType)
 
 
 def element_size(type: Type) -> int:
@@ -76,7 +80,7 @@ class DenseArrayAttr(Attribute):
     def __new__(cls, element_type: Type, values: Iterable[float] = ()) -> Self:
         if not isinstance(element_type, IntegerType | FloatType):
             raise TypeError(f"expected an integer or float type, not {element_type!r}")
-        if element_type.width != 1 and (element_type.width % 8 or not element_type.width):
+        if element_type.width != 1 and element_type.width % 8:
             raise ValueError("a dense array's element width must be 1 or a multiple of 8")
         parts = [pack_element(value, element_type, sys.byteorder) for value in values]
         return cls._intern(element_type, b"".join(parts))
@@ -105,7 +109,8 @@ class DenseArrayAttr(Attribute):
         return unpack_elements(self._parameters[1], self.element_type, sys.byteorder)
 
 
-def _static(type: Type) -> ShapedType:
+def static_shaped(type: Type) -> ShapedType:
+    """`type`, if elements can have it."""
     shaped: ShapedType = checked(type, ShapedType, "the type of elements")
     if not shaped.has_static_shape:
         raise ValueError("the type of elements must have a static shape")
@@ -139,19 +144,19 @@ class DenseElementsAttr(Attribute):
     type: ShapedType = parameter(0, "The vector, tensor or memref type.")
 
     def __new__(cls, type: Type, values: object) -> Self:
-        element = _static(type).element_type
+        element = static_shaped(type).element_type
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):
             items = [values]
         else:
             items = list(_flatten(values, isinstance(element, ComplexType)))
-        if isinstance(element, _NUMERIC):
+        if is_numeric(element):
             return cls._of(type, b"".join([pack_element(item, element) for item in items]))
         return cls._of(type, tuple(text(item, "an element") for item in items))  # type: ignore[arg-type]
 
     @classmethod
     def from_bytes(cls, type: Type, data: bytes) -> Self:
         """From row-major, little-endian elements, each padded to whole bytes; or from just one."""
-        element = _static(type).element_type
+        element = static_shaped(type).element_type
         data = bytes(memoryview(data))
         scalar = element.element_type if isinstance(element, ComplexType) else element
         width = scalar.width if isinstance(scalar, FloatType) else integer_layout(scalar)[0]
@@ -165,7 +170,7 @@ class DenseElementsAttr(Attribute):
 
     @classmethod
     def _of(cls, type: Type, data: bytes | tuple[str, ...]) -> Self:
-        shaped = _static(type)
+        shaped = static_shaped(type)
         size = element_size(shaped.element_type) if isinstance(data, bytes) else 1
         count = shaped.num_elements
         if len(data) not in (size, size * count):
@@ -221,7 +226,7 @@ class SparseElementsAttr(Attribute):
     values: DenseElementsAttr = parameter(2, "The values, in one dimension.")
 
     def __new__(cls, type: Type, indices: DenseElementsAttr, values: DenseElementsAttr) -> Self:
-        shape = _static(type)._parameters[0]
+        shape = static_shaped(type)._parameters[0]
         rows = checked(indices, DenseElementsAttr, "the indices").type._parameters[0]
         count = checked(values, DenseElementsAttr, "the values").type._parameters[0]
         if len(count) != 1 or rows not in (
@@ -230,7 +235,7 @@ class SparseElementsAttr(Attribute):
         ):
             raise ValueError(f"the shapes of the indices and the values do not fit {type}")
         elements = (indices.type.element_type, values.type.element_type)
-        if elements != (i64, _static(type).element_type):
+        if elements != (i64, static_shaped(type).element_type):
             raise ValueError(f"the types of the indices and the values do not fit {type}")
         coordinates = indices._stored() * (len(shape) if indices.is_splat else 1)
         for position, coordinate in enumerate(coordinates if count[0] and shape else ()):

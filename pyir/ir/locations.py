@@ -37,7 +37,7 @@ class FileLocation(Location):
 
 
 class FileRangeLocation(Location):
-    """`loc("file.py":3:8 to 4:2)`."""
+    """`loc("file.py":3:8 to 4:2)`. A range that ends where it starts is a `FileLocation`."""
 
     __slots__ = ()
     __match_args__ = ("filename", "line", "column", "end_line", "end_column")
@@ -47,7 +47,11 @@ class FileRangeLocation(Location):
     end_line: int = parameter(3, "The last line.")
     end_column: int = parameter(4, "The column where the range ends.")
 
-    def __new__(cls, filename: str, line: int, column: int, end_line: int, end_column: int) -> Self:
+    def __new__(  # type: ignore[misc]
+        cls, filename: str, line: int, column: int, end_line: int, end_column: int
+    ) -> Location:
+        if (line, column) == (end_line, end_column):
+            return FileLocation(filename, line, column)
         positions = map(_position, (line, column, end_line, end_column))
         return cls._intern(text(filename, "a filename"), *positions)
 

@@ -36,7 +36,8 @@ cdef class AttributePrinter(Buffer):
     # form the regions, then operand types, result types, and properties and attributes. To match,
     # set this while printing something too early, and call `visit` when its turn comes.
     cdef bint postpone_visits
-    cdef object aliases
+    cdef bint expanding             # inside a value that needs no alias
+    cdef object aliases             # an AliasTable
     cdef list held                  # the values of the holes
     cdef Stack holes                # for each: its offset in the buffer, and how to print it
 

@@ -107,6 +107,21 @@ cdef inline int hex_digit(char byte) noexcept:
     return (byte | 32) - 87 if <unsigned char>((byte | 32) - 97) < 6 else -1
 
 
+cdef inline bint is_hex_literal(const char* start) noexcept:
+    return start[0] == b"0" and start[1] == b"x" and hex_digit(start[2]) >= 0
+
+
+cdef inline const char* suffix_name_end(const char* position) noexcept:
+    """Where the name that follows a sigil ends."""
+    if is_digit(position[0]):
+        while is_digit(position[0]):
+            position += 1
+    else:
+        while continues_identifier(position[0]) or position[0] == b"-":
+            position += 1
+    return position
+
+
 cdef inline void advance_to(Lexer lexer, const char* position) noexcept:
     """Consume a token that ends at `position`, and the white space and comments after it."""
     lexer.token_end = position

@@ -1,0 +1,9 @@
+from typing import final
+
+@final
+class Use: ...
+
+@final
+class AliasTable: ...
+
+def definition_order(use: Use) -> int: ...

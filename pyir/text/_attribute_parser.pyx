@@ -1,0 +1,774 @@
+"""Reads types, attributes, locations and aliases. See the .pxd for the contract.
+
+Real files repeat the same text constantly. Before a type, a signature or a dictionary is parsed,
+a cheap scan guesses where it ends, and that span is looked up. The guess need not be right: a span
+is only remembered if parsing it ended where the guess did.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
+from libc.stdint cimport INT64_MAX, UINT32_MAX
+from libc.string cimport memchr, memcmp, strcspn, strncmp
+
+from pyir._interned cimport (
+    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Location, Type, intern,
+)
+from pyir.text._lexer cimport (
+    ATTRIBUTE_ALIAS_SPAN, ATTRIBUTE_SPAN, STRING_SPAN, TYPE_ALIAS_SPAN, TYPE_SPAN, Lexer, Span,
+    accept, advance_to, at_end, expect, is_digit, starts_identifier, suffix_name_end,
+)
+from pyir.text._literals cimport parse_dense_array, parse_elements, parse_scalar
+from pyir.text._opaque cimport is_alias, parse_opaque
+
+from pyir.ir import attributes, dense, locations, parametrized, types
+from pyir.ir._floats import FORMATS
+from pyir.text import _affine_syntax, _builtin_syntax, _resources
+
+FILE_METADATA = "pyir.file_metadata"
+
+cdef enum:
+    # 1,000 levels, and what holds them and what they hold: a dictionary, an element's type.
+    MAX_NESTING = 1008
+    # A wrong guess is repeated at each level, so both its length and its depth are bounded.
+    LONGEST_GUESS = 4096
+    DEEPEST_GUESS = 6
+
+cdef type ArrayAttr = attributes.ArrayAttr, StringAttr = attributes.StringAttr
+cdef type SymbolRefAttr = attributes.SymbolRefAttr, TypeAttr = attributes.TypeAttr
+cdef type FunctionType = types.FunctionType, FileLocation = locations.FileLocation
+cdef type CallSiteLocation = locations.CallSiteLocation, NameLocation = locations.NameLocation
+cdef Attribute UNIT = attributes.UnitAttr()
+cdef Attribute TRUE = attributes.BoolAttr(True), FALSE = attributes.BoolAttr(False)
+cdef Location UNKNOWN = locations.UnknownLocation()
+cdef dict NAMED_TYPES = {
+    "index": types.index,
+    "none": types.NoneType(),
+    **{name: types.FloatType(name) for name in FORMATS},
+}
+cdef frozenset CONTAINER_TYPES = frozenset(["complex", "memref", "tensor", "tuple", "vector"])
+cdef frozenset ATTRIBUTE_KEYWORDS = frozenset(
+    "affine_map affine_set array dense dense_resource distinct false loc sparse strided true unit"
+    .split()
+)
+cdef dict DEFINED_TYPES = parametrized.DEFINED_TYPES
+cdef dict DEFINED_ATTRIBUTES = parametrized.DEFINED_ATTRIBUTES
+
+
+@cython.final
+cdef class ForwardLocation:
+    """A location alias that is used before it is defined."""
+
+
+cdef class AttributeParser(Lexer):
+    """A lexer that also reads types, attributes and locations."""
+
+    def __cinit__(self):
+        self.forward_locations = {}
+        self.distinct_attributes = {}
+
+    cdef Type parse_type(self):
+        cdef const char* start = self.cursor
+        cdef const char* stop = guess_named_end(self)
+        cdef PyObject* known = NULL if stop == NULL else self.recall(TYPE_SPAN, start, stop - start)
+        if known != NULL:
+            advance_to(self, stop)
+            return <Type>known
+        descend(self)
+        try:
+            result = read_type(self)
+        finally:
+            self.nesting -= 1
+        if self.token_end == stop:
+            self.remember(TYPE_SPAN, start, stop - start, result)
+        return result
+
+    cdef bint at_type(self) noexcept:
+        if self.cursor[0] == b"(" or self.cursor[0] == b"!":
+            return True
+        cdef Span span = self.peek_identifier()
+        if span.length == 0 or integer_width_start(span) != NULL:
+            return span.length != 0
+        name = self.name_of(span)
+        return name in NAMED_TYPES or name in CONTAINER_TYPES
+
+    cdef tuple parse_types(self):
+        cdef list result = [self.parse_type()]
+        while accept(self, b","):
+            result.append(self.parse_type())
+        return tuple(result)
+
+    cdef tuple parse_result_types(self):
+        return enclosed_types(self, b")") if accept(self, b"(") else (self.parse_type(),)
+
+    cdef Type parse_signature(self):
+        cdef const char* start = self.cursor
+        if start[0] != b"(":
+            raise self.expected("a function type, such as (i32) -> i32")
+        cdef const char* stop = guess_signature_end(self)
+        cdef PyObject* known = NULL if stop == NULL else self.recall(TYPE_SPAN, start, stop - start)
+        if known != NULL:
+            advance_to(self, stop)
+            return <Type>known
+        result = self.parse_type()
+        if self.token_end == stop:
+            self.remember(TYPE_SPAN, start, stop - start, result)
+        return result
+
+    cdef Attribute parse_attribute(self, Type type):
+        descend(self)
+        try:
+            return read_attribute(self, type)
+        finally:
+            self.nesting -= 1
+
+    cdef bint at_attribute(self) noexcept:
+        if self.cursor[0] in b'"[{@#-' or is_digit(self.cursor[0]) or self.at_type():
+            return True
+        return self.name_of(self.peek_identifier()) in ATTRIBUTE_KEYWORDS
+
+    cdef DictionaryAttr parse_dictionary(self):
+        cdef const char* start = self.cursor
+        cdef const char* stop = guess_dictionary_end(self)
+        cdef PyObject* known
+        if stop != NULL:
+            known = self.recall(ATTRIBUTE_SPAN, start, stop - start)
+            if known != NULL:
+                advance_to(self, stop)
+                return <DictionaryAttr>known
+        result = read_dictionary(self)
+        if self.token_end == stop:
+            self.remember(ATTRIBUTE_SPAN, start, stop - start, result)
+        return result
+
+    cdef object parse_stripped(self, object cls):
+        cdef const char* start = self.cursor
+        if start[0] == b"<":
+            return read_parametrized(self, cls, start, True)
+        if start[0] != b"!" and start[0] != b"#":
+            raise self.expected("'<'")
+        value = self.parse_type() if start[0] == b"!" else self.parse_attribute(None)
+        if not isinstance(value, cls):
+            raise self.error(start, f"expected {cls._name}")
+        return value
+
+    cdef object parse_trailing_location(self):
+        if self.cursor[0] != b"l" or not self.accept_keyword("loc"):
+            return None
+        self.has_locations = True
+        expect(self, b"(")
+        cdef const char* start = self.cursor
+        cdef Py_ssize_t length
+        if start[0] == b"#" and is_alias(start):
+            length = suffix_name_end(start + 1) - start
+            if self.recall(ATTRIBUTE_ALIAS_SPAN, start, length) == NULL:
+                advance_to(self, start + length)
+                expect(self, b")")
+                return forward_location(self, start, length)
+        location = read_location(self)
+        expect(self, b")")
+        return location
+
+    cdef bint parse_definition(self) except -1:
+        cdef const char* start = self.cursor
+        if strncmp(start, "{-#", 3) == 0:
+            if self.resources is None:
+                self.resources = _resources.Resources()
+            read_metadata(self)
+            return True
+        if start[0] != b"#" and start[0] != b"!":
+            return False
+        cdef Span name = self.parse_suffix_name()
+        cdef int kind = TYPE_ALIAS_SPAN if start[0] == b"!" else ATTRIBUTE_ALIAS_SPAN
+        if memchr(name.start, 46, name.length) != NULL:
+            raise self.error(start, "a name with a '.' is a dialect's, and cannot be an alias")
+        if self.recall(kind, start, name.length + 1) != NULL:
+            raise self.error(start, f"redefinition of the alias {spelling(start, name.length + 1)}")
+        expect(self, b"=")
+        value = self.parse_type() if start[0] == b"!" else self.parse_attribute(None)
+        self.remember(kind, start, name.length + 1, value)
+        return True
+
+    cdef Attribute finish(self):
+        cdef ForwardLocation forward
+        cdef const char* position = self.cursor
+        for forward in self.forward_locations.values():
+            self.cursor = forward.first_use
+            forward.location = read_location(self)
+        self.cursor = position
+        return None if self.resources is None else self.resources.metadata()
+
+    def parse_alone(self, bint is_type):
+        """Read a text that holds one type or attribute, and any aliases and resources."""
+        while at_definition(self):
+            self.parse_definition()
+        value = self.parse_type() if is_type else self.parse_attribute(None)
+        while at_definition(self):
+            self.parse_definition()
+        if not at_end(self):
+            raise self.expected("the end of the text")
+        return value
+
+
+cdef bint at_definition(AttributeParser parser) noexcept:
+    cdef const char* start = parser.cursor
+    if start[0] != b"#" and start[0] != b"!":
+        return strncmp(start, "{-#", 3) == 0
+    advance_to(parser, suffix_name_end(start + 1))
+    cdef bint found = parser.cursor[0] == b"="
+    parser.cursor = start
+    return found
+
+
+cdef inline str spelling(const char* start, Py_ssize_t length):
+    """A name, for a message."""
+    return start[:min(length, 80)].decode("ascii")
+
+
+cdef inline int descend(AttributeParser parser) except -1:
+    if parser.nesting >= MAX_NESTING:
+        raise parser.error(parser.cursor, "types and attributes may be nested 1,000 levels deep")
+    PyErr_CheckSignals()
+    parser.nesting += 1
+    return 0
+
+
+cdef object build(AttributeParser parser, const char* start, object function, tuple arguments):
+    """Call a constructor, and locate its complaints."""
+    try:
+        return function(*arguments)
+    except (TypeError, ValueError) as error:
+        raise parser.error(start, str(error)) from None
+
+
+cdef object run_syntax(AttributeParser parser, const char* start, object steps):
+    """Run a generator that yields `Type` or `Attribute` to have one read.
+
+    Nested values are read from here, so deep nesting does not count towards Python's limit.
+    """
+    value = None
+    while True:
+        try:
+            wanted = steps.send(value)
+        except StopIteration as stop:
+            return stop.value
+        except (TypeError, ValueError) as error:
+            raise parser.error(start, str(error)) from None
+        value = parser.parse_type() if wanted is Type else parser.parse_attribute(None)
+
+
+# Guesses. Each returns NULL if it has none.
+
+cdef inline const char* guess_limit(AttributeParser parser) noexcept:
+    return parser.cursor + min(parser.end - parser.cursor, LONGEST_GUESS)
+
+
+cdef inline const char* guess_named_end(AttributeParser parser) noexcept:
+    """For `name`, `!name` or `#name`, and the angle brackets after it."""
+    cdef const char* position = parser.cursor
+    if position[0] == b"!" or position[0] == b"#":
+        position = suffix_name_end(position + 1)
+    elif starts_identifier(position[0]):
+        position += parser.peek_identifier().length
+    else:
+        return NULL
+    if position[0] != b"<":
+        return position
+    cdef const char* limit = guess_limit(parser)
+    cdef int depth = 0
+    while position < limit and parser.nesting < DEEPEST_GUESS:
+        if position[0] == b"<":
+            depth += 1
+        elif position[0] == b">" and position[-1] != b"-":
+            depth -= 1
+            if depth == 0:
+                return position + 1
+        position += 1
+    return NULL
+
+
+cdef inline const char* guess_signature_end(AttributeParser parser) noexcept:
+    """The end of the line, or the space before a location. White space always follows it."""
+    cdef const char* start = parser.cursor
+    cdef const char* stop = <const char*>memchr(start, 10, guess_limit(parser) - start)
+    cdef const char* position = start
+    if stop == NULL:
+        return NULL
+    while parser.has_locations:
+        position = <const char*>memchr(position + 1, 40, stop - position)
+        if position == NULL:
+            break
+        if position - start > 4 and memcmp(position - 4, b" loc", 4) == 0:
+            return position - 4
+    return stop - (stop[-1] == b"\r")
+
+
+cdef inline const char* guess_dictionary_end(AttributeParser parser) noexcept:
+    """The first closing brace; for an op's own dictionary, the first that ends no list item."""
+    cdef const char* limit = guess_limit(parser)
+    cdef const char* position = parser.cursor
+    if position[0] != b"{" or parser.nesting >= DEEPEST_GUESS:
+        return NULL
+    while True:
+        position = <const char*>memchr(position, 125, limit - position)
+        if position == NULL:
+            return NULL
+        position += 1
+        if parser.nesting or (position[0] != b"," and position[0] != b"]"):
+            return position
+
+
+# Types
+
+cdef const char* integer_width_start(Span name) noexcept:
+    """Where the digits of `i32`, `si32` or `ui32` start; NULL for any other name."""
+    cdef Py_ssize_t first = 2 if name.start[0] == b"s" or name.start[0] == b"u" else 1, index
+    if name.length <= first or name.start[first - 1] != b"i":
+        return NULL
+    for index in range(first, name.length):
+        if not is_digit(name.start[index]):
+            return NULL
+    return name.start + first
+
+
+cdef tuple enclosed_types(AttributeParser parser, char closer):
+    if accept(parser, closer):
+        return ()
+    result = parser.parse_types()
+    expect(parser, closer)
+    return result
+
+
+cdef Type read_type(AttributeParser parser):
+    cdef const char* start = parser.cursor
+    if accept(parser, b"("):
+        inputs = enclosed_types(parser, b")")
+        parser.expect_text("->")
+        return <Type>intern(FunctionType, (inputs, parser.parse_result_types()))
+    if start[0] == b"!":
+        return <Type?>read_extended(parser, None)
+    if not parser.at_type():
+        raise parser.expected("a type")
+    cdef const char* digits = integer_width_start(parser.peek_identifier())
+    name = parser.parse_identifier()
+    if digits != NULL:
+        width = int(name[digits - start:].lstrip("0")[:12] or 0)
+        signed = None if start[0] == b"i" else start[0] == b"s"
+        return build(parser, start, types.IntegerType, (width, signed))
+    if name in NAMED_TYPES:
+        return NAMED_TYPES[name]
+    expect(parser, b"<")
+    if name == "tuple":
+        return types.TupleType(enclosed_types(parser, b">"))
+    shape = None if name == "complex" else read_shape(parser, name == "vector")
+    cdef list parts = [parser.parse_type()]
+    while accept(parser, b","):
+        parts.append(parser.parse_attribute(None))
+    expect(parser, b">")
+    return build(parser, start, _builtin_syntax.container_type, (name, shape, *parts))
+
+
+cdef list read_shape(AttributeParser parser, bint is_vector):
+    """`4x?x`, or None for `*x`. A scalable size is wrapped in a list."""
+    cdef list sizes = []
+    cdef const char* position
+    cdef bint scalable
+    if not is_vector and accept(parser, b"*"):
+        expect(parser, b"x")
+        return None
+    while True:
+        scalable = is_vector and accept(parser, b"[")
+        position = parser.cursor
+        if position[0] == b"0" and position[1] == b"x":  # not hexadecimal here
+            advance_to(parser, position + 1)
+            size = 0
+        elif is_digit(position[0]) or scalable:
+            size = parser.parse_count(INT64_MAX)
+        elif not is_vector and accept(parser, b"?"):
+            size = None
+        else:
+            return sizes
+        if scalable:
+            expect(parser, b"]")
+        sizes.append([size] if scalable else size)
+        expect(parser, b"x")
+
+
+# What starts with `!` or `#`
+
+cdef object read_extended(AttributeParser parser, Type type):
+    cdef const char* start = parser.cursor
+    cdef bint is_type = start[0] == b"!"
+    cdef Span name = parser.parse_suffix_name()
+    cdef PyObject* target
+    if is_alias(start):
+        target = parser.recall(
+            TYPE_ALIAS_SPAN if is_type else ATTRIBUTE_ALIAS_SPAN, start, name.length + 1
+        )
+        if target == NULL:
+            raise parser.error(start, f"the alias {spelling(start, name.length + 1)} is undefined")
+        return <object>target
+    cdef dict defined = DEFINED_TYPES if is_type else DEFINED_ATTRIBUTES
+    cdef const char* body = name.start + name.length
+    full_name = parser.name_of(name)
+    if "." in full_name:
+        if (cls := defined.get(full_name)) is not None:
+            return read_parametrized(parser, cls, start, body[0] == b"<")
+    elif starts_identifier(body[1]):
+        parser.cursor = body + 1
+        if (cls := defined.get(f"{full_name}.{parser.parse_identifier()}")) is not None:
+            value = read_parametrized(parser, cls, start, parser.cursor[0] == b"<")
+            expect(parser, b">")
+            return value
+    parser.cursor = start
+    return parse_opaque(parser, type)
+
+
+cdef object read_parametrized(AttributeParser parser, object cls, const char* start, bint has_body):
+    steps = _builtin_syntax.read_parametrized(AttributeReader(parser), cls, has_body)
+    try:
+        return run_syntax(parser, start, steps)
+    except RecursionError:
+        raise parser.error(start, f"{cls._name} is nested too deeply for its parse hook") from None
+
+
+cdef Attribute read_extended_attribute(AttributeParser parser, Type type):
+    cdef const char* start = parser.cursor
+    cdef const char* stop = NULL if type is not None or is_alias(start) else guess_named_end(parser)
+    cdef PyObject* known
+    if stop != NULL:
+        known = parser.recall(ATTRIBUTE_SPAN, start, stop - start)
+        advance_to(parser, stop)
+        if known != NULL and parser.cursor[0] != b":":
+            return <Attribute>known
+        parser.cursor = start
+    result = <Attribute?>read_extended(parser, type)
+    if parser.token_end == stop:
+        parser.remember(ATTRIBUTE_SPAN, start, stop - start, result)
+    return result
+
+
+# Attributes
+
+cdef Attribute read_attribute(AttributeParser parser, Type type):
+    cdef char first = parser.cursor[0]
+    if is_digit(first) or first == b"-":
+        return parse_scalar(parser, type)
+    if first == b"#":
+        return read_extended_attribute(parser, type)
+    if first == b'"':
+        text = parser.parse_string()
+        if type is None and accept(parser, b":"):
+            type = parser.parse_type()
+        return <Attribute>intern(StringAttr, (text, None if type is NAMED_TYPES["none"] else type))
+    if first == b"{":
+        return parser.parse_dictionary()
+    if first == b"[":
+        return read_array(parser)
+    if first == b"@":
+        return read_symbol(parser)
+    if starts_identifier(first):
+        keyword = parser.name_of(parser.peek_identifier())
+        if keyword in ATTRIBUTE_KEYWORDS:
+            return read_keyword_attribute(parser, keyword, type)
+    if not parser.at_type():
+        raise parser.expected("an attribute")
+    return <Attribute>intern(TypeAttr, (parser.parse_type(),))
+
+
+cdef Attribute read_array(AttributeParser parser):
+    cdef list elements = []
+    expect(parser, b"[")
+    if not accept(parser, b"]"):
+        elements.append(parser.parse_attribute(None))
+        while accept(parser, b","):
+            elements.append(parser.parse_attribute(None))
+        if not accept(parser, b"]"):
+            raise parser.expected("',' or ']'")
+    return <Attribute>intern(ArrayAttr, tuple(elements))
+
+
+cdef Attribute read_symbol(AttributeParser parser):
+    cdef list path = [parser.parse_symbol_name()]
+    cdef const char* stop
+    while parser.cursor[0] == b":":
+        stop = parser.token_end
+        accept(parser, b":")
+        if not accept(parser, b":"):
+            advance_to(parser, stop)
+            break
+        path.append(parser.parse_symbol_name())
+    return <Attribute>intern(SymbolRefAttr, tuple(path))
+
+
+cdef DictionaryAttr read_dictionary(AttributeParser parser):
+    expect(parser, b"{")
+    if accept(parser, b"}"):
+        return EMPTY_DICTIONARY
+    cdef list entries = []
+    cdef dict unsorted = None
+    cdef const char* start
+    while True:
+        start = parser.cursor
+        if start[0] != b'"' and not starts_identifier(start[0]):
+            raise parser.expected("an attribute's name")
+        name = parser.parse_identifier_or_string()
+        if not name:
+            raise parser.error(start, "an attribute's name cannot be empty")
+        if unsorted is None and entries and not <str>entries[-2] < name:
+            unsorted = dict(zip(entries[::2], entries[1::2]))
+        if unsorted is not None and name in unsorted:
+            raise parser.error(start, f"duplicate key {name[:80]!r} in dictionary attribute")
+        value = parser.parse_attribute(None) if accept(parser, b"=") else UNIT
+        if unsorted is None:
+            entries.append(name)
+            entries.append(value)
+        else:
+            unsorted[name] = value
+        if accept(parser, b"}"):
+            break
+        if not accept(parser, b","):
+            raise parser.expected("',' or '}'")
+    if unsorted is not None:
+        return DictionaryAttr.of(unsorted)
+    return <DictionaryAttr>intern(DictionaryAttr, tuple(entries))
+
+
+cdef Attribute read_keyword_attribute(AttributeParser parser, str keyword, Type type):
+    cdef const char* start = parser.cursor
+    advance_to(parser, start + len(keyword))
+    if keyword == "true" or keyword == "false":
+        return TRUE if keyword == "true" else FALSE
+    if keyword == "unit":
+        return UNIT
+    if keyword == "loc":
+        expect(parser, b"(")
+        location = read_location_level(parser)
+        expect(parser, b")")
+        return location
+    if keyword == "distinct":
+        return read_distinct(parser, start)
+    expect(parser, b"<")
+    if keyword == "array":
+        return parse_dense_array(parser)
+    if keyword == "dense" or keyword == "sparse":
+        return parse_elements(parser, start, keyword == "sparse", type)
+    if keyword == "dense_resource":
+        return read_resource(parser, start, type)
+    if keyword == "strided":
+        syntax = _builtin_syntax.read_strided
+    else:
+        syntax = _affine_syntax.read_map if keyword == "affine_map" else _affine_syntax.read_set
+    result = build(parser, start, syntax, (AttributeReader(parser),))
+    expect(parser, b">")
+    return result
+
+
+cdef Attribute read_distinct(AttributeParser parser, const char* start):
+    expect(parser, b"[")
+    cdef const char* digits = parser.cursor
+    number = parser.parse_integer()
+    if not 0 <= number < <object>1 << 64:
+        raise parser.error(digits, "expected an unsigned 64-bit integer")
+    expect(parser, b"]")
+    expect(parser, b"<")
+    referenced = UNIT if parser.cursor[0] == b">" else parser.parse_attribute(None)
+    expect(parser, b">")
+    result = parser.distinct_attributes.get(number)
+    if result is None:
+        result = parser.distinct_attributes[number] = attributes.DistinctAttr(referenced)
+    elif (<Interned>result)._parameters[0] is not referenced:
+        raise parser.error(start, f"distinct[{number}] was defined with another attribute")
+    return result
+
+
+# Resources
+
+cdef Attribute read_resource(AttributeParser parser, const char* start, Type type):
+    name = parser.parse_identifier_or_string()
+    expect(parser, b">")
+    if type is None:
+        expect(parser, b":")
+        type = parser.parse_type()
+    read_metadata_ahead(parser)
+    data, alignment = parser.resources.blobs.get(name, (None, 1))
+    return build(parser, start, dense.DenseResourceElementsAttr, (type, name, data, alignment))
+
+
+cdef int read_metadata(AttributeParser parser) except -1:
+    """Read the `{-# ... #-}` at the cursor, or step over it if it was read ahead."""
+    cdef dict ends = parser.resources.section_ends
+    offset = parser.cursor - parser.start
+    if offset not in ends:
+        parser.resources.read(AttributeReader(parser))
+        ends[offset] = parser.token_end - parser.start
+    advance_to(parser, parser.start + <Py_ssize_t>ends[offset])
+    return 0
+
+
+cdef int read_metadata_ahead(AttributeParser parser) except -1:
+    """Blobs come last in a file, but are part of the attributes that name them."""
+    if parser.resources is None:
+        parser.resources = _resources.Resources()
+    if parser.resources.is_complete:
+        return 0
+    parser.resources.is_complete = True
+    cdef const char* resume = parser.token_end
+    cdef const char* position
+    while not at_end(parser):
+        position = parser.cursor
+        if position[0] == b'"':
+            advance_to(parser, parser.string_end(position))
+        elif strncmp(position, "{-#", 3) == 0:
+            read_metadata(parser)
+        else:
+            advance_to(parser, position + 1 + strcspn(position + 1, '"/{'))
+    advance_to(parser, resume)
+    return 0
+
+
+# Locations
+
+cdef ForwardLocation forward_location(AttributeParser parser, const char* start, Py_ssize_t length):
+    name = start[:length]
+    cdef ForwardLocation forward = parser.forward_locations.get(name)
+    if forward is None:
+        forward = parser.forward_locations[name] = ForwardLocation.__new__(ForwardLocation)
+        forward.first_use = start
+    return forward
+
+
+cdef Location read_location(AttributeParser parser):
+    descend(parser)
+    try:
+        return read_location_level(parser)
+    finally:
+        parser.nesting -= 1
+
+
+cdef Location read_location_level(AttributeParser parser):
+    cdef const char* start = parser.cursor
+    if start[0] == b'"':
+        return read_named_location(parser)
+    if start[0] == b"#":
+        location = read_extended(parser, None)
+        if not isinstance(location, Location):
+            raise parser.error(start, "expected a location, but this is another attribute")
+        return <Location>location
+    if parser.accept_keyword("unknown"):
+        return UNKNOWN
+    if parser.accept_keyword("callsite"):
+        expect(parser, b"(")
+        callee = read_location(parser)
+        parser.expect_keyword("at")
+        caller = read_location(parser)
+        expect(parser, b")")
+        return <Location>intern(CallSiteLocation, (callee, caller))
+    if not parser.accept_keyword("fused"):
+        raise parser.expected("a location")
+    metadata = None
+    if accept(parser, b"<"):
+        metadata = parser.parse_attribute(None)
+        expect(parser, b">")
+    expect(parser, b"[")
+    cdef list parts = [] if parser.cursor[0] == b"]" else [read_location(parser)]
+    while accept(parser, b","):
+        parts.append(read_location(parser))
+    expect(parser, b"]")
+    return locations.FusedLocation(parts, metadata)
+
+
+cdef Location read_named_location(AttributeParser parser):
+    cdef const char* start = parser.cursor
+    cdef const char* stop = parser.string_end(start)
+    cdef PyObject* known = parser.recall(STRING_SPAN, start, stop - start)
+    if known != NULL:
+        name = <str>known
+        advance_to(parser, stop)
+    else:
+        name = parser.parse_string()
+        parser.remember(STRING_SPAN, start, stop - start, name)
+    if not accept(parser, b":"):
+        child = UNKNOWN
+        if accept(parser, b"("):
+            child = read_location(parser)
+            expect(parser, b")")
+        return <Location>intern(NameLocation, (name, child))
+    line = parser.parse_count(UINT32_MAX)
+    if not accept(parser, b":"):
+        return <Location>intern(FileLocation, (name, line, 0))
+    column = parser.parse_count(UINT32_MAX)
+    if not parser.accept_keyword("to"):
+        return <Location>intern(FileLocation, (name, line, column))
+    end_line = line if parser.cursor[0] == b":" else parser.parse_count(UINT32_MAX)
+    expect(parser, b":")
+    return locations.FileRangeLocation(name, line, column, end_line, parser.parse_count(UINT32_MAX))
+
+
+cdef class AttributeReader:
+    """The parser, for the parse hooks of types and attributes."""
+
+    def __cinit__(self, AttributeParser parser not None, *arguments, **keywords):
+        self.parser = parser
+
+    @property
+    def position(self):
+        """Where the next token starts, for `error`."""
+        return self.parser.cursor - self.parser.start
+
+    def error(self, str message not None, at=None):
+        """The ParseError to raise for a position, by default that of the next token."""
+        cdef Py_ssize_t offset = self.position if at is None else at
+        if not 0 <= offset <= self.parser.end - self.parser.start:
+            raise ValueError("this is not a position in the text")
+        return self.parser.error(self.parser.start + offset, message)
+
+    def peek(self, str token not None):
+        """Whether this punctuation or keyword is next."""
+        cdef bytes text = token.encode()
+        if not text or b"\0" in text:
+            raise ValueError(f"{token!r} is not a token")
+        if starts_identifier(<char>text[0]):
+            return self.parser.at_keyword(text)
+        return strncmp(self.parser.cursor, text, len(text)) == 0
+
+    def accept(self, str token not None):
+        """Consume this punctuation or keyword if it is next, and say whether it was."""
+        return AttributeReader.peek(self, token) and self.parser.accept_text(token.encode())
+
+    def expect(self, str token not None):
+        """Consume this punctuation or keyword."""
+        if not AttributeReader.accept(self, token):
+            raise self.parser.expected(repr(token))
+
+    def at_keyword(self):
+        """Whether a bare identifier is next."""
+        return starts_identifier(self.parser.cursor[0])
+
+    def keyword(self):
+        """Read a bare identifier."""
+        return self.parser.parse_identifier()
+
+    def string(self):
+        """Read a string literal."""
+        return self.parser.parse_string()
+
+    def integer(self):
+        """Read an integer."""
+        return self.parser.parse_integer()
+
+    def number(self):
+        """Read an integer or a float."""
+        return -self.parser.parse_number() if accept(self.parser, b"-") else self.parser.parse_number()
+
+    def symbol_name(self):
+        """Read `@name`, and return the name."""
+        return self.parser.parse_symbol_name()
+
+    def type(self):
+        """Read a type."""
+        return self.parser.parse_type()
+
+    def attribute(self, Type type=None):
+        """Read an attribute. If `type` is given, a literal has that type and no `: type`."""
+        return self.parser.parse_attribute(type)

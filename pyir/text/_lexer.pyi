@@ -1,0 +1,7 @@
+from typing_extensions import disjoint_base
+
+@disjoint_base
+class Lexer:
+    source: bytes
+    filename: str
+    def __init__(self, source: bytes, filename: str, first_line: int = 1) -> None: ...

@@ -1,0 +1,8 @@
+from pyir._interned cimport Attribute, Type
+from pyir.text._attribute_parser cimport AttributeParser
+
+
+cdef Attribute parse_scalar(AttributeParser parser, Type type)
+# These two start after the `<`.
+cdef Attribute parse_dense_array(AttributeParser parser)
+cdef Attribute parse_elements(AttributeParser parser, const char* start, bint is_sparse, Type type)

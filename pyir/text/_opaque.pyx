@@ -1,0 +1,182 @@
+"""Reads the types and attributes of unknown dialects, as text whose brackets balance.
+
+Aliases, distinct ids and resources mean something only in their own file, so each mention of one
+is replaced by what it stands for. `pyir.ir.opaque` describes the result.
+"""
+
+from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.string cimport memchr, strcspn, strncmp
+
+from pyir._containers cimport Stack, free_stack, new_stack, pop, push
+from pyir._interned cimport Interned, Location, Type, intern
+from pyir.text._aliases cimport HAS_IDENTITY, WEIGHT, set_spelling, traits_of
+from pyir.text._attribute_parser cimport AttributeParser
+from pyir.text._lexer cimport (
+    ATTRIBUTE_ALIAS_SPAN, TYPE_ALIAS_SPAN, accept, advance_to, continues_identifier, is_digit,
+    is_letter, suffix_name_end,
+)
+
+from pyir.ir import attributes, opaque
+
+cdef enum:
+    LONGEST_WRITTEN_OUT = 200
+
+cdef type OpaqueType = opaque.OpaqueType, OpaqueAttr = opaque.OpaqueAttr
+
+
+cdef object parse_opaque(AttributeParser parser, Type type):
+    """Read what starts at the `!` or `#` under the cursor."""
+    cdef const char* start = parser.cursor
+    cdef const char* stop = suffix_name_end(start + 1)
+    cdef list mentions = []
+    if stop[0] == b"<":
+        stop = scan_body(parser, stop, mentions)
+    advance_to(parser, stop)
+    spelling = split_at_mentions(start, stop, mentions)
+    if start[0] == b"!":
+        type = None
+    elif type is None and accept(parser, b":"):
+        type = parser.parse_type()
+    if type is not None:
+        type = attributes.optional_type(type)
+    cdef Interned value = intern(
+        OpaqueType if start[0] == b"!" else OpaqueAttr,
+        (type, *identity(spelling)) if mentions else (type, spelling[0]),
+    )
+    set_spelling(value, tuple(spelling) if mentions else None)
+    return value
+
+
+cdef const char* scan_body(AttributeParser parser, const char* position, list mentions) except NULL:
+    """Find the end of `<...>`. Each mention is noted as (start, stop, alias or None, target)."""
+    cdef const char* body = position
+    cdef Stack closers = new_stack()
+    cdef char byte
+    try:
+        while True:
+            position += strcspn(position, '<>()[]{}"#!-d')
+            byte = position[0]
+            if byte == b'"':
+                position = parser.string_end(position)
+            elif byte == b"#" or byte == b"!" or byte == b"d":
+                position = scan_mention(parser, position, mentions)
+            elif byte == b"-":
+                position += 2 if position[1] == b">" else 1
+            elif byte in b"<([{":
+                push(&closers, <void*><size_t>(byte + (1 if byte == b"(" else 2)))
+                position += 1
+            elif byte == 0:
+                raise parser.error(body, "this '<' is never closed")
+            elif <size_t>pop(&closers) != <size_t>byte:
+                raise parser.error(position, f"unbalanced {chr(byte)!r}")
+            else:
+                position += 1
+                if closers.size == 0:
+                    return position
+    finally:
+        free_stack(&closers)
+
+
+cdef const char* scan_mention(AttributeParser parser, const char* start, list mentions) except NULL:
+    """Note the mention at `start`, if there is one, and return where to go on."""
+    cdef const char* stop = start + 1
+    cdef PyObject* target
+    if start[0] == b"d":
+        if continues_identifier(start[-1]) or start[-1] in b"#!@%^" or not has_identity(start):
+            return stop
+        parser.cursor = start
+        value = parser.parse_attribute(None)
+        mentions.append((<size_t>start, <size_t>parser.token_end, None, value))
+        return parser.token_end
+    if not is_alias(start):
+        return stop
+    stop = suffix_name_end(stop)
+    stop -= stop[-1] == b"-" and stop[0] == b">"
+    target = parser.recall(
+        TYPE_ALIAS_SPAN if start[0] == b"!" else ATTRIBUTE_ALIAS_SPAN, start, stop - start
+    )
+    if target != NULL:
+        mentions.append((<size_t>start, <size_t>stop, text(start, stop), <object>target))
+    return stop
+
+
+cdef bint has_identity(const char* word) noexcept:
+    if strncmp(word, "distinct[", 9) == 0 and is_digit(word[9]):
+        word = suffix_name_end(word + 9)
+        return word[0] == b"]" and word[1] == b"<"
+    return strncmp(word, "dense_resource<", 15) == 0
+
+
+cdef str text(const char* start, const char* stop):
+    cdef str result = PyUnicode_DecodeUTF8(start, stop - start, "surrogateescape")
+    return result if memchr(start, 13, stop - start) == NULL else result.replace("\r\n", "\n")
+
+
+cdef list split_at_mentions(const char* start, const char* stop, list mentions):
+    """Text and (alias, target) pairs in turn, with `!toy<ptr<i8>>` respelt as `!toy.ptr<i8>`."""
+    cdef const char* body = suffix_name_end(start + 1)
+    cdef str head = ""
+    if body != stop and memchr(start, 46, body - start) == NULL and is_one_name(body + 1, stop - 1):
+        head = text(start, body) + "."
+        start, stop = body + 1, stop - 1
+        if mentions and <size_t>mentions[0][0] == <size_t>start:
+            return split_in_place(start - len(head), stop + 1, mentions)
+    cdef list pieces = split_in_place(start, stop, mentions)
+    pieces[0] = head + pieces[0]
+    return pieces
+
+
+cdef list split_in_place(const char* start, const char* stop, list mentions):
+    cdef list pieces = []
+    for first, last, alias, target in mentions:
+        pieces.append(text(start, <const char*><size_t>first))
+        pieces.append((alias, target))
+        start = <const char*><size_t>last
+    pieces.append(text(start, stop))
+    return pieces
+
+
+cdef bint is_one_name(const char* position, const char* stop) noexcept:
+    """Whether balanced text is `name` or `name<...>`."""
+    cdef Py_ssize_t depth = 0
+    if not is_letter(position[0]):
+        return False
+    while continues_identifier(position[0]) and position[0] != b"$":
+        position += 1
+    if position[0] != b"<":
+        return position == stop
+    while position < stop:
+        if position[0] == b'"':
+            position += 1
+            while position < stop and position[0] != b'"':
+                position += 2 if position[0] == b"\\" else 1
+        depth += (position[0] == b"<") - (position[0] == b">" and position[-1] != b"-")
+        position += 1
+        if depth == 0:
+            break
+    return position == stop
+
+
+cdef list identity(list spelling):
+    """The pieces without alias names, and with short targets written out."""
+    cdef list pieces = [], run = []
+    for piece in spelling:
+        written = piece if type(piece) is str else short_text(piece[1])
+        if written is None:
+            pieces += ("".join(run), piece[1])
+            run = []
+        else:
+            run.append(written)
+    pieces.append("".join(run))
+    return pieces
+
+
+cdef str short_text(Interned target):
+    cdef unsigned int traits = traits_of(target)
+    # A location is spelt in one way inside `loc(...)` and in another outside.
+    if traits & HAS_IDENTITY or traits & WEIGHT > LONGEST_WRITTEN_OUT or isinstance(target, Location):
+        return None
+    if type(target) is OpaqueAttr and target._parameters[0] is None and len(target._parameters) == 2:
+        return target._parameters[1]
+    return str(target)

@@ -1,0 +1,235 @@
+"""How the less common types and attributes are spelt: as text, with what they hold in between."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from pyir._interned import Attribute, Type
+from pyir.ir import affine, attributes, dense, types
+from pyir.ir._floats import FloatFormat
+from pyir.ir.parametrized import ParametrizedAttr, ParametrizedType
+
+_MOST_LISTED_ELEMENTS = 100
+_WIDEST_DECIMAL = 1 << 16
+
+
+class Quoted:
+    """A piece that is printed as a string literal."""
+
+    def __init__(self, text: str, unless_identifier: bool = False) -> None:
+        self.text = text
+        self.unless_identifier = unless_identifier
+
+
+class Brief:
+    """An attribute that is printed without its type, if that is `i64` or `f64`."""
+
+    def __init__(self, attribute: Attribute) -> None:
+        self.attribute = attribute
+
+
+Piece = str | Type | Attribute | Quoted | Brief
+
+
+def integer_text(number: int) -> str:
+    """Decimal, unless the number is so long that converting it would take quadratic time."""
+    length = number.bit_length()
+    if length < 2000:
+        return str(number)
+    if length > _WIDEST_DECIMAL:
+        return hex(number)
+    low_digits = length // 7
+    high, low = divmod(abs(number), 10**low_digits)
+    return "-" * (number < 0) + integer_text(high) + integer_text(low).zfill(low_digits)
+
+
+def _decimal(significand: int, exponent: int, precision: int) -> tuple[str, int]:
+    """Up to `precision` digits of significand * 2**exponent, and the power of ten of the last.
+
+    LLVM cuts the number off at about that many digits and only then rounds, so the last digit
+    is not always the nearest. Its output is the one to match.
+    """
+    zeros = (significand & -significand).bit_length() - 1
+    significand, exponent = significand >> zeros, exponent + zeros
+    number = significand << exponent if exponent >= 0 else significand * 5**-exponent
+    excess_bits = max(number.bit_length() - (precision * 196 + 58) // 59, 0)
+    cut = excess_bits * 59 // 196
+    number //= 10**cut
+    rounded = max(len(str(number)) - precision, 0)
+    digits = str((number + 10**rounded // 2) // 10**rounded)
+    kept = digits.rstrip("0")
+    return kept, min(exponent, 0) + cut + rounded + len(digits) - len(kept)
+
+
+def _float_spellings(magnitude: int, format: FloatFormat) -> Iterator[str]:
+    """A short spelling of a finite number, if it is exact, and then a full one."""
+    significand, exponent = format.decompose(magnitude)
+    if not significand:
+        yield "0.000000e+00"
+        return
+    digits, power = _decimal(significand, exponent, 6)
+    if format.from_ratio(int(digits) * 10 ** max(power, 0), 10 ** max(-power, 0)) == magnitude:
+        yield f"{digits[0]}.{digits[1:]:0<6}e{power + len(digits) - 1:+03}"
+    precision = 2 + format.precision * 59 // 196
+    digits, power = _decimal(significand, exponent, precision)
+    leading = power + len(digits) - 1
+    if leading < -3 or power > 3 or leading >= precision:
+        yield f"{digits[0]}.{digits[1:] or 0}E{leading:+}"
+    elif power < 0:
+        digits = digits.zfill(1 - power)
+        yield f"{digits[:power]}.{digits[power:]}"
+
+
+def float_text(bits: int, type: types.FloatType) -> str:
+    """The literal for a float: decimal if that reads back as the same bits, else hexadecimal."""
+    format = type._format
+    if format.is_finite(bits):
+        magnitude = bits & ~format.sign_bit
+        for text in _float_spellings(magnitude, format):
+            # A literal is read as a double first, which is too narrow for some f80 and f128.
+            if format.precision <= 53 or format.encode(float(text)) == magnitude:
+                return text if magnitude == bits else "-" + text
+    return f"0x{bits:X}"
+
+
+def _element_texts(data: bytes, type: Type, order: Any = "little") -> list[str]:
+    if isinstance(type, types.ComplexType):
+        parts = _element_texts(data, type.element_type)
+        return [f"({real},{other})" for real, other in zip(parts[::2], parts[1::2], strict=True)]
+    if isinstance(type, types.FloatType):
+        return [float_text(bits, type) for bits in dense.unpack_bits(data, type, order)]
+    if attributes.integer_layout(type)[0] == 1:
+        return ["true" if byte else "false" for byte in data]
+    return list(map(integer_text, dense.unpack_elements(data, type, order)))
+
+
+def array_elements(array: dense.DenseArrayAttr) -> str:
+    """What follows the colon in `array<f32: ...>`."""
+    return ", ".join(_element_texts(array._parameters[1], array.element_type, sys.byteorder))
+
+
+def _hex_elements(data: bytes, type: Type) -> str:
+    if isinstance(type, types.IntegerType) and type.width == 1:
+        bits = data[::-1].translate(b"01".ljust(256))
+        data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
+    return f'"0x{data.hex().upper()}"'
+
+
+def _elements(attribute: dense.DenseElementsAttr, allow_hex: bool = True) -> list[Piece]:
+    type, data = attribute._parameters
+    items: list[Piece]
+    if isinstance(data, tuple):
+        items = list(map(Quoted, data))
+    elif allow_hex and not attribute.is_splat and type.num_elements > _MOST_LISTED_ELEMENTS:
+        return [_hex_elements(data, type.element_type)]
+    else:
+        items = list(_element_texts(data, type.element_type))
+    if len(items) <= 1:
+        return items
+    # A bracket closes after every `period` elements, for each dimension from the innermost.
+    periods = [1]
+    for size in reversed(type.shape):
+        periods.append(periods[-1] * size)
+    pieces: list[Piece] = ["[" * type.rank]
+    for count, item in enumerate(items, 1):
+        closed = 0
+        while closed < type.rank and count % periods[closed + 1] == 0:
+            closed += 1
+        pieces += item, "]" * closed + (", " + "[" * closed if count < len(items) else "")
+    return pieces
+
+
+def _sparse(attribute: dense.SparseElementsAttr) -> list[Piece]:
+    if not attribute.values.type.num_elements:
+        return ["sparse<>"]
+    indices = _elements(attribute.indices, allow_hex=False)
+    return ["sparse<", *indices, ", ", *_elements(attribute.values), ">"]
+
+
+def _size(size: int | None) -> str:
+    return "?" if size is None else str(size)
+
+
+def _shaped(keyword: str, type: types.ShapedType, *extras: Piece | None) -> list[Piece]:
+    sizes = "*x" if type.shape is None else "".join([f"{_size(size)}x" for size in type.shape])
+    pieces: list[Piece] = [f"{keyword}<{sizes}", type.element_type]
+    for extra in extras:
+        if extra is not None:
+            pieces += ", ", extra
+    return [*pieces, ">"]
+
+
+def _memref(type: Any) -> list[Piece]:
+    space = None if type.memory_space is None else Brief(type.memory_space)
+    return _shaped("memref", type, getattr(type, "layout", None), space)
+
+
+def _vector(type: types.VectorType) -> list[Piece]:
+    dimensions = zip(type.shape, type.scalable_dims, strict=True)
+    sizes = "".join(f"[{size}]x" if scalable else f"{size}x" for size, scalable in dimensions)
+    return [f"vector<{sizes}", type.element_type, ">"]
+
+
+def _strided(layout: attributes.StridedLayoutAttr) -> list[Piece]:
+    offset = "" if layout.offset == 0 else f", offset: {_size(layout.offset)}"
+    return [f"strided<[{', '.join(map(_size, layout.strides))}]{offset}>"]
+
+
+def _separated(groups: Iterable[list[Piece]]) -> list[Piece]:
+    pieces: list[Piece] = []
+    for group in groups:
+        pieces += ", ", *group
+    return pieces[1:]
+
+
+def _parameter(value: Any) -> list[Piece]:
+    if isinstance(value, tuple):
+        return ["[", *_separated(map(_parameter, value)), "]"]
+    if isinstance(value, bool):
+        return ["true" if value else "false"]
+    if isinstance(value, int):
+        return [integer_text(value)]
+    if isinstance(value, float):
+        return [float_text(types.f64._format.encode(value), types.f64)]
+    if isinstance(value, str):
+        return [Quoted(value)]
+    return ["?" if value is None else value]
+
+
+def parametrized(value: ParametrizedType | ParametrizedAttr, stripped: bool) -> list[Piece]:
+    """A type or attribute that is defined in Python."""
+    name = "" if stripped else ("!" if isinstance(value, Type) else "#") + value._name
+    body: list[Piece]
+    if (custom := value.print_parameters()) is not None:
+        body = [custom] if isinstance(custom, str) else list(custom)
+    else:
+        body = _separated(map(_parameter, value._parameters))
+    return [name, "<", *body, ">"] if body or stripped else [name]
+
+
+_PREFIXES = {None: "i", True: "si", False: "ui"}
+
+SPELLERS: dict[type, Callable[[Any], list[Piece]]] = {
+    types.IntegerType: lambda type: [f"{_PREFIXES[type.signed]}{type.width}"],
+    types.IndexType: lambda _: ["index"],
+    types.FloatType: lambda type: [type.name],
+    types.NoneType: lambda _: ["none"],
+    types.ComplexType: lambda type: ["complex<", type.element_type, ">"],
+    types.TupleType: lambda type: ["tuple<", *_separated([item] for item in type.types), ">"],
+    types.VectorType: _vector,
+    types.RankedTensorType: lambda type: _shaped("tensor", type, type.encoding),
+    types.UnrankedTensorType: lambda type: _shaped("tensor", type),
+    types.MemRefType: _memref,
+    types.UnrankedMemRefType: _memref,
+    attributes.UnitAttr: lambda _: ["unit"],
+    attributes.StridedLayoutAttr: _strided,
+    affine.AffineMapAttr: lambda map: [f"affine_map<{map._body()}>"],
+    affine.IntegerSetAttr: lambda set: [f"affine_set<{set._body()}>"],
+    dense.DenseElementsAttr: lambda elements: ["dense<", *_elements(elements), ">"],
+    dense.SparseElementsAttr: _sparse,
+}
+
+# These are followed by their type, which is their first parameter.
+ELEMENTS = (dense.DenseElementsAttr, dense.SparseElementsAttr)

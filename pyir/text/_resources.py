@@ -1,0 +1,125 @@
+"""The `{-# ... #-}` section at the end of a file.
+
+A builtin blob belongs to the attributes that name it. Every other entry is kept as a row of
+[section, group, key, value], in an array attribute that travels with the top op.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pyir._interned import Attribute
+from pyir.ir.attributes import ArrayAttr
+from pyir.ir.dense import DenseResourceElementsAttr
+from pyir.ir.parametrized import AttributeReader
+from pyir.text._pieces import Piece, Quoted
+
+_SECTIONS = ("dialect_resources", "external_resources")
+
+
+class Resources:
+    """What the metadata sections of one file hold."""
+
+    def __init__(self) -> None:
+        self.blobs: dict[str, tuple[bytes, int]] = {}
+        self.rows: list[list[str | bool]] = []
+        # For reading ahead: where each section that was read ends, and whether all have been.
+        self.section_ends: dict[int, int] = {}
+        self.is_complete = False
+
+    def read(self, reader: AttributeReader) -> None:
+        """Read one `{-# ... #-}`."""
+        reader.expect("{-#")
+        for section in _keys(reader, "#-}"):
+            if section not in _SECTIONS:
+                raise reader.error(f"unknown key {section!r} in file metadata")
+            reader.expect("{")
+            for group in _keys(reader, "}"):
+                reader.expect("{")
+                for key in _keys(reader, "}"):
+                    if (section, group) == ("dialect_resources", "builtin"):
+                        self.blobs[key] = _read_blob(reader)
+                    elif reader.peek("true") or reader.peek("false"):
+                        self.rows.append([section, group, key, reader.keyword() == "true"])
+                    else:
+                        self.rows.append([section, group, key, reader.string()])
+
+    def metadata(self) -> Attribute | None:
+        """The attribute for the top op, if there is anything to keep."""
+        return ArrayAttr(self.rows) if self.rows else None
+
+
+def _keys(reader: AttributeReader, closer: str) -> Any:
+    """Yield the key of each `key: value`, leaving the value to the caller."""
+    more = not reader.accept(closer)
+    while more:
+        key = reader.string() if reader.peek('"') else reader.keyword()
+        reader.expect(":")
+        yield key
+        if not (more := reader.accept(",")):
+            reader.expect(closer)
+
+
+def hex_bytes(text: str) -> bytes:
+    """The bytes that a string such as "0x01FF" stands for."""
+    try:
+        data = bytes.fromhex(text[2:])
+    except ValueError:
+        data = b""
+    if not text.startswith("0x") or len(text) != 2 + 2 * len(data):
+        raise ValueError('expected a string of pairs of hexadecimal digits after "0x"')
+    return data
+
+
+def _read_blob(reader: AttributeReader) -> tuple[bytes, int]:
+    start = reader.position
+    try:
+        data = hex_bytes(reader.string())
+    except ValueError as error:
+        raise reader.error(str(error), start) from None
+    alignment = int.from_bytes(data[:4], "little")
+    if len(data) < 4 or alignment & alignment - 1:
+        raise reader.error("a blob must start with 4 bytes of alignment, a power of two", start)
+    return data[4:], alignment
+
+
+def name_for(resources: dict[Any, Any], attribute: DenseResourceElementsAttr) -> str:
+    """The name under which a text holds the blob. Two modules may have used one name for two.
+
+    `resources` maps each name to its blob, and each (wanted name, blob) to its name.
+    """
+    wanted, blob = attribute.name, (attribute.data, attribute.alignment)
+    if (wanted, blob) not in resources:
+        name = wanted
+        while name in resources:
+            name = f"{name}_{len(resources) // 2}"
+        resources[name] = blob
+        resources[wanted, blob] = name
+    return str(resources[wanted, blob])
+
+
+def metadata_pieces(resources: dict[Any, Any], metadata: Attribute | None) -> list[Piece]:
+    """The section for the blobs that `name_for` has seen and the rows of `metadata`, if any."""
+    tree: dict[str, Any] = {section: {} for section in _SECTIONS}
+    for name, blob in resources.items():
+        if isinstance(name, str) and blob[0] is not None:
+            digits = (blob[1].to_bytes(4, "little") + blob[0]).hex().upper()
+            tree["dialect_resources"].setdefault("builtin", {})[name] = f'"0x{digits}"'
+    for row in metadata.to_python() if isinstance(metadata, ArrayAttr) else ():
+        match row:
+            case [str(section), str(group), str(key), str() | bool() as value] if section in tree:
+                piece = Quoted(value) if isinstance(value, str) else str(value).lower()
+                tree[section].setdefault(group, {})[key] = piece
+    tree = {section: groups for section, groups in tree.items() if groups}
+    return ["\n{-#\n", *_entries(tree, "  "), "\n#-}\n"] if tree else []
+
+
+def _entries(tree: dict[str, Any], indent: str) -> list[Piece]:
+    pieces: list[Piece] = []
+    for key, value in tree.items():
+        pieces += ",\n", indent, Quoted(key, unless_identifier=True), ": "
+        if isinstance(value, dict):
+            pieces += "{\n", *_entries(value, indent + "  "), f"\n{indent}}}"
+        else:
+            pieces.append(value)
+    return pieces[1:]

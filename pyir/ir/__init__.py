@@ -1,6 +1,7 @@
 """Types, attributes, locations, op definitions and builders."""
 
 from pyir._interned import Attribute, DictionaryAttr, Location, Type
+from pyir.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr
 from pyir.ir.attributes import (
     ArrayAttr,
     BoolAttr,
@@ -30,6 +31,7 @@ from pyir.ir.locations import (
     UnknownLocation,
 )
 from pyir.ir.opaque import OpaqueAttr, OpaqueType
+from pyir.ir.parametrized import AttributeReader, FlagsAttr, ParametrizedAttr, ParametrizedType
 from pyir.ir.types import (
     ComplexType,
     DialectType,
@@ -58,8 +60,11 @@ from pyir.ir.types import (
 )
 
 __all__ = [
+    "AffineExpr",
+    "AffineMapAttr",
     "ArrayAttr",
     "Attribute",
+    "AttributeReader",
     "BoolAttr",
     "CallSiteLocation",
     "ComplexType",
@@ -72,12 +77,14 @@ __all__ = [
     "DistinctAttr",
     "FileLocation",
     "FileRangeLocation",
+    "FlagsAttr",
     "FloatAttr",
     "FloatType",
     "FunctionType",
     "FusedLocation",
     "IndexType",
     "IntegerAttr",
+    "IntegerSetAttr",
     "IntegerType",
     "Location",
     "MemRefType",
@@ -85,6 +92,8 @@ __all__ = [
     "NoneType",
     "OpaqueAttr",
     "OpaqueType",
+    "ParametrizedAttr",
+    "ParametrizedType",
     "RankedTensorType",
     "ShapedType",
     "SparseElementsAttr",

@@ -136,7 +136,9 @@ def _node(kind: str, left: AffineExpr, right: AffineExpr) -> AffineExpr:
     if (size := left._size + right._size + 1) > _MAX_SIZE:
         raise ValueError(f"an affine expression may have at most {_MAX_SIZE:,} parts")
     inputs = max(left._dims, right._dims), max(left._symbols, right._symbols)
-    return AffineExpr._intern(kind, None, left, right, *inputs, divisor if _fits(divisor) else 1, size)
+    return AffineExpr._intern(
+        kind, None, left, right, *inputs, divisor if _fits(divisor) else 1, size
+    )
 
 
 def _add(left: AffineExpr, right: AffineExpr) -> AffineExpr:
@@ -272,7 +274,9 @@ class _OverInputs(Attribute):
         symbols = bounded(num_symbols, 0, _MAX_INPUTS, "the number of symbols")
         for expression in expressions:
             if expression._dims > dims or expression._symbols > symbols:
-                raise ValueError(f"{expression} uses more than {dims} dimensions or {symbols} symbols")
+                raise ValueError(
+                    f"{expression} uses more than {dims} dimensions or {symbols} symbols"
+                )
         return cls._intern(dims, symbols, expressions, *rest)
 
     def _inputs(self) -> str:
@@ -331,7 +335,9 @@ class IntegerSetAttr(_OverInputs):
         is_equality: Iterable[bool] | None = None,
     ) -> Self:
         expressions = tuple(map(_expression, constraints))
-        flags = (False,) * len(expressions) if is_equality is None else tuple(map(bool, is_equality))
+        flags = (
+            (False,) * len(expressions) if is_equality is None else tuple(map(bool, is_equality))
+        )
         if len(flags) != len(expressions):
             raise ValueError("is_equality needs one flag for each constraint")
         return cls._over(num_dims, num_symbols, expressions or (_expression(0),), flags or (True,))

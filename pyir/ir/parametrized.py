@@ -126,9 +126,13 @@ def _annotations(cls: type) -> dict[str, Any]:
         try:
             for _ in range(2):  # a quoted annotation is quoted twice under `from __future__`
                 if isinstance(annotation, str):
-                    annotation = eval(annotation, frame.f_globals, {**frame.f_locals, cls.__name__: cls})
+                    annotation = eval(
+                        annotation, frame.f_globals, {**frame.f_locals, cls.__name__: cls}
+                    )
         except Exception as error:
-            raise DefinitionError(f"cannot read the annotation of {cls.__name__}.{field}: {error}") from None
+            raise DefinitionError(
+                f"cannot read the annotation of {cls.__name__}.{field}: {error}"
+            ) from None
         annotations[field] = annotation
     return {
         field: annotation
@@ -270,7 +274,9 @@ class FlagsAttr(ParametrizedAttr):
         for flag in flags:
             if flag not in (*cls._flags, "none", cls._all_flags or "none"):
                 raise ValueError(f"{flag!r} is not one of the flags {', '.join(cls._flags)}")
-        return cls._verified(*[each for each in cls._flags if each in flags or cls._all_flags in flags])
+        return cls._verified(
+            *[each for each in cls._flags if each in flags or cls._all_flags in flags]
+        )
 
     @property
     def flags(self) -> tuple[str, ...]:

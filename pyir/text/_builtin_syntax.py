@@ -76,7 +76,11 @@ def hex_elements(type: types.ShapedType, text: str) -> DenseElementsAttr:
     """The elements of `dense<"0x...">`, where booleans are packed eight to a byte."""
     data = hex_bytes(text)
     element = type.element_type
-    if isinstance(element, types.IntegerType) and element.width == 1 and data not in (b"\0", b"\xff"):
+    if (
+        isinstance(element, types.IntegerType)
+        and element.width == 1
+        and data not in (b"\0", b"\xff")
+    ):
         count = type.num_elements
         if len(data) != (count + 7) // 8:
             raise ValueError(f"{len(data)} bytes are not the size of {type}")

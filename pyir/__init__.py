@@ -1,0 +1,47 @@
+"""pyir: an MLIR-style compiler middle-end for compiler prototypes written in Python.
+
+This module has the names that nearly every program needs. The rest are in `pyir.ir`,
+`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes` and `pyir.dialects`.
+"""
+
+from pyir import analysis, dialects, ir, passes, rewrite, text
+from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
+from pyir.ir import (
+    Attribute,
+    Block,
+    Edge,
+    InsertionPoint,
+    Location,
+    Op,
+    Operation,
+    Region,
+    Type,
+    Value,
+)
+from pyir.rewrite import Listener, Rewriter
+
+__all__ = [
+    "Attribute",
+    "Block",
+    "DefinitionError",
+    "Edge",
+    "ErasedError",
+    "IRError",
+    "InsertionPoint",
+    "Listener",
+    "Location",
+    "Op",
+    "Operation",
+    "ParseError",
+    "Region",
+    "Rewriter",
+    "Type",
+    "Value",
+    "VerificationError",
+    "analysis",
+    "dialects",
+    "ir",
+    "passes",
+    "rewrite",
+    "text",
+]

@@ -1,0 +1,118 @@
+"""Effect queries: what an op does to memory, and whether it may be moved or dropped."""
+
+from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t
+
+from pyir._core cimport (
+    OpNode, edge_count, freeze, might_be_terminator, next_op_into, next_op_over, op_results,
+    op_traits, region_count, thaw,
+)
+from pyir._handles cimport Operation, live_op, op_handle
+from pyir._interned cimport EMPTY_DICTIONARY, DictionaryAttr
+from pyir._opinfo cimport (
+    ALLOCATES, EFFECTS_FROM_PROPERTIES, FREES, READS, RECURSIVE_EFFECTS, RECURSIVELY_SPECULATABLE,
+    SPECULATABLE, SYMBOL, TAKES_BLOCK_ADDRESS, UNKNOWN_EFFECTS, WRITES, OpInfo,
+)
+
+from pyir.ir.traits import Effect
+
+cdef enum:
+    LASTING = WRITES | FREES | UNKNOWN_EFFECTS
+    ANY_EFFECT = LASTING | READS | ALLOCATES
+
+
+cdef int own_effects(OpNode* op) except -1:
+    if (<OpInfo>op.info).effects_hook is None:
+        return (<OpInfo>op.info).effects
+    cdef bint shared = (
+        op_traits(op) & EFFECTS_FROM_PROPERTIES and op.attributes == <PyObject*>EMPTY_DICTIONARY
+    )
+    if shared and (<DictionaryAttr>op.properties).effects_owner == (<OpInfo>op.info).serial:
+        return (<DictionaryAttr>op.properties).effects
+    return ask_for_effects(op, <OpInfo>op.info, <DictionaryAttr>op.properties, shared)
+
+
+cdef int ask_for_effects(OpNode* op, OpInfo info, DictionaryAttr properties, bint shared) except -1:
+    cdef uint32_t serial = info.serial, effects = info.effects & RECURSIVE_EFFECTS
+    hook = info.effects_hook
+    freeze(op)
+    try:
+        answer = hook(op_handle(op))
+        if not isinstance(answer, Effect):
+            raise TypeError(f"the effects of '{info.name}' must be an Effect, not {answer!r}")
+        effects |= <uint32_t>answer & ANY_EFFECT
+        answer = hook = None
+    finally:
+        thaw(op)
+    if shared:
+        properties.effects_owner, properties.effects = serial, effects
+    return effects
+
+
+cdef int all_effects(OpNode* root, uint32_t enough) except -1:
+    cdef uint32_t own = own_effects(root), effects = own
+    if not own & RECURSIVE_EFFECTS:
+        return own
+    cdef OpNode* op = next_op_into(root, root)
+    while op != NULL and not effects & enough:
+        own = own_effects(op)
+        effects |= own
+        op = next_op_into(op, root) if own & RECURSIVE_EFFECTS else next_op_over(op, root)
+    return effects & ANY_EFFECT
+
+
+cdef bint hook_allows_speculation(OpNode* op) except -1:
+    hook = (<OpInfo>op.info).speculation_hook
+    freeze(op)
+    try:
+        return bool(hook(op_handle(op)))
+    finally:
+        hook = None
+        thaw(op)
+
+
+cdef bint is_speculatable_node(OpNode* root) except -1:
+    cdef OpNode* op = root
+    while op != NULL:
+        if (<OpInfo>op.info).speculation_hook is not None:
+            if not hook_allows_speculation(op):
+                return False
+        elif not op_traits(op) & (SPECULATABLE | RECURSIVELY_SPECULATABLE):
+            return False
+        if op_traits(op) & RECURSIVELY_SPECULATABLE:
+            op = next_op_into(op, root)
+        else:
+            op = next_op_over(op, root)
+    return True
+
+
+cdef bint must_stay(OpNode* op) noexcept:
+    return might_be_terminator(op) or op_traits(op) & (SYMBOL | TAKES_BLOCK_ADDRESS) or edge_count(op)
+
+
+cdef bint is_trivially_dead_node(OpNode* op) except -1:
+    cdef uint32_t index
+    for index in range(op.result_count):
+        if op_results(op)[index].first_use != NULL:
+            return False
+    return not must_stay(op) and allows_removal(all_effects(op, LASTING))
+
+
+def effects(Operation op not None):
+    """What `op` may do to memory. An op with `RecursiveEffects` has those of its contents too."""
+    return Effect(all_effects(live_op(op), 0))
+
+
+def is_speculatable(Operation op not None):
+    """Whether `op` can neither trap nor hang, so that it may run where it would not have."""
+    return is_speculatable_node(live_op(op))
+
+
+def is_pure(Operation op not None):
+    """Whether `op` has no effects and is speculatable."""
+    return not all_effects(live_op(op), ANY_EFFECT) and is_speculatable_node(live_op(op))
+
+
+def is_trivially_dead(Operation op not None):
+    """Whether `op` is unused, is no terminator or symbol, and at most reads and allocates."""
+    return is_trivially_dead_node(live_op(op))

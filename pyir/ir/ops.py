@@ -1,0 +1,226 @@
+"""`Op`, the base of op classes, and what happens when one is defined."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, dataclass_transform, get_origin
+
+from pyir._handles import Operation
+from pyir._opinfo import EdgeLayout, GroupKind, Groups, OpInfo, TraitBit, op_info
+from pyir.errors import DefinitionError
+from pyir.ir._field_plans import UNANNOTATED, FieldPlan, plan_field
+from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
+from pyir.ir.fields import _Declaration, attribute, edge, operand
+from pyir.ir.traits import FixedOperands, Trait, _checked_name, _summarize
+
+# Higher layers check their part of a new class here, before it replaces any earlier one.
+_definition_checks: list[Callable[[type[Op], Schema], None]] = []
+
+_RESERVED = frozenset(dir(Operation)) | {"op_name", "syntax", "verify_op", "fold", "interpret"}
+
+
+class _OpClass(type):
+    def __new__(
+        mcs,
+        class_name: str,
+        bases: tuple[type, ...],
+        namespace: dict[str, Any],
+        /,
+        name: str | None = None,
+        traits: Iterable[Trait] = (),
+    ) -> _OpClass:
+        cls: Any = super().__new__(mcs, class_name, bases, {"__slots__": (), **namespace})
+        try:
+            if (
+                cls.__dictoffset__
+                or cls.__weakrefoffset__
+                or cls.__slots__
+                or hasattr(cls, "__del__")
+            ):
+                raise DefinitionError(
+                    "an op holds no Python state, so it can have no slots and no __del__, "
+                    "and its other bases need `__slots__ = ()`"
+                )
+            cls._traits = (*_inherited_traits(cls), *_summarize(traits)[2])
+            cls._plans = _plan_fields(cls, namespace, sys._getframe(1).f_locals)
+            cls._definition = None
+            if name is not None:
+                _define(cls, _checked_name(name))
+        except DefinitionError as error:
+            raise DefinitionError(f"{class_name}: {error}") from None
+        return cls  # type: ignore[no-any-return]
+
+    def __init__(cls, *arguments: Any, **keywords: Any) -> None:
+        pass
+
+
+def _inherited_traits(cls: type) -> Iterable[Trait]:
+    return dict.fromkeys(trait for base in cls.__bases__ for trait in getattr(base, "_traits", ()))
+
+
+def _plan_fields(cls: type, namespace: dict[str, Any], scope: Any) -> dict[str, FieldPlan]:
+    """The plans of the inherited fields and then of the class's own, in order."""
+    plans: dict[str, FieldPlan] = {}
+    for base in reversed(cls.__bases__):
+        plans.update(getattr(base, "_plans", {}))
+    annotations = dict(cls.__annotations__)
+    for name in _field_order(annotations, namespace):
+        try:
+            annotation = _evaluate(annotations.get(name, UNANNOTATED), cls, scope)
+            if annotation is ClassVar or get_origin(annotation) is ClassVar:
+                continue
+            plans[name] = plan = plan_field(name, annotation, namespace.get(name))
+            if name in _RESERVED and (
+                name not in ("result", "results") or plan.kind is not FieldKind.RESULT
+            ):
+                raise DefinitionError("every op has an attribute of that name: choose another")
+        except DefinitionError as error:
+            raise DefinitionError(f"field '{name}': {error}") from None
+    return plans
+
+
+def _field_order(annotations: dict[str, Any], namespace: dict[str, Any]) -> list[str]:
+    """Python keeps annotations and assignments apart, so merge them by the names in both."""
+    order: list[str] = []
+    annotated = iter(annotations)
+    for name, assigned in namespace.items():
+        if name in annotations:
+            while name not in order:
+                order.append(next(annotated))
+        elif isinstance(assigned, _Declaration):
+            order.append(name)
+    order.extend(annotated)
+    return [name for name in order if name != "syntax" and not name.startswith("_")]
+
+
+def _evaluate(annotation: object, cls: type, scope: Any) -> Any:
+    if not isinstance(annotation, str):
+        return annotation
+    module = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
+    if annotation in scope:
+        return scope[annotation]
+    try:
+        return eval(annotation, module, scope)
+    except (NameError, AttributeError, TypeError, SyntaxError) as error:
+        raise DefinitionError(f"its annotation cannot be evaluated: {error}") from None
+
+
+def _groups(plans: list[FieldPlan], sizes_name: str | None, noun: str) -> Groups:
+    # Each edge forwards any number of operands, even when it is a single successor.
+    forwards = [noun == "operands" and plan.kind is FieldKind.EDGE for plan in plans]
+    kinds = bytes(
+        GroupKind.VARIADIC if forwarding else plan.arity
+        for plan, forwarding in zip(plans, forwards, strict=True)
+    )
+    several_vary = len(kinds) - kinds.count(GroupKind.SINGLE) > 1
+    if several_vary and sizes_name is None:
+        raise DefinitionError(f"only one field of {noun} can be a sequence")
+    inner_names = tuple(
+        plan.property_name if forwarding else None
+        for plan, forwarding in zip(plans, forwards, strict=True)
+    )
+    return Groups(kinds, sizes_name if several_vary else None, inner_names)
+
+
+def _make_schema(name: str, plans: list[FieldPlan], may_stand_alone: bool) -> Schema:
+    def of_kind(*kinds: FieldKind) -> list[FieldPlan]:
+        return [plan for plan in plans if plan.kind in kinds]
+
+    operands = of_kind(FieldKind.OPERAND, FieldKind.EDGE)
+    families = [
+        (operands, "operandSegmentSizes", "operands"),
+        (of_kind(FieldKind.RESULT), "resultSegmentSizes", "results"),
+        (of_kind(FieldKind.REGION), None, "regions"),
+        (of_kind(FieldKind.EDGE, FieldKind.SUCCESSOR), None, "successors"),
+    ]
+    groups = [_groups(*family) for family in families]
+    places = {
+        plan: (group, family_groups)
+        for (members, _, _), family_groups in zip(families, groups, strict=True)
+        for group, plan in enumerate(members)
+    }
+    fields = {
+        plan.name: Field(
+            plan,
+            position,
+            *places.get(plan, (0, None)),
+            operands.index(plan) if plan.kind is FieldKind.EDGE else -1,
+        )
+        for position, plan in enumerate(plans)
+    }
+    for plan in plans:
+        if plan.like is not None:
+            _link_types(fields[plan.name], plan.like, fields)
+    return Schema(name, tuple(fields.values()), *groups, may_stand_alone)
+
+
+def _link_types(field: Field, like: str, fields: dict[str, Field]) -> None:
+    source = fields.get(like)
+    if source is None or source.kind > FieldKind.ATTRIBUTE:
+        raise DefinitionError(f"field '{field.name}': '{like}' is no operand, result or attribute")
+    if source.arity == GroupKind.VARIADIC and field.arity != GroupKind.VARIADIC:
+        raise DefinitionError(f"field '{field.name}': it is one value, but '{like}' is several")
+    link: Field | None = source
+    while link is not None:
+        if link is field:
+            raise DefinitionError(f"field '{field.name}': its type depends on itself")
+        link = link.like
+    field.take_types_from(source)
+
+
+def _check_traits(schema: Schema, bits: int, traits: tuple[Trait, ...]) -> None:
+    if schema.successor_groups.kinds and not bits & TraitBit.TERMINATOR:
+        raise DefinitionError("an op with successors needs the Terminator trait")
+    if bits & TraitBit.CONSTANT_LIKE and (
+        schema.operand_groups.kinds or len(schema.result_groups.kinds) != 1
+    ):
+        raise DefinitionError("a ConstantLike op has no operands and one result")
+    for trait in traits:
+        for name in trait._operands if isinstance(trait, FixedOperands) else ():
+            field = schema.by_name.get(name) if isinstance(name, str) else None
+            if isinstance(name, str) and (field is None or field.kind != FieldKind.OPERAND):
+                raise DefinitionError(f"FixedOperands names '{name}', which is no operand")
+
+
+def _define(cls: Any, name: str) -> None:
+    facts = _summarize(cls._traits)
+    schema = _make_schema(name, list(cls._plans.values()), bool(facts[0] & TraitBit.ISOLATED))
+    _check_traits(schema, facts[0], facts[2])
+    for field in schema.fields:
+        setattr(cls, field.name, field)
+    cls.op_name = name
+    if "__match_args__" not in vars(cls):
+        cls.__match_args__ = tuple(field.name for field in schema.fields if field.is_positional)
+    for check in _definition_checks:
+        check(cls, schema)
+    layouts = tuple(
+        EdgeLayout(field.operand_group, field.produced)
+        for field in schema.fields
+        if field.kind >= FieldKind.EDGE
+    )
+    info = op_info(name)
+    cls._definition = (info, schema, cls.__name__)
+    info.define(*facts, cls, schema, schema.operand_groups, schema.successor_groups, layouts)
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(operand, attribute, edge))
+class Op(ConstructedOp, metaclass=_OpClass):
+    """The base of op classes: `class Square(Op, name="toy.square", traits=[Pure]): ...`.
+
+    The fields in the body give the constructor, accessors, `match` support and the checks of the
+    verifier. A class with no name is an abstract base, whose fields and traits are inherited.
+    Defining a name again replaces its class. The constructor puts the op at the current
+    insertion point; only an op that is isolated from above can be built without one.
+    """
+
+    op_name: ClassVar[str]
+    _traits: ClassVar[tuple[Trait, ...]]
+    _plans: ClassVar[dict[str, FieldPlan]]
+    _definition: ClassVar[tuple[OpInfo, Schema, str] | None]
+
+    def verify_op(self) -> None:
+        """Check what the fields cannot say, and raise `VerificationError` if it does not hold.
+
+        It runs once the fields, and the ops nested in this one, have been checked.
+        """

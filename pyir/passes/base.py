@@ -1,0 +1,42 @@
+"""The base of all passes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from pyir._handles import Operation, Region
+from pyir.rewrite import Listener, Rewriter
+
+# The latest class of each name, for pipelines given as text.
+_registered: dict[str, type[Pass]] = {}
+
+
+class Pass:
+    """A transformation. Override `run_on_regions`, and take options as keyword arguments.
+
+    A subclass that sets `name` can be used in pipelines, and as a flag of `pyir-opt`.
+    """
+
+    name: ClassVar[str] = ""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if vars(cls).get("name"):
+            _registered[cls.name] = cls
+
+    def __repr__(self) -> str:
+        options = (f"{key}={value!r}" for key, value in vars(self).items() if key[0] != "_")
+        return f"{type(self).__name__}({', '.join(options)})"
+
+    def run(self, op: Operation, listener: Listener | None = None) -> bool:
+        """Transform what is nested in `op`, and return whether anything changed."""
+        if not isinstance(op, Operation):
+            raise TypeError(f"a pass runs on an op, such as a module, not {type(op).__name__}")
+        rewriter = Rewriter(listener)
+        with rewriter.modify():
+            return self.run_on_regions(rewriter, tuple(op.regions))
+
+    def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
+        """Transform `regions` through `rewriter`, and return whether anything changed."""
+        raise NotImplementedError(f"{type(self).__name__} must override run_on_regions")

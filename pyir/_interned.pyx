@@ -130,7 +130,8 @@ cdef Interned intern(type cls, tuple parameters):
     cdef bint collecting = PyGC_Disable()
     constructing = True
     try:
-        value = <Interned>instantiate(<PyTypeObject*>Interned, cls, ())
+        base = DictionaryAttr if cls is DictionaryAttr else Interned
+        value = <Interned>instantiate(<PyTypeObject*>base, cls, ())
     finally:
         constructing = False
         if collecting:

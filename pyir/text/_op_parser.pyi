@@ -1,0 +1,63 @@
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, final
+
+from pyir._handles import Operation
+from pyir._interned import Type
+from pyir.ir.attributes import ArrayAttr
+from pyir.ir.types import FunctionType
+from pyir.text._attribute_parser import AttributeReader
+
+_Brackets: TypeAlias = Literal["", "()", "[]", "<>", "{}"]
+
+@final
+class ValueName:
+    """A `%name` that was read: an operand to be looked up, or an argument to be defined."""
+
+@final
+class ParsedEdge:
+    """A `^block(%operands : types)` that was read."""
+
+@final
+class OpParser(AttributeReader):
+    """What an op's parse hooks read from. Each method raises a located `ParseError`."""
+
+    def value(self) -> ValueName:
+        """Read `%name` or `%name#1`."""
+    def values(self, brackets: _Brackets = "") -> list[ValueName]:
+        """Read any number of values, between commas."""
+    def types(self) -> tuple[Type, ...]:
+        """Read one or more types, between commas."""
+    def arrow_types(self) -> tuple[Type, ...]:
+        """Read `-> i32` or `-> (i32, i64)`. Without an arrow there are no types."""
+    def assignments(self) -> tuple[list[ValueName], list[ValueName]]:
+        """Read `(%a = %x, %b = %y)`, and return the left and the right sides."""
+    def signature(
+        self,
+    ) -> tuple[list[ValueName], FunctionType, ArrayAttr | None, ArrayAttr | None]:
+        """Read `(%a: i32 {attributes}) -> (i32 {attributes})`.
+
+        Returns the arguments, which know their types and are none if the text has only types; the
+        function's type; and the attributes of the arguments and of the results, if any has some.
+        """
+    def dynamic_index_list(self, brackets: _Brackets = "[]") -> tuple[list[ValueName], list[int]]:
+        """Read `[%a, 4]`. Returns the values, and the numbers with -2**63 for each value."""
+    def edge(self) -> ParsedEdge:
+        """Read `^block` or `^block(%a, %b : i32, i64)`."""
+    def attr_dict(self, *, keyword: bool = False) -> None:
+        """Read the op's other attributes if they are next, after `attributes` with `keyword`."""
+    def region(
+        self,
+        field: str,
+        arguments: Sequence[ValueName] = (),
+        types: Type | Sequence[Type] | None = None,
+    ) -> object:
+        """Yield this to read a region of `field`, whose entry block has these arguments."""
+    def set(self, field: str, value: object, types: Type | Sequence[Type] | None = None) -> None:
+        """Give a field what was read: one item, a sequence of them, or None for nothing.
+
+        Operands take value names, and `types` (one for all, or one each) unless those can be
+        inferred or come later; with `value` None, only the types are set. Results take types,
+        edges and successors take what `edge` gave, and attributes take what the constructor does.
+        """
+
+def parse_source(source: bytes, filename: str, first_line: int, keep_names: bool) -> Operation: ...

@@ -206,6 +206,19 @@ cdef class Attribute(Interned):
         """The plain Python value that this stands for, or the attribute itself if there is none."""
         return self
 
+    def _fill(self, container):
+        """Fill a list from an array, or a dict from a dictionary, without recursion."""
+        pending = [(self, container)]
+        while pending:
+            source, target = pending.pop()
+            for key, value in source.items() if type(target) is dict else enumerate(source):
+                if type(value) is DictionaryAttr or hasattr(value, "_is_array"):
+                    target[key] = {} if type(value) is DictionaryAttr else [None] * len(value)
+                    pending.append((value, target[key]))
+                else:
+                    target[key] = value.to_python()
+        return container
+
 
 @cython.no_gc
 cdef class Location(Attribute):
@@ -285,7 +298,7 @@ cdef class DictionaryAttr(Attribute):
 
     def to_python(self):
         """A dict of plain Python values."""
-        return {name: value.to_python() for name, value in self.items()}
+        return self._fill({})
 
 
 cdef Attribute as_attribute(object value):

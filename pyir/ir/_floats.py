@@ -7,6 +7,7 @@ nearest, ties to even.
 from __future__ import annotations
 
 import math
+import struct
 from typing import Literal
 
 _Specials = Literal["ieee", "nan-is-all-ones", "nan-is-negative-zero", "finite"]
@@ -26,9 +27,11 @@ class FloatFormat:
         *,
         bias: int | None = None,
         stores_leading_bit: bool = False,
+        struct_code: str | None = None,
     ) -> None:
         self.precision = precision
         self.specials = specials
+        self._struct = struct_code and struct.Struct("<" + struct_code)
         self.bias = (1 << exponent_bits - 1) - 1 if bias is None else bias
         self._fraction_bits = precision if stores_leading_bit else precision - 1
         self._stored_leading_bit = stores_leading_bit << precision - 1
@@ -84,7 +87,7 @@ class FloatFormat:
         return sign | self._magnitude_mask if self.specials == "finite" else self.nan(negative)
 
     def decompose(self, bits: int) -> tuple[int, int]:
-        """(significand, exponent) of finite `bits`, whose magnitude is significand * 2**exponent."""
+        """The magnitude of finite `bits`, as (significand, exponent of two)."""
         biased = (bits & self._magnitude_mask) >> self._fraction_bits
         significand = bits & (1 << self._fraction_bits) - 1
         if biased or self._is_scale:
@@ -138,6 +141,9 @@ class FloatFormat:
         """The bits nearest to a Python float or int."""
         if isinstance(value, int):
             return self.from_ratio(value)
+        # Rounding cannot overflow below the largest power of two.
+        if self._struct and abs(value) <= 2.0**self.bias:
+            return int.from_bytes(self._struct.pack(value), "little")
         negative = math.copysign(1.0, value) < 0
         if math.isnan(value):
             return self.nan(negative)
@@ -147,6 +153,8 @@ class FloatFormat:
 
     def decode(self, bits: int) -> float:
         """The Python float nearest to `bits`: exact, except for f80 and f128."""
+        if self._struct and bits & self._magnitude_mask < self._infinity:
+            return float(self._struct.unpack(bits.to_bytes(self.width // 8, "little"))[0])
         sign = -1.0 if self.is_negative(bits) else 1.0
         if self.is_nan(bits):
             return math.copysign(math.nan, sign)
@@ -183,8 +191,8 @@ FORMATS = {
     "bf16": FloatFormat(8, 8),
     "f16": FloatFormat(5, 11),
     "tf32": FloatFormat(8, 11),
-    "f32": FloatFormat(8, 24),
-    "f64": FloatFormat(11, 53),
+    "f32": FloatFormat(8, 24, struct_code="f"),
+    "f64": FloatFormat(11, 53, struct_code="d"),
     "f80": FloatFormat(15, 64, stores_leading_bit=True),
     "f128": FloatFormat(15, 113),
 }

@@ -12,11 +12,11 @@ INT64_MIN = -(1 << 63)
 INT64_MAX = (1 << 63) - 1
 
 
-def checked(value: object, kind: type[_T] | Any, role: str) -> _T:
+def checked(value: object, kind: type[_T], role: str) -> _T:
     """`value`, if it is a `kind`."""
     if not isinstance(value, kind):
         raise TypeError(f"{role} must be of class {kind.__name__}, not {type(value).__name__}")
-    return value  # type: ignore[no-any-return]
+    return value
 
 
 def all_checked(values: Iterable[_T], kind: type[Any], role: str) -> tuple[_T, ...]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from pyir._interned import Attribute, Interned
-from pyir.ir._parameters import INT64_MAX, INT64_MIN, all_checked, bounded, checked, parameter
+from pyir.ir._parameters import INT64_MAX, INT64_MIN, bounded, parameter
 from pyir.ir.types import MemRefLayout
 
 _MAX_SIZE = 1_000_000
@@ -142,16 +142,20 @@ def _node(kind: str, left: AffineExpr, right: AffineExpr) -> AffineExpr:
 
 
 def _add(left: AffineExpr, right: AffineExpr) -> AffineExpr:
+    return _simpler_sum(left, right) or _node("+", left, right)
+
+
+def _simpler_sum(left: AffineExpr, right: AffineExpr) -> AffineExpr | None:
     first, second = _constant(left), _constant(right)
     if first is not None and second is not None:
-        return _expression(first + second) if _fits(first + second) else _node("+", left, right)
+        return _expression(first + second) if _fits(first + second) else None
     if first is not None or (right._dims and not left._dims):
-        return _add(right, left)
+        return right + left
     if second == 0:
         return left
     offset = _constant_right(left, "+")
     if offset is not None and second is not None:
-        return left.left + (offset + second) if _fits(offset + second) else _node("+", left, right)
+        return left.left + (offset + second) if _fits(offset + second) else None
     (term, factor), (other_term, other_factor) = _scaled(left), _scaled(right)
     if term is other_term and _fits(factor + other_factor):
         return term * (factor + other_factor)
@@ -159,7 +163,11 @@ def _add(left: AffineExpr, right: AffineExpr) -> AffineExpr:
         return left.left + right + offset
     if (modulus := _modulus(left, right)) is not None:
         return left % modulus
-    return _node("+", left, right)
+    # The last term alone may be the dividend.
+    if left.kind == "+" and right.kind == "*" and right.left.kind == "floordiv":
+        tail = _simpler_sum(left.right, right)
+        return None if tail is None else left.left + tail
+    return None
 
 
 def _scaled(expression: AffineExpr) -> tuple[AffineExpr, int]:

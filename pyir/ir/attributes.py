@@ -187,6 +187,7 @@ class ArrayAttr(Attribute):
     __slots__ = ()
     __match_args__ = ("elements",)
     elements: tuple[Attribute, ...] = parameter(slice(None), "The attributes.")
+    _is_array = True
 
     def __new__(cls, elements: Iterable[object] = ()) -> Self:
         return cls._intern(*[to_attribute(element) for element in elements])
@@ -206,7 +207,7 @@ class ArrayAttr(Attribute):
 
     def to_python(self) -> list[Any]:
         """A list of plain Python values."""
-        return [element.to_python() for element in self._parameters]
+        return self._fill([None] * len(self))
 
 
 class SymbolRefAttr(Attribute):

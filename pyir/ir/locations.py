@@ -9,6 +9,9 @@ from pyir._interned import Attribute, Location, installed_hooks
 from pyir.ir._parameters import all_checked, bounded, checked, parameter, text
 from pyir.ir.attributes import to_attribute
 
+# Flattening without a bound would make a chain of fusions take quadratic time and memory.
+_MOST_FLATTENED = 64
+
 
 def _position(number: int) -> int:
     return bounded(number, 0, (1 << 32) - 1, "a line or column")
@@ -84,8 +87,8 @@ class CallSiteLocation(Location):
 class FusedLocation(Location):
     """`loc(fused<metadata>[first, second])`.
 
-    As in MLIR, unknown and repeated locations are dropped and fused ones with the same metadata
-    are flattened. Without metadata, what is left of one location or none is not a FusedLocation.
+    As in MLIR, unknown and repeated locations are dropped, and small fused ones with the same
+    metadata are flattened. If one location or none is left, and no metadata, that is the result.
     """
 
     __slots__ = ()
@@ -99,7 +102,11 @@ class FusedLocation(Location):
         attribute = None if metadata is None else to_attribute(metadata)
         parts: dict[Location, None] = {}
         for location in all_checked(locations, Location, "the fused locations"):
-            if isinstance(location, FusedLocation) and location.metadata is attribute:
+            if (
+                isinstance(location, FusedLocation)
+                and location.metadata is attribute
+                and len(location._parameters) <= _MOST_FLATTENED
+            ):
                 parts.update(dict.fromkeys(location.locations))
             elif not isinstance(location, UnknownLocation):
                 parts[location] = None

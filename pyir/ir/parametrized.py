@@ -79,13 +79,14 @@ class ParameterKind:
         self.is_optional = NoneType in options
         self.classes = tuple(each for each in options or [annotation] if each is not NoneType)
         self.item: ParameterKind | None = None
-        self.cls: Any = self.classes[0]
+        self.cls: Any = self.classes[0] if self.classes else None
         if len(self.classes) == 1 and get_origin(self.cls) is tuple:
             if get_args(self.cls)[1:] == (...,):
                 self.item = ParameterKind(get_args(self.cls)[0], field)
                 return
         elif self.classes in ((bool,), (int,), (float,), (str,)) or any(
-            all(isinstance(each, type) and issubclass(each, base) for each in self.classes)
+            self.classes
+            and all(isinstance(each, type) and issubclass(each, base) for each in self.classes)
             for base in (Type, Attribute)
         ):
             return
@@ -160,7 +161,7 @@ class _Parametrized(Interned):
         cls._kinds, cls._defaults = dict(cls._kinds), dict(cls._defaults)
         for field, annotation in _annotations(cls).items():
             cls._add_field(field, annotation)
-        cls.__match_args__ = tuple(cls._kinds) or getattr(cls, "__match_args__", ())  # type: ignore[attr-defined]
+        cls.__match_args__ = tuple(cls._kinds) or getattr(cls, "__match_args__", ())  # type: ignore[attr-defined, misc]
         if (cls.parse_parameters.__func__ is _Parametrized.parse_parameters.__func__) != (  # type: ignore[attr-defined]
             cls.print_parameters is _Parametrized.print_parameters
         ):
@@ -228,14 +229,14 @@ class _Parametrized(Interned):
 
 @dataclass_transform(eq_default=False)
 class ParametrizedType(_Parametrized, DialectType):
-    """The base for defining a type: `class Ptr(ParametrizedType, name="toy.ptr"): pointee: Type`."""
+    """The base for a new type: `class Ptr(ParametrizedType, name="toy.ptr"): pointee: Type`."""
 
     __slots__ = ()
 
 
 @dataclass_transform(eq_default=False)
 class ParametrizedAttr(_Parametrized, DialectAttr):
-    """The base for defining an attribute, in the same way as with `ParametrizedType`."""
+    """The base for a new attribute, in the same way as with `ParametrizedType`."""
 
     __slots__ = ()
 

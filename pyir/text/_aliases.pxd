@@ -36,6 +36,7 @@ cdef class Use:
 cdef class AliasTable:
     cdef bint local_scope
     cdef uint32_t needs         # the flags that keep a value from being written out at once
+    cdef int nesting            # of what is being written
     cdef dict uses
     cdef list pre_order
     cdef list post_order

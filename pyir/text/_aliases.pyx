@@ -80,6 +80,8 @@ cdef uint32_t measure(Interned root) except 0:
             continue
         children = []
         weight = 6 + gather(value._parameters, children)
+        if type(value) is AffineMapAttr or type(value) is IntegerSetAttr:
+            weight += 4 * (value.num_dims + value.num_symbols)
         flags, waiting = value.text_flags, len(pending)
         for child in children:
             if not child.text_flags & WEIGHT:

@@ -3,6 +3,7 @@
 # Every method may run Python, and raises a located ParseError.
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 
 from pyir._interned cimport Attribute, DictionaryAttr, Location, Type
 from pyir.text._lexer cimport Lexer
@@ -63,3 +64,17 @@ cdef class AttributeParser(Lexer):
 # A token is punctuation or a keyword. The reader for ops' hooks can derive from it.
 cdef class AttributeReader:
     cdef AttributeParser parser
+
+
+# 1,000 levels, and what holds them and what they hold: a dictionary, an element's type.
+cdef enum:
+    MAX_ATTRIBUTE_NESTING = 1008
+
+
+cdef inline int descend(AttributeParser parser) except -1:
+    """Count a level of types or attributes. The caller takes it off again."""
+    if parser.nesting >= MAX_ATTRIBUTE_NESTING:
+        raise parser.error(parser.cursor, "types and attributes may be nested 1,000 levels deep")
+    PyErr_CheckSignals()
+    parser.nesting += 1
+    return 0

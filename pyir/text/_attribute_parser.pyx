@@ -1,46 +1,37 @@
 """Reads types, attributes, locations and aliases. See the .pxd for the contract.
 
-Real files repeat the same text constantly. Before a type, a signature or a dictionary is parsed,
-a cheap scan guesses where it ends, and that span is looked up. The guess need not be right: a span
-is only remembered if parsing it ended where the guess did.
+Real files repeat the same text constantly, so a type, a signature or a dictionary is looked up
+before it is parsed: see _guesses.pxd.
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
-from libc.stdint cimport INT64_MAX, UINT32_MAX
-from libc.string cimport memchr, memcmp, strcspn, strncmp
+from libc.stdint cimport INT64_MAX
+from libc.string cimport memchr, strcspn, strncmp
 
 from pyir._interned cimport (
-    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Location, Type, intern,
+    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, intern,
 )
+from pyir.text._guesses cimport guess_dictionary_end, guess_named_end, guess_signature_end
 from pyir.text._lexer cimport (
-    ATTRIBUTE_ALIAS_SPAN, ATTRIBUTE_SPAN, STRING_SPAN, TYPE_ALIAS_SPAN, TYPE_SPAN, Lexer, Span,
+    ATTRIBUTE_ALIAS_SPAN, ATTRIBUTE_SPAN, TYPE_ALIAS_SPAN, TYPE_SPAN, Lexer, Span,
     accept, advance_to, at_end, expect, is_digit, starts_identifier, suffix_name_end,
 )
 from pyir.text._literals cimport parse_dense_array, parse_elements, parse_scalar
+from pyir.text._locations cimport read_location, read_location_level, read_trailing_location
 from pyir.text._opaque cimport is_alias, parse_opaque
 
-from pyir.ir import attributes, dense, locations, parametrized, types
+from pyir.ir import attributes, dense, parametrized, types
 from pyir.ir._floats import FORMATS
 from pyir.text import _affine_syntax, _builtin_syntax, _resources
 
 FILE_METADATA = "pyir.file_metadata"
 
-cdef enum:
-    # 1,000 levels, and what holds them and what they hold: a dictionary, an element's type.
-    MAX_NESTING = 1008
-    # A wrong guess is repeated at each level, so both its length and its depth are bounded.
-    LONGEST_GUESS = 4096
-    DEEPEST_GUESS = 6
-
 cdef type ArrayAttr = attributes.ArrayAttr, StringAttr = attributes.StringAttr
 cdef type SymbolRefAttr = attributes.SymbolRefAttr, TypeAttr = attributes.TypeAttr
-cdef type FunctionType = types.FunctionType, FileLocation = locations.FileLocation
-cdef type CallSiteLocation = locations.CallSiteLocation, NameLocation = locations.NameLocation
+cdef type FunctionType = types.FunctionType
 cdef Attribute UNIT = attributes.UnitAttr()
 cdef Attribute TRUE = attributes.BoolAttr(True), FALSE = attributes.BoolAttr(False)
-cdef Location UNKNOWN = locations.UnknownLocation()
 cdef dict NAMED_TYPES = {
     "index": types.index,
     "none": types.NoneType(),
@@ -153,21 +144,7 @@ cdef class AttributeParser(Lexer):
         return value
 
     cdef object parse_trailing_location(self):
-        if self.cursor[0] != b"l" or not self.accept_keyword("loc"):
-            return None
-        self.has_locations = True
-        expect(self, b"(")
-        cdef const char* start = self.cursor
-        cdef Py_ssize_t length
-        if start[0] == b"#" and is_alias(start):
-            length = suffix_name_end(start + 1) - start
-            if self.recall(ATTRIBUTE_ALIAS_SPAN, start, length) == NULL:
-                advance_to(self, start + length)
-                expect(self, b")")
-                return forward_location(self, start, length)
-        location = read_location(self)
-        expect(self, b")")
-        return location
+        return read_trailing_location(self) if self.cursor[0] == b"l" else None
 
     cdef bint parse_definition(self) except -1:
         cdef const char* start = self.cursor
@@ -225,14 +202,6 @@ cdef inline str spelling(const char* start, Py_ssize_t length):
     return start[:min(length, 80)].decode("ascii")
 
 
-cdef inline int descend(AttributeParser parser) except -1:
-    if parser.nesting >= MAX_NESTING:
-        raise parser.error(parser.cursor, "types and attributes may be nested 1,000 levels deep")
-    PyErr_CheckSignals()
-    parser.nesting += 1
-    return 0
-
-
 cdef object build(AttributeParser parser, const char* start, object function, tuple arguments):
     """Call a constructor, and locate its complaints."""
     try:
@@ -255,67 +224,6 @@ cdef object run_syntax(AttributeParser parser, const char* start, object steps):
         except (TypeError, ValueError) as error:
             raise parser.error(start, str(error)) from None
         value = parser.parse_type() if wanted is Type else parser.parse_attribute(None)
-
-
-# Guesses. Each returns NULL if it has none.
-
-cdef inline const char* guess_limit(AttributeParser parser) noexcept:
-    return parser.cursor + min(parser.end - parser.cursor, LONGEST_GUESS)
-
-
-cdef inline const char* guess_named_end(AttributeParser parser) noexcept:
-    """For `name`, `!name` or `#name`, and the angle brackets after it."""
-    cdef const char* position = parser.cursor
-    if position[0] == b"!" or position[0] == b"#":
-        position = suffix_name_end(position + 1)
-    elif starts_identifier(position[0]):
-        position += parser.peek_identifier().length
-    else:
-        return NULL
-    if position[0] != b"<":
-        return position
-    cdef const char* limit = guess_limit(parser)
-    cdef int depth = 0
-    while position < limit and parser.nesting < DEEPEST_GUESS:
-        if position[0] == b"<":
-            depth += 1
-        elif position[0] == b">" and position[-1] != b"-":
-            depth -= 1
-            if depth == 0:
-                return position + 1
-        position += 1
-    return NULL
-
-
-cdef inline const char* guess_signature_end(AttributeParser parser) noexcept:
-    """The end of the line, or the space before a location. White space always follows it."""
-    cdef const char* start = parser.cursor
-    cdef const char* stop = <const char*>memchr(start, 10, guess_limit(parser) - start)
-    cdef const char* position = start
-    if stop == NULL:
-        return NULL
-    while parser.has_locations:
-        position = <const char*>memchr(position + 1, 40, stop - position)
-        if position == NULL:
-            break
-        if position - start > 4 and memcmp(position - 4, b" loc", 4) == 0:
-            return position - 4
-    return stop - (stop[-1] == b"\r")
-
-
-cdef inline const char* guess_dictionary_end(AttributeParser parser) noexcept:
-    """The first closing brace; for an op's own dictionary, the first that ends no list item."""
-    cdef const char* limit = guess_limit(parser)
-    cdef const char* position = parser.cursor
-    if position[0] != b"{" or parser.nesting >= DEEPEST_GUESS:
-        return NULL
-    while True:
-        position = <const char*>memchr(position, 125, limit - position)
-        if position == NULL:
-            return NULL
-        position += 1
-        if parser.nesting or (position[0] != b"," and position[0] != b"]"):
-            return position
 
 
 # Types
@@ -627,84 +535,6 @@ cdef int read_metadata_ahead(AttributeParser parser) except -1:
     return 0
 
 
-# Locations
-
-cdef ForwardLocation forward_location(AttributeParser parser, const char* start, Py_ssize_t length):
-    name = start[:length]
-    cdef ForwardLocation forward = parser.forward_locations.get(name)
-    if forward is None:
-        forward = parser.forward_locations[name] = ForwardLocation.__new__(ForwardLocation)
-        forward.first_use = start
-    return forward
-
-
-cdef Location read_location(AttributeParser parser):
-    descend(parser)
-    try:
-        return read_location_level(parser)
-    finally:
-        parser.nesting -= 1
-
-
-cdef Location read_location_level(AttributeParser parser):
-    cdef const char* start = parser.cursor
-    if start[0] == b'"':
-        return read_named_location(parser)
-    if start[0] == b"#":
-        location = read_extended(parser, None)
-        if not isinstance(location, Location):
-            raise parser.error(start, "expected a location, but this is another attribute")
-        return <Location>location
-    if parser.accept_keyword("unknown"):
-        return UNKNOWN
-    if parser.accept_keyword("callsite"):
-        expect(parser, b"(")
-        callee = read_location(parser)
-        parser.expect_keyword("at")
-        caller = read_location(parser)
-        expect(parser, b")")
-        return <Location>intern(CallSiteLocation, (callee, caller))
-    if not parser.accept_keyword("fused"):
-        raise parser.expected("a location")
-    metadata = None
-    if accept(parser, b"<"):
-        metadata = parser.parse_attribute(None)
-        expect(parser, b">")
-    expect(parser, b"[")
-    cdef list parts = [] if parser.cursor[0] == b"]" else [read_location(parser)]
-    while accept(parser, b","):
-        parts.append(read_location(parser))
-    expect(parser, b"]")
-    return locations.FusedLocation(parts, metadata)
-
-
-cdef Location read_named_location(AttributeParser parser):
-    cdef const char* start = parser.cursor
-    cdef const char* stop = parser.string_end(start)
-    cdef PyObject* known = parser.recall(STRING_SPAN, start, stop - start)
-    if known != NULL:
-        name = <str>known
-        advance_to(parser, stop)
-    else:
-        name = parser.parse_string()
-        parser.remember(STRING_SPAN, start, stop - start, name)
-    if not accept(parser, b":"):
-        child = UNKNOWN
-        if accept(parser, b"("):
-            child = read_location(parser)
-            expect(parser, b")")
-        return <Location>intern(NameLocation, (name, child))
-    line = parser.parse_count(UINT32_MAX)
-    if not accept(parser, b":"):
-        return <Location>intern(FileLocation, (name, line, 0))
-    column = parser.parse_count(UINT32_MAX)
-    if not parser.accept_keyword("to"):
-        return <Location>intern(FileLocation, (name, line, column))
-    end_line = line if parser.cursor[0] == b":" else parser.parse_count(UINT32_MAX)
-    expect(parser, b":")
-    return locations.FileRangeLocation(name, line, column, end_line, parser.parse_count(UINT32_MAX))
-
-
 cdef class AttributeReader:
     """The parser, for the parse hooks of types and attributes."""
 
@@ -759,7 +589,8 @@ cdef class AttributeReader:
 
     def number(self):
         """Read an integer or a float."""
-        return -self.parser.parse_number() if accept(self.parser, b"-") else self.parser.parse_number()
+        negative = accept(self.parser, b"-")
+        return -self.parser.parse_number() if negative else self.parser.parse_number()
 
     def symbol_name(self):
         """Read `@name`, and return the name."""

@@ -21,6 +21,10 @@ from pyir.text import _pieces, _resources
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
 
+# Aliases keep the nesting of real values well below this.
+cdef enum:
+    MAX_NESTING = 1500
+
 # How to write a value.
 cdef enum:
     WHOLE
@@ -376,7 +380,14 @@ cdef int write_value(AttributePrinter printer, Interned value, int style) except
     known = type(value)
     if known not in KINDS:
         known = known_base(known)
-    value_type = write_body(printer, value, known, style)
+    cdef AliasTable table = <AliasTable>printer.aliases
+    if table.nesting == MAX_NESTING:
+        raise RecursionError("a print_parameters hook gives pieces that nest without end")
+    table.nesting += 1
+    try:
+        value_type = write_body(printer, value, known, style)
+    finally:
+        table.nesting -= 1
     if value_type is not None and style != WITHOUT_TYPE:
         write(printer, " : ")
         write_child(printer, <Type?>value_type, WHOLE)
@@ -500,8 +511,8 @@ cdef int write_opaque(AttributePrinter printer, Interned value) except -1:
     cdef AliasTable table = <AliasTable>printer.aliases
     # Another thread may have read the value again, with aliases that this text does not define.
     cdef Use use = None if printer.expanding else table.uses.get(value)
-    cdef tuple pieces = value._parameters[1:] if use is None or use.spelling is None else use.spelling
-    for piece in pieces:
+    cdef tuple spelling = None if use is None else use.spelling
+    for piece in spelling or value._parameters[1:]:
         if type(piece) is str:
             printer.write_str(<str>piece)
             continue

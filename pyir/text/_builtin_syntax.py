@@ -42,11 +42,10 @@ def container_type(name: str, shape: list[Any] | None, element: Type, *extras: A
 
 
 def _memref(shape: list[Any] | None, element: Type, extras: tuple[Attribute, ...]) -> Type:
-    layout = None
+    layout: Attribute | None = None
     # A dialect's attribute that stands alone is taken for a memory space: it prints the same.
-    if extras and isinstance(extras[0], types.MemRefLayout):
-        layout, extras = extras[0], extras[1:]
-    elif len(extras) == 2 and isinstance(extras[0], DialectAttr):
+    kinds = (types.MemRefLayout, DialectAttr) if len(extras) == 2 else types.MemRefLayout
+    if extras and isinstance(extras[0], kinds):
         layout, extras = extras[0], extras[1:]
     if len(extras) > 1:
         raise ValueError("a memref has at most a layout and then a memory space")
@@ -101,7 +100,7 @@ def sparse_types(
     type: types.ShapedType, indices: tuple[int, ...] | None, values: tuple[int, ...] | None
 ) -> tuple[Type, Type]:
     """The types of a sparse attribute's two parts, from the shapes of their lists."""
-    indices = indices or (1, type.rank or 0)
+    indices = indices or (values[0] if values else 1, type.rank or 0)
     return (
         types.RankedTensorType(indices, types.i64),
         types.RankedTensorType(values or indices[:1], type.element_type),

@@ -275,7 +275,7 @@ cdef class Lexer:
             advance_to(self, position)
             return float(start[:position - start])
         if position - start > MAX_DECIMAL_DIGITS:
-            raise self.error(start, "an integer has at most 100,000 digits: write it in hexadecimal")
+            raise self.error(start, "a decimal integer may have at most 100,000 digits")
         advance_to(self, position)
         return value if position - start < 20 else decimal_value(start[:position - start])
 

@@ -98,7 +98,7 @@ cdef Attribute parse_scalar(AttributeParser parser, Type type):
 
 
 cdef Py_ssize_t scalar_width(AttributeParser parser, const char* start, Type type) except -1:
-    width = 64 if type is INDEX else type._parameters[0] if type.__class__ is IntegerType else type.width
+    width = type._parameters[0] if isinstance(type, IntegerType) else getattr(type, "width", 64)
     if width > MAX_ELEMENT_WIDTH:
         raise parser.error(start, f"a listed element may have at most {MAX_ELEMENT_WIDTH} bits")
     return width

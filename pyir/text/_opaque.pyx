@@ -117,11 +117,12 @@ cdef list split_at_mentions(const char* start, const char* stop, list mentions):
     """Text and (alias, target) pairs in turn, with `!toy<ptr<i8>>` respelt as `!toy.ptr<i8>`."""
     cdef const char* body = suffix_name_end(start + 1)
     cdef str head = ""
-    if body != stop and memchr(start, 46, body - start) == NULL and is_one_name(body + 1, stop - 1):
+    cdef bint has_short_form = body != stop and memchr(start, 46, body - start) == NULL
+    if is_digit(start[1]) or (mentions and <size_t>mentions[0][0] == <size_t>(body + 1)):
+        has_short_form = False
+    if has_short_form and is_one_name(body + 1, stop - 1):
         head = text(start, body) + "."
         start, stop = body + 1, stop - 1
-        if mentions and <size_t>mentions[0][0] == <size_t>start:
-            return split_in_place(start - len(head), stop + 1, mentions)
     cdef list pieces = split_in_place(start, stop, mentions)
     pieces[0] = head + pieces[0]
     return pieces
@@ -174,9 +175,12 @@ cdef list identity(list spelling):
 
 cdef str short_text(Interned target):
     cdef unsigned int traits = traits_of(target)
-    # A location is spelt in one way inside `loc(...)` and in another outside.
-    if traits & HAS_IDENTITY or traits & WEIGHT > LONGEST_WRITTEN_OUT or isinstance(target, Location):
+    if traits & HAS_IDENTITY or traits & WEIGHT > LONGEST_WRITTEN_OUT:
         return None
-    if type(target) is OpaqueAttr and target._parameters[0] is None and len(target._parameters) == 2:
-        return target._parameters[1]
+    # A location is spelt in one way inside `loc(...)` and in another outside.
+    if isinstance(target, Location):
+        return None
+    cdef tuple pieces = target._parameters
+    if type(target) is OpaqueAttr and pieces[0] is None and len(pieces) == 2:
+        return pieces[1]
     return str(target)

@@ -1,0 +1,180 @@
+"""Guards: conditions on an op that the driver tests in compiled code, before it calls Python.
+
+A `field` is the name of a field of the op's class, or the position of an operand (of a successor,
+for the guards on edges). Where it stands for several items, the guard holds if it does for any of
+them. Combine guards with `&`, `|` and `~`.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Any, NoReturn
+
+from pyir._handles import Operation
+from pyir._interned import Type
+from pyir.errors import DefinitionError
+
+__all__ = [
+    "Guard",
+    "all_constant",
+    "defined_by",
+    "defined_outside",
+    "has_type",
+    "is_constant",
+    "is_empty",
+    "is_unused",
+    "same",
+    "same_type",
+    "sole_edge",
+    "target_is",
+    "terminator_of",
+]
+
+_Field = str | int
+_OpKind = type[Operation] | str
+_DEEPEST = 200
+
+
+class _Kind(IntEnum):
+    """The same, in order, as `GuardKind` in `_greedy_guards.pxi`."""
+
+    BOTH = 0
+    EITHER = 1
+    NOT = 2
+    IS_CONSTANT = 3
+    ALL_CONSTANT = 4
+    SAME = 5
+    SAME_TYPE = 6
+    HAS_TYPE = 7
+    DEFINED_BY = 8
+    DEFINED_OUTSIDE = 9
+    IS_UNUSED = 10
+    IS_EMPTY = 11
+    TERMINATOR_OF = 12
+    SOLE_EDGE = 13
+    TARGET_IS = 14
+
+
+class Guard:
+    """A condition on an op, made by one of the functions of this module."""
+
+    __slots__ = ("_choices", "_compiled", "_depth", "_fields", "_kind", "_parts")
+
+    def __init__(
+        self,
+        kind: _Kind,
+        fields: tuple[_Field | None, ...] = (),
+        choices: tuple[Any, ...] = (),
+        parts: tuple[Guard | None, ...] = (),
+    ) -> None:
+        for field in fields:
+            if not (field is None or isinstance(field, str) or (type(field) is int and field >= 0)):
+                raise DefinitionError(f"a guard needs a field's name or a position, not {field!r}")
+        self._kind, self._fields, self._choices = kind, fields, choices
+        self._parts = tuple(_checked_guard(part) for part in parts if part is not None)
+        self._depth: int = 1 + max((part._depth for part in self._parts), default=0)
+        self._compiled: object = None
+        if self._depth > _DEEPEST:
+            raise DefinitionError(f"guards can be nested {_DEEPEST} deep at most")
+
+    def __and__(self, other: Guard) -> Guard:
+        return Guard(_Kind.BOTH, parts=(self, _checked_guard(other)))
+
+    def __or__(self, other: Guard) -> Guard:
+        return Guard(_Kind.EITHER, parts=(self, _checked_guard(other)))
+
+    def __invert__(self) -> Guard:
+        return Guard(_Kind.NOT, parts=(self,))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("combine guards with &, | and ~, not with 'and', 'or' and 'not'")
+
+    def _check_fields(self, op_name: str, names: Any) -> None:
+        """Refuse a field that is not among `names`."""
+        for field in self._fields:
+            if isinstance(field, str) and field not in names:
+                raise DefinitionError(f"a guard names '{field}', which is no field of '{op_name}'")
+        for part in self._parts if self._kind <= _Kind.NOT else ():
+            part._check_fields(op_name, names)
+
+
+def _checked_guard(guard: object) -> Guard:
+    if not isinstance(guard, Guard):
+        raise DefinitionError(f"expected a guard from pyir.rewrite.guards, not {guard!r}")
+    return guard
+
+
+def _checked_kinds(kinds: tuple[Any, ...]) -> tuple[_OpKind, ...]:
+    for kind in kinds:
+        if not (isinstance(kind, str) or (isinstance(kind, type) and issubclass(kind, Operation))):
+            raise DefinitionError(f"expected an op class or an op's name, not {kind!r}")
+    return kinds
+
+
+def is_constant(field: _Field | None = None, *values: float) -> Guard:
+    """An operand (any, with no field) is a constant; with `values`, one of those or a splat of it.
+
+    An int matches an integer with the same bits, so -1 is all ones. A float matches a float with
+    the same value and sign.
+    """
+    if not all(isinstance(value, int | float) for value in values):
+        raise DefinitionError(f"is_constant compares with numbers, not with {values!r}")
+    return Guard(_Kind.IS_CONSTANT, (field,), values)
+
+
+def all_constant(field: _Field | None = None) -> Guard:
+    """Every operand of the field (of the op, with no field) is a constant."""
+    return Guard(_Kind.ALL_CONSTANT, (field,))
+
+
+def same(first: _Field, second: _Field) -> Guard:
+    """Two fields have one value at some position; two fields of edges, one target."""
+    return Guard(_Kind.SAME, (first, second))
+
+
+def same_type(first: _Field, second: _Field) -> Guard:
+    """Two fields of operands or results have one type at some position."""
+    return Guard(_Kind.SAME_TYPE, (first, second))
+
+
+def has_type(field: _Field, *types: Type | type[Type]) -> Guard:
+    """An operand or result has one of these types, or a type of one of these classes."""
+    for kind in types:
+        if not (isinstance(kind, Type) or (isinstance(kind, type) and issubclass(kind, Type))):
+            raise DefinitionError(f"expected a type or a class of types, not {kind!r}")
+    return Guard(_Kind.HAS_TYPE, (field,), types)
+
+
+def defined_by(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:
+    """An operand is a result of one of `ops` (of any op, with none), for which `where` holds."""
+    return Guard(_Kind.DEFINED_BY, (field,), _checked_kinds(ops), (where,))
+
+
+def defined_outside(field: _Field | None = None) -> Guard:
+    """An operand is defined outside the region that holds the op."""
+    return Guard(_Kind.DEFINED_OUTSIDE, (field,))
+
+
+def is_unused(field: str | None = None) -> Guard:
+    """A result (any, with no field), or an entry argument of a region, has no uses."""
+    return Guard(_Kind.IS_UNUSED, (field,))
+
+
+def is_empty(field: str) -> Guard:
+    """A field has no items, or is a region with no op but a terminator."""
+    return Guard(_Kind.IS_EMPTY, (field,))
+
+
+def terminator_of(field: str, *, where: Guard) -> Guard:
+    """`where` holds for the last op of the entry block of a region."""
+    return Guard(_Kind.TERMINATOR_OF, (field,), parts=(_checked_guard(where),))
+
+
+def sole_edge(field: _Field | None = None) -> Guard:
+    """An edge (any, with no field) is the only one into its target."""
+    return Guard(_Kind.SOLE_EDGE, (field,))
+
+
+def target_is(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:
+    """An edge leads to a block whose only op is one of `ops`, for which `where` holds."""
+    return Guard(_Kind.TARGET_IS, (field,), _checked_kinds(ops), (where,))

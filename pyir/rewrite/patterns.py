@@ -1,0 +1,252 @@
+"""Rewrite patterns, and what op definitions tell the greedy driver."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, overload
+
+from pyir._handles import Operation, Value
+from pyir._interned import Attribute, Type
+from pyir._opinfo import OpInfo
+from pyir.errors import DefinitionError
+from pyir.ir._schema import Schema
+from pyir.ir.ops import Op, _definition_checks
+from pyir.rewrite._rewriter import Rewriter
+from pyir.rewrite.guards import Guard, _checked_guard, _checked_kinds, _OpKind
+
+_Function = Callable[..., object]
+_Folder = TypeVar("_Folder", bound=_Function)
+_Materializer = TypeVar(
+    "_Materializer", bound=Callable[[Attribute, Type], Operation | Value | None]
+)
+
+_canonicalizations: dict[object, RewritePattern] = {}
+_materializers: dict[str, Callable[[Attribute, Type], Operation | Value | None]] = {}
+
+
+def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> Any:
+    """What a parameter is annotated with, or None."""
+    position += hasattr(function, "__self__")
+    function = getattr(function, "__wrapped__", function)
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_argcount <= position:
+        return None
+    annotation = function.__annotations__.get(code.co_varnames[position])
+    if not isinstance(annotation, str):
+        return annotation
+    for names in (scope, function.__globals__):
+        if annotation in names:
+            return names[annotation]
+    try:
+        return eval(annotation, function.__globals__, scope)
+    except (NameError, AttributeError, TypeError, SyntaxError) as error:
+        raise DefinitionError(
+            f"pattern '{function.__qualname__}': the annotation of its op cannot be evaluated: "
+            f"{error}"
+        ) from None
+
+
+class RewritePattern:
+    """A pattern as a class, for one that has options or state. Override `match_and_rewrite`.
+
+    `root` says which ops it is tried on: an op class, an op's name, or several of these. By
+    default it is the annotation of `op`. Patterns with a higher `benefit` are tried first, and
+    only on ops for which the guard `when` holds.
+    """
+
+    root: Any = None
+    benefit: int = 1
+    when: Guard | None = None
+    _annotated_root: Any = None
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        method = vars(cls).get("match_and_rewrite")
+        if cls.root is None and method is not None:
+            cls._annotated_root = _annotated_root(method, 1, sys._getframe(1).f_locals)
+
+    def __repr__(self) -> str:
+        return f"<pattern {self.name}>"
+
+    @property
+    def name(self) -> str:
+        """What errors and reports call the pattern."""
+        return type(self).__name__
+
+    def match_and_rewrite(self, op: Any, rewriter: Rewriter) -> object:
+        """Return what replaces `op`, or edit the IR, or do neither if `op` does not match."""
+        raise NotImplementedError(f"{self.name} must override match_and_rewrite")
+
+    def _roots(self) -> tuple[_OpKind, ...]:
+        """The classes and names in `root`, once the pattern's settings have been checked."""
+        root = self._annotated_root if self.root is None else self.root
+        try:
+            if root is None:
+                raise DefinitionError("annotate its op with an op class, or give it a root")
+            if not isinstance(self.benefit, int):
+                raise DefinitionError(f"its benefit must be an int, not {self.benefit!r}")
+            if get_origin(root) in (Union, UnionType):
+                root = get_args(root)
+            roots = _checked_kinds(tuple(root) if isinstance(root, list | tuple) else (root,))
+            for kind in roots if self.when is not None else ():
+                guard = _checked_guard(self.when)
+                if (definition := getattr(kind, "_definition", None)) is not None:
+                    guard._check_fields(definition[0].name, definition[1].by_name)
+        except DefinitionError as error:
+            raise DefinitionError(f"pattern '{self.name}': {error}") from None
+        return roots
+
+    def _call(self) -> tuple[_Function, bool]:
+        """What the driver calls, and whether that takes the rewriter."""
+        return self.match_and_rewrite, True
+
+
+class _FunctionPattern(RewritePattern):
+    def __init__(self, function: _Function, root: Any, benefit: int, when: Guard | None) -> None:
+        self.function, self.root, self.benefit, self.when = function, root, benefit, when
+        self.__doc__, self.__module__ = function.__doc__, function.__module__
+        code = getattr(function, "__code__", None)
+        is_plain = code is not None and not hasattr(function, "__wrapped__")
+        self.takes_rewriter = not is_plain or (
+            function.__code__.co_argcount > 1 + hasattr(function, "__self__")
+        )
+        self._roots()
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    def __call__(self, *arguments: Any) -> object:
+        return self.function(*arguments)
+
+    def match_and_rewrite(self, op, rewriter):  # type: ignore[no-untyped-def]
+        return self.function(op, rewriter) if self.takes_rewriter else self.function(op)
+
+    def _call(self) -> tuple[_Function, bool]:
+        return self.function, self.takes_rewriter
+
+
+def _as_pattern(
+    source: object, root: Any, benefit: int, when: Guard | None, scope: Mapping[str, Any]
+) -> RewritePattern:
+    if isinstance(source, RewritePattern):
+        if root is not None or benefit != 1 or when is not None:
+            raise DefinitionError(f"{source!r} has its own root, benefit and guard")
+        return source
+    if isinstance(source, type) or not callable(source):
+        raise DefinitionError(
+            f"expected a function or an instance of RewritePattern, not {source!r}; "
+            "a root is given as root=..."
+        )
+    if root is None:
+        root = _annotated_root(source, 0, scope)
+    return _FunctionPattern(source, root, benefit, when)
+
+
+@overload
+def pattern(function: _Function, /) -> RewritePattern: ...
+@overload
+def pattern(
+    *, root: Any = None, benefit: int = 1, when: Guard | None = None
+) -> Callable[[_Function], RewritePattern]: ...
+def pattern(
+    function: _Function | None = None,
+    /,
+    *,
+    root: Any = None,
+    benefit: int = 1,
+    when: Guard | None = None,
+) -> Any:
+    """Make a pattern of a function of `(op)` or `(op, rewriter)`. See `RewritePattern`."""
+    scope = sys._getframe(1).f_locals
+
+    def decorate(function: _Function) -> RewritePattern:
+        return _as_pattern(function, root, benefit, when, scope)
+
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def canonicalization(function: _Function | RewritePattern, /) -> RewritePattern: ...
+@overload
+def canonicalization(
+    *, root: Any = None, benefit: int = 1, when: Guard | None = None
+) -> Callable[[_Function], RewritePattern]: ...
+def canonicalization(
+    function: _Function | RewritePattern | None = None,
+    /,
+    *,
+    root: Any = None,
+    benefit: int = 1,
+    when: Guard | None = None,
+) -> Any:
+    """Like `pattern`, and every `Canonicalize` applies it from now on.
+
+    It replaces an earlier one with the same module, name and root, as when a cell is run again.
+    """
+    scope = sys._getframe(1).f_locals
+
+    def decorate(function: _Function | RewritePattern) -> RewritePattern:
+        made = _as_pattern(function, root, benefit, when, scope)
+        roots = tuple(
+            kind if isinstance(kind, str) else vars(kind).get("op_name", kind.__name__)
+            for kind in made._roots()
+        )
+        _canonicalizations[made.__module__, made.name, roots] = made
+        return made
+
+    return decorate if function is None else decorate(function)
+
+
+def canonicalization_patterns() -> list[RewritePattern]:
+    """The patterns that `canonicalization` has registered, in order."""
+    return list(_canonicalizations.values())
+
+
+def folder(*, when: Guard) -> Callable[[_Folder], _Folder]:
+    """Decorate an op class's `fold`, so that it is called only if a guard holds."""
+
+    def decorate(fold: _Folder) -> _Folder:
+        fold._guard = _checked_guard(when)  # type: ignore[attr-defined]
+        return fold
+
+    return decorate
+
+
+def constant_materializer(dialect: str) -> Callable[[_Materializer], _Materializer]:
+    """Decorate the function that builds a constant when an op of `dialect` folds to one.
+
+    It takes the attribute and the type, and returns the op it built, or None to give up the fold.
+    """
+    if not isinstance(dialect, str):
+        raise DefinitionError("constant_materializer needs the name of a dialect")
+
+    def decorate(function: _Materializer) -> _Materializer:
+        _materializers[dialect] = function
+        return function
+
+    return decorate
+
+
+def _is_of_kind(info: OpInfo, kinds: tuple[_OpKind, ...]) -> bool:
+    """Whether the ops of a name belong to one of these classes or names."""
+    op_class = info.op_class or Operation
+    return any(
+        kind == info.name
+        if isinstance(kind, str)
+        else kind is Operation or issubclass(op_class, kind)
+        for kind in kinds
+    )
+
+
+def _check_folder(cls: type[Op], schema: Schema) -> None:
+    fold = getattr(cls, "fold", None)
+    if fold is not None and not callable(fold):
+        raise DefinitionError("'fold' must be a method")
+    if (guard := getattr(fold, "_guard", None)) is not None:
+        guard._check_fields(schema.op_name, schema.by_name)
+
+
+_definition_checks.append(_check_folder)

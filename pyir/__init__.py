@@ -19,6 +19,7 @@ from pyir.ir import (
     Value,
 )
 from pyir.rewrite import Listener, Rewriter
+from pyir.text import parse_attribute, parse_type
 
 __all__ = [
     "Attribute",
@@ -41,6 +42,8 @@ __all__ = [
     "analysis",
     "dialects",
     "ir",
+    "parse_attribute",
+    "parse_type",
     "passes",
     "rewrite",
     "text",

@@ -71,6 +71,13 @@ class AttributeReader(Protocol):
         """Read a type."""
 
 
+def _share_a_base(classes: tuple[Any, ...]) -> bool:
+    """Whether these are all classes of types, or all of attributes."""
+    if not classes or not all(isinstance(each, type) for each in classes):
+        return False
+    return any(all(issubclass(each, base) for each in classes) for base in (Type, Attribute))
+
+
 class ParameterKind:
     """What a field's annotation allows."""
 
@@ -84,11 +91,7 @@ class ParameterKind:
             if get_args(self.cls)[1:] == (...,):
                 self.item = ParameterKind(get_args(self.cls)[0], field)
                 return
-        elif self.classes in ((bool,), (int,), (float,), (str,)) or any(
-            self.classes
-            and all(isinstance(each, type) and issubclass(each, base) for each in self.classes)
-            for base in (Type, Attribute)
-        ):
+        elif self.classes in ((bool,), (int,), (float,), (str,)) or _share_a_base(self.classes):
             return
         raise DefinitionError(
             f"{field} is annotated with {annotation!r}: a parameter is a bool, int, float or str, "

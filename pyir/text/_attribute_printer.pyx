@@ -15,7 +15,8 @@ from pyir._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
 from pyir.text._aliases cimport AliasTable, Use, traits_of
 from pyir.text._lexer cimport continues_identifier, starts_identifier
 
-from pyir.ir import attributes, dense, locations, opaque, parametrized, types
+from pyir.ir import attributes, dense, locations, opaque, parametrized
+from pyir.ir import types as builtin_types
 from pyir.text import _pieces, _resources
 
 cdef extern from "Python.h":
@@ -50,17 +51,17 @@ cdef dict KINDS = {
     attributes.DistinctAttr: DISTINCT,
     dense.DenseArrayAttr: DENSE_ARRAY,
     dense.DenseResourceElementsAttr: RESOURCE,
-    types.FunctionType: FUNCTION,
+    builtin_types.FunctionType: FUNCTION,
     opaque.OpaqueType: OPAQUE,
     opaque.OpaqueAttr: OPAQUE,
     parametrized.ParametrizedType: PARAMETRIZED,
     parametrized.ParametrizedAttr: PARAMETRIZED,
     **dict.fromkeys(_pieces.SPELLERS, OTHER),
 }
-cdef object FunctionType = types.FunctionType
+cdef object FunctionType = builtin_types.FunctionType
 cdef object FileLocation = locations.FileLocation
 cdef object UNIT = attributes.UnitAttr(), UNKNOWN = locations.UnknownLocation()
-cdef object I32 = types.i32, I64 = types.i64, F64 = types.f64
+cdef object I32 = builtin_types.i32, I64 = builtin_types.i64, F64 = builtin_types.f64
 cdef const char* HEX_DIGITS = "0123456789ABCDEF"
 
 

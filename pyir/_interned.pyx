@@ -19,6 +19,8 @@ cdef extern from "Python.h":
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* text)
     int PyGC_Disable()
     int PyGC_Enable()
+    bint PyObject_IS_GC(object value)
+    void PyObject_GC_UnTrack(void* value)
 
 cdef enum:
     MAX_TUPLE_NESTING = 32
@@ -137,6 +139,10 @@ cdef Interned intern(type cls, tuple parameters):
         if collecting:
             PyGC_Enable()
     value._parameters, value.key_hash, value._depth = parameters, key_hash, depth + 1
+    # Parameters are older than their value, so they form no cycle for the collector to look for.
+    PyObject_GC_UnTrack(<void*>parameters)
+    if PyObject_IS_GC(value):
+        PyObject_GC_UnTrack(<void*>value)
     if population >= bucket_count:
         grow_table()
     value.chain = buckets[key_hash & (bucket_count - 1)]

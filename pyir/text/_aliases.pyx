@@ -7,16 +7,21 @@ far longer than the IR, or nest it too deeply to be read back. Nothing here recu
 """
 
 cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.stdint cimport uint32_t
 
 from pyir._interned cimport Attribute, Interned, Location, Type
 
-from pyir.ir.affine import AffineMapAttr, IntegerSetAttr
-from pyir.ir.attributes import DistinctAttr, UnitAttr
-from pyir.ir.dense import DenseResourceElementsAttr
-from pyir.ir.locations import NameLocation, UnknownLocation
-from pyir.ir.opaque import OpaqueAttr, OpaqueType
-from pyir.ir.types import TupleType
+from pyir import ir
+
+cdef type AffineMapAttr = ir.AffineMapAttr, IntegerSetAttr = ir.IntegerSetAttr
+cdef type DistinctAttr = ir.DistinctAttr, UnitAttr = ir.UnitAttr, TupleType = ir.TupleType
+cdef type DenseResourceElementsAttr = ir.DenseResourceElementsAttr
+cdef type NameLocation = ir.NameLocation, UnknownLocation = ir.UnknownLocation
+cdef type OpaqueAttr = ir.OpaqueAttr, OpaqueType = ir.OpaqueType
+
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void* container)
 
 cdef enum:
     HEAVY_WEIGHT = 4096
@@ -29,7 +34,6 @@ cdef enum:
     NO_FAMILY, TUPLE, OTHER_TYPE, OTHER_ATTRIBUTE, DISTINCT, LOCATION, MAP, SET
 
 cdef tuple PREFIXES = (None, "!tuple", "!type", "#attr", "#distinct", "#loc", "#map", "#set")
-cdef tuple OPAQUE = (OpaqueType, OpaqueAttr)
 
 
 cdef int family_of(Interned value) except -1:
@@ -51,15 +55,17 @@ cdef int family_of(Interned value) except -1:
 cdef size_t gather(tuple parameters, list children) except? 0:
     """Append the types and attributes in `parameters`, and return the weight of the rest."""
     cdef size_t weight = 0
+    cdef int overflow = 0
     for item in parameters:
-        if isinstance(item, (Type, Attribute)):
-            children.append(item)
+        if type(item) is int:
+            PyLong_AsLongLongAndOverflow(item, &overflow)
+            weight += item.bit_length() // 3 if overflow else 2
         elif type(item) is tuple:
             weight += gather(<tuple>item, children)
         elif type(item) is str or type(item) is bytes:
             weight += len(item)
-        elif type(item) is int:
-            weight += item.bit_length() // 3
+        elif isinstance(item, (Type, Attribute)):
+            children.append(item)
         elif isinstance(item, Interned):
             weight += item._size  # an affine expression
         weight += 2
@@ -109,6 +115,10 @@ cdef uint32_t own_flags(Interned value, list children) except? 0:
 cdef void set_spelling(Interned value, tuple spelling) except *:
     """Record how opaque text was last written; None if it mentioned no alias."""
     if spelling is not None:
+        # Mentions form no cycle, and debug information has them by the hundred thousand.
+        for piece in spelling[1::2]:
+            PyObject_GC_UnTrack(<void*>piece)
+        PyObject_GC_UnTrack(<void*>spelling)
         value._spelling = spelling
         value.text_flags |= IS_SPELLED | WANTS_ALIAS
     elif value.text_flags & IS_SPELLED:
@@ -208,7 +218,7 @@ cdef int enter(AliasTable table, Use use) except -1:
     cdef Interned value = use.value, child
     cdef Use mentioned
     cdef list values = [], children = []
-    cdef bint is_opaque = isinstance(value, OPAQUE)
+    cdef bint is_opaque = type(value) is OpaqueAttr or type(value) is OpaqueType
     use.entered = True
     use.children = NO_CHILDREN
     table.pre_order.append(use)
@@ -236,6 +246,7 @@ cdef int enter(AliasTable table, Use use) except -1:
             use.height = max(use.height, min(child._depth, (child.text_flags & WEIGHT) // 8 + 1))
     if children:
         use.children = children
+        PyObject_GC_UnTrack(<void*>children)  # uses form no cycle
     return 0
 
 

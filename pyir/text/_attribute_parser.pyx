@@ -47,6 +47,7 @@ cdef dict DEFINED_ATTRIBUTES = parametrized.DEFINED_ATTRIBUTES
 
 
 @cython.final
+@cython.no_gc
 cdef class ForwardLocation:
     """A location alias that is used before it is defined."""
 
@@ -342,8 +343,10 @@ cdef object read_parametrized(AttributeParser parser, object cls, const char* st
 
 cdef Attribute read_extended_attribute(AttributeParser parser, Type type):
     cdef const char* start = parser.cursor
-    cdef const char* stop = NULL if type is not None or is_alias(start) else guess_named_end(parser)
+    cdef const char* stop = NULL
     cdef PyObject* known
+    if type is None and not is_alias(start):
+        stop = guess_named_end(parser)
     if stop != NULL:
         known = parser.recall(ATTRIBUTE_SPAN, start, stop - start)
         advance_to(parser, stop)

@@ -91,10 +91,17 @@ cdef class Buffer:
         return write_cached(self, text.encode("utf-8", "surrogateescape"))
 
     cdef int write_quoted(self, str text) except -1:
-        cdef bytes encoded = text.encode("utf-8", "surrogateescape")
+        cdef Py_ssize_t size = 0, index
+        cdef const char* start
         cdef unsigned char byte
+        if text is not None and PyUnicode_IS_ASCII(text):
+            start = PyUnicode_AsUTF8AndSize(text, &size)
+        else:
+            encoded = text.encode("utf-8", "surrogateescape")
+            start, size = PyBytes_AS_STRING(encoded), PyBytes_GET_SIZE(encoded)
         write_char(self, b'"')
-        for byte in encoded:
+        for index in range(size):
+            byte = start[index]
             if byte == b"\\":
                 write(self, "\\\\")
             elif 32 <= byte < 127 and byte != b'"':

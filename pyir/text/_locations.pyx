@@ -13,7 +13,7 @@ from pyir.text._opaque cimport is_alias
 from pyir.ir import locations
 
 cdef type FileLocation = locations.FileLocation, NameLocation = locations.NameLocation
-cdef type CallSiteLocation = locations.CallSiteLocation
+cdef type CallSiteLocation = locations.CallSiteLocation, FusedLocation = locations.FusedLocation
 cdef Location UNKNOWN = locations.UnknownLocation()
 
 
@@ -90,7 +90,9 @@ cdef Location read_location_level(AttributeParser parser):
     while accept(parser, b","):
         parts.append(read_location(parser))
     expect(parser, b"]")
-    return locations.FusedLocation(parts, metadata)
+    if metadata is not None and len(parts) == 1 and type(parts[0]) is FileLocation:
+        return <Location>intern(FusedLocation, (metadata, parts[0]))  # nothing to simplify
+    return FusedLocation(parts, metadata)
 
 
 cdef Location read_named_location(AttributeParser parser):

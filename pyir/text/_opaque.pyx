@@ -13,8 +13,8 @@ from pyir._interned cimport Interned, Location, Type, intern
 from pyir.text._aliases cimport HAS_IDENTITY, WEIGHT, set_spelling, traits_of
 from pyir.text._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport (
-    ATTRIBUTE_ALIAS_SPAN, TYPE_ALIAS_SPAN, accept, advance_to, continues_identifier, is_digit,
-    is_letter, suffix_name_end,
+    ATTRIBUTE_ALIAS_SPAN, TYPE_ALIAS_SPAN, Span, accept, advance_to, continues_identifier,
+    is_digit, is_letter, suffix_name_end,
 )
 
 from pyir.ir import attributes, opaque
@@ -33,7 +33,7 @@ cdef object parse_opaque(AttributeParser parser, Type type):
     if stop[0] == b"<":
         stop = scan_body(parser, stop, mentions)
     advance_to(parser, stop)
-    spelling = split_at_mentions(start, stop, mentions)
+    spelling = split_at_mentions(parser, start, stop, mentions)
     if start[0] == b"!":
         type = None
     elif type is None and accept(parser, b":"):
@@ -49,7 +49,7 @@ cdef object parse_opaque(AttributeParser parser, Type type):
 
 
 cdef const char* scan_body(AttributeParser parser, const char* position, list mentions) except NULL:
-    """Find the end of `<...>`. Each mention is noted as (start, stop, alias or None, target)."""
+    """Find the end of `<...>`. Each mention is noted as (start, stop, (alias or None, target))."""
     cdef const char* body = position
     cdef Stack closers = new_stack()
     cdef char byte
@@ -87,7 +87,7 @@ cdef const char* scan_mention(AttributeParser parser, const char* start, list me
             return stop
         parser.cursor = start
         value = parser.parse_attribute(None)
-        mentions.append((<size_t>start, <size_t>parser.token_end, None, value))
+        mentions.append((<size_t>start, <size_t>parser.token_end, (None, value)))
         return parser.token_end
     if not is_alias(start):
         return stop
@@ -97,7 +97,8 @@ cdef const char* scan_mention(AttributeParser parser, const char* start, list me
         TYPE_ALIAS_SPAN if start[0] == b"!" else ATTRIBUTE_ALIAS_SPAN, start, stop - start
     )
     if target != NULL:
-        mentions.append((<size_t>start, <size_t>stop, text(start, stop), <object>target))
+        pair = (shared_text(parser, start, stop), <object>target)
+        mentions.append((<size_t>start, <size_t>stop, pair))
     return stop
 
 
@@ -113,7 +114,16 @@ cdef str text(const char* start, const char* stop):
     return result if memchr(start, 13, stop - start) == NULL else result.replace("\r\n", "\n")
 
 
-cdef list split_at_mentions(const char* start, const char* stop, list mentions):
+cdef str shared_text(AttributeParser parser, const char* start, const char* stop):
+    """For the text around mentions, such as ", file = ", which repeats."""
+    if memchr(start, 13, stop - start) != NULL:
+        return text(start, stop)
+    return parser.name_of(Span(start, stop - start))
+
+
+cdef list split_at_mentions(
+    AttributeParser parser, const char* start, const char* stop, list mentions
+):
     """Text and (alias, target) pairs in turn, with `!toy<ptr<i8>>` respelt as `!toy.ptr<i8>`."""
     cdef const char* body = suffix_name_end(start + 1)
     cdef str head = ""
@@ -123,18 +133,13 @@ cdef list split_at_mentions(const char* start, const char* stop, list mentions):
     if has_short_form and is_one_name(body + 1, stop - 1):
         head = text(start, body) + "."
         start, stop = body + 1, stop - 1
-    cdef list pieces = split_in_place(start, stop, mentions)
-    pieces[0] = head + pieces[0]
-    return pieces
-
-
-cdef list split_in_place(const char* start, const char* stop, list mentions):
     cdef list pieces = []
-    for first, last, alias, target in mentions:
-        pieces.append(text(start, <const char*><size_t>first))
-        pieces.append((alias, target))
+    for first, last, pair in mentions:
+        pieces.append(shared_text(parser, start, <const char*><size_t>first))
+        pieces.append(pair)
         start = <const char*><size_t>last
     pieces.append(text(start, stop))
+    pieces[0] = head + pieces[0]
     return pieces
 
 

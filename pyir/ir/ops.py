@@ -140,19 +140,17 @@ def _make_schema(name: str, plans: list[FieldPlan], may_stand_alone: bool) -> Sc
         for (members, _, _), family_groups in zip(families, groups, strict=True)
         for group, plan in enumerate(members)
     }
-    fields = {
-        plan.name: Field(
-            plan,
-            position,
-            *places.get(plan, (0, None)),
-            operands.index(plan) if plan.kind is FieldKind.EDGE else -1,
-        )
-        for position, plan in enumerate(plans)
-    }
+    fields = {}
+    for position, plan in enumerate(plans):
+        group, own_groups = places.get(plan, (0, None))
+        operand_group = operands.index(plan) if plan.kind is FieldKind.EDGE else -1
+        fields[plan.name] = Field(plan, position, group, own_groups, operand_group)
     for plan in plans:
         if plan.like is not None:
             _link_types(fields[plan.name], plan.like, fields)
-    return Schema(name, tuple(fields.values()), *groups, may_stand_alone)
+    return Schema(
+        name, tuple(fields.values()), groups[0], groups[1], groups[2], groups[3], may_stand_alone
+    )
 
 
 def _link_types(field: Field, like: str, fields: dict[str, Field]) -> None:
@@ -191,7 +189,8 @@ def _define(cls: Any, name: str) -> None:
         setattr(cls, field.name, field)
     cls.op_name = name
     if "__match_args__" not in vars(cls):
-        cls.__match_args__ = tuple(field.name for field in schema.fields if field.is_positional)
+        positional = tuple(field.name for field in schema.fields if field.is_positional)
+        type.__setattr__(cls, "__match_args__", positional)
     for check in _definition_checks:
         check(cls, schema)
     layouts = tuple(

@@ -12,7 +12,9 @@ from libc.string cimport memchr, strcspn, strncmp
 from pyir._interned cimport (
     EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, intern,
 )
-from pyir.text._guesses cimport guess_dictionary_end, guess_named_end, guess_signature_end
+from pyir.text._guesses cimport (
+    accept_known, guess_dictionary_end, guess_named_end, guess_signature_end,
+)
 from pyir.text._lexer cimport (
     ATTRIBUTE_ALIAS_SPAN, ATTRIBUTE_SPAN, TYPE_ALIAS_SPAN, TYPE_SPAN, Lexer, Span,
     accept, advance_to, at_end, expect, is_digit, starts_identifier, suffix_name_end,
@@ -62,9 +64,8 @@ cdef class AttributeParser(Lexer):
     cdef Type parse_type(self):
         cdef const char* start = self.cursor
         cdef const char* stop = guess_named_end(self)
-        cdef PyObject* known = NULL if stop == NULL else self.recall(TYPE_SPAN, start, stop - start)
+        cdef PyObject* known = accept_known(self, TYPE_SPAN, stop)
         if known != NULL:
-            advance_to(self, stop)
             return <Type>known
         descend(self)
         try:
@@ -98,9 +99,8 @@ cdef class AttributeParser(Lexer):
         if start[0] != b"(":
             raise self.expected("a function type, such as (i32) -> i32")
         cdef const char* stop = guess_signature_end(self)
-        cdef PyObject* known = NULL if stop == NULL else self.recall(TYPE_SPAN, start, stop - start)
+        cdef PyObject* known = accept_known(self, TYPE_SPAN, stop)
         if known != NULL:
-            advance_to(self, stop)
             return <Type>known
         result = self.parse_type()
         if self.token_end == stop:
@@ -122,12 +122,9 @@ cdef class AttributeParser(Lexer):
     cdef DictionaryAttr parse_dictionary(self):
         cdef const char* start = self.cursor
         cdef const char* stop = guess_dictionary_end(self)
-        cdef PyObject* known
-        if stop != NULL:
-            known = self.recall(ATTRIBUTE_SPAN, start, stop - start)
-            if known != NULL:
-                advance_to(self, stop)
-                return <DictionaryAttr>known
+        cdef PyObject* known = accept_known(self, ATTRIBUTE_SPAN, stop)
+        if known != NULL:
+            return <DictionaryAttr>known
         result = read_dictionary(self)
         if self.token_end == stop:
             self.remember(ATTRIBUTE_SPAN, start, stop - start, result)
@@ -447,6 +444,8 @@ cdef DictionaryAttr read_dictionary(AttributeParser parser):
 
 cdef Attribute read_keyword_attribute(AttributeParser parser, str keyword, Type type):
     cdef const char* start = parser.cursor
+    if keyword == "affine_map" or keyword == "affine_set" or keyword == "strided":
+        return read_arithmetic_attribute(parser, keyword)
     advance_to(parser, start + len(keyword))
     if keyword == "true" or keyword == "false":
         return TRUE if keyword == "true" else FALSE
@@ -464,14 +463,25 @@ cdef Attribute read_keyword_attribute(AttributeParser parser, str keyword, Type 
         return parse_dense_array(parser)
     if keyword == "dense" or keyword == "sparse":
         return parse_elements(parser, start, keyword == "sparse", type)
-    if keyword == "dense_resource":
-        return read_resource(parser, start, type)
+    return read_resource(parser, start, type)
+
+
+cdef Attribute read_arithmetic_attribute(AttributeParser parser, str keyword):
+    cdef const char* start = parser.cursor
+    cdef const char* stop = guess_named_end(parser)
+    cdef PyObject* known = accept_known(parser, ATTRIBUTE_SPAN, stop)
+    if known != NULL:
+        return <Attribute>known
+    advance_to(parser, start + len(keyword))
+    expect(parser, b"<")
     if keyword == "strided":
         syntax = _builtin_syntax.read_strided
     else:
         syntax = _affine_syntax.read_map if keyword == "affine_map" else _affine_syntax.read_set
     result = build(parser, start, syntax, (AttributeReader(parser),))
     expect(parser, b">")
+    if parser.token_end == stop:
+        parser.remember(ATTRIBUTE_SPAN, start, stop - start, result)
     return result
 
 

@@ -22,9 +22,9 @@ from pyir.text import _pieces, _resources
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
 
-# Aliases keep the nesting of real values well below this.
 cdef enum:
-    MAX_NESTING = 1500
+    MAX_NESTING = 1500  # aliases keep real values well below this
+    LONGEST_NESTED_CACHE = 128  # or deep nesting would store its text many times
 
 # How to write a value.
 cdef enum:
@@ -254,7 +254,6 @@ cdef inline int print_whole(AttributePrinter printer, Interned value) except -1:
         return leave_hole(printer, value, WHOLE, True)
     if value.text is not None:
         return write_cached(printer, value.text)
-    # Only what ops hold directly is cached, or deep nesting would store its text many times.
     cdef size_t start = printer.size
     write_plain(printer, value, WHOLE)
     value.text = printer.data[start:printer.size]
@@ -332,11 +331,15 @@ cdef int write_plain(AttributePrinter printer, Interned value, int style) except
     if style == WHOLE and value.text is not None:
         return write_cached(printer, value.text)
     cdef bint outer = printer.expanding
+    cdef size_t start = printer.size
     printer.expanding = True
     try:
-        return write_value(printer, value, style)
+        write_value(printer, value, style)
     finally:
         printer.expanding = outer
+    if style == WHOLE and printer.size - start <= LONGEST_NESTED_CACHE and isinstance(value, Type):
+        value.text = printer.data[start:printer.size]
+    return 0
 
 
 cdef int write_child(AttributePrinter printer, Interned value, int style) except -1:

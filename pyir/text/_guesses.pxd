@@ -3,15 +3,26 @@
 # The parser looks the guessed span up before it parses. A guess need not be right: a span is only
 # remembered if parsing it ended where the guess did.
 
+from cpython.object cimport PyObject
 from libc.string cimport memchr, memcmp
 
 from pyir.text._attribute_parser cimport AttributeParser
-from pyir.text._lexer cimport starts_identifier, suffix_name_end
+from pyir.text._lexer cimport advance_to, starts_identifier, suffix_name_end
 
 # A wrong guess is repeated at each level, so both its length and its depth are bounded.
 cdef enum:
     LONGEST_GUESS = 4096
     DEEPEST_GUESS = 6
+
+
+cdef inline PyObject* accept_known(AttributeParser parser, int kind, const char* stop) noexcept:
+    """Consume the text up to a guess, if it was read before, and return what it was read as."""
+    if stop == NULL:
+        return NULL
+    cdef PyObject* known = parser.recall(kind, parser.cursor, stop - parser.cursor)
+    if known != NULL:
+        advance_to(parser, stop)
+    return known
 
 
 cdef inline const char* guess_limit(AttributeParser parser) noexcept:

@@ -1,4 +1,4 @@
-from typing import Any, final
+from typing import final
 
 from typing_extensions import disjoint_base
 
@@ -17,7 +17,6 @@ class AttributeParser(Lexer):
 
 @disjoint_base
 class AttributeReader:
-    def __init__(self, parser: AttributeParser, *arguments: Any, **keywords: Any) -> None: ...
     @property
     def position(self) -> int: ...
     def error(self, message: str, at: int | None = None) -> ParseError: ...

@@ -23,8 +23,7 @@ from pyir.text._literals cimport parse_dense_array, parse_elements, parse_scalar
 from pyir.text._locations cimport read_location, read_location_level, read_trailing_location
 from pyir.text._opaque cimport is_alias, parse_opaque
 
-from pyir.ir import attributes, dense, parametrized, types
-from pyir.ir._floats import FORMATS
+from pyir.ir import _floats, attributes, dense, parametrized, types
 from pyir.text import _affine_syntax, _builtin_syntax, _resources
 
 FILE_METADATA = "pyir.file_metadata"
@@ -37,7 +36,7 @@ cdef Attribute TRUE = attributes.BoolAttr(True), FALSE = attributes.BoolAttr(Fal
 cdef dict NAMED_TYPES = {
     "index": types.index,
     "none": types.NoneType(),
-    **{name: types.FloatType(name) for name in FORMATS},
+    **{name: types.FloatType(name) for name in _floats.FORMATS},
 }
 cdef frozenset CONTAINER_TYPES = frozenset(["complex", "memref", "tensor", "tuple", "vector"])
 cdef frozenset ATTRIBUTE_KEYWORDS = frozenset(

@@ -1,0 +1,3 @@
+from pyir._handles import BlockArgument, Operation, Region
+
+def find_dead_code(region: Region) -> tuple[list[Operation | BlockArgument], list[Region]]: ...

@@ -1,0 +1,49 @@
+"""The four region clean-ups, once each, in the order in which each helps the next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyir._handles import Region
+from pyir.passes._reachability import multi_block_regions
+from pyir.passes.base import Pass
+from pyir.passes.merge_blocks import MergeIdenticalBlocks
+from pyir.passes.redundant_arguments import DropRedundantArguments
+from pyir.passes.region_dce import RegionDCE
+from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
+from pyir.rewrite import Rewriter, _region_steps
+
+
+class SimplifyRegions(Pass):
+    """Erase unreachable blocks and dead code; then merge blocks and drop redundant arguments.
+
+    With `merge_blocks` false, only the first two run.
+    """
+
+    name = "simplify-regions"
+
+    def __init__(self, merge_blocks: bool = True) -> None:
+        if not isinstance(merge_blocks, bool):
+            raise TypeError(f"merge_blocks must be true or false, not {merge_blocks!r}")
+        self.merge_blocks = merge_blocks
+
+    def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
+        """Simplify `regions`, at any depth, and return whether anything changed."""
+        cfgs = multi_block_regions(regions)  # no step makes a new one
+        changed = EraseUnreachableBlocks()._run_on_each(rewriter, cfgs)
+        changed |= RegionDCE().run_on_regions(rewriter, regions)
+        if self.merge_blocks:
+            changed |= MergeIdenticalBlocks()._run_on_each(rewriter, cfgs)
+            changed |= DropRedundantArguments()._run_on_each(rewriter, cfgs)
+        return changed
+
+
+def simplify_regions(
+    rewriter: Rewriter, regions: Sequence[Region], merge_blocks: bool = True
+) -> bool:
+    """Run `SimplifyRegions` on `regions`, and return whether anything changed."""
+    return SimplifyRegions(merge_blocks).run_on_regions(rewriter, regions)
+
+
+_region_steps.erase_unreachable_blocks = erase_unreachable_blocks
+_region_steps.simplify_regions = simplify_regions

@@ -1,0 +1,34 @@
+"""Erase the blocks that control can never enter.
+
+Algorithm:  flood each CFG from its entry, and from the blocks whose address is taken; erase
+            whatever stays unmarked.
+Invariant:  what stays uses no value or block of what goes, so the dead blocks go as one group,
+            even when they form cycles.
+Complexity: O(ops + edges) time, O(blocks) space, no recursion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyir._handles import Region
+from pyir.passes._cfg_pass import CFGPass
+from pyir.passes._reachability import unreachable_blocks
+from pyir.rewrite import Rewriter
+
+
+class EraseUnreachableBlocks(CFGPass):
+    """Erase the blocks that no path from their region's entry reaches."""
+
+    name = "erase-unreachable-blocks"
+
+    def _run_on_cfg(self, rewriter: Rewriter, region: Region) -> bool:
+        dead = unreachable_blocks(region)
+        if dead:
+            rewriter.erase_all(dead)
+        return bool(dead)
+
+
+def erase_unreachable_blocks(rewriter: Rewriter, regions: Sequence[Region]) -> bool:
+    """Run `EraseUnreachableBlocks` on `regions`, and return whether anything changed."""
+    return EraseUnreachableBlocks().run_on_regions(rewriter, regions)

@@ -1,7 +1,21 @@
 """Passes, their function forms, and the pass manager."""
 
 from pyir.passes.base import Pass
+from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
+from pyir.passes.redundant_arguments import DropRedundantArguments
+from pyir.passes.region_dce import RegionDCE, run_region_dce
+from pyir.passes.simplify import SimplifyRegions, simplify_regions
+from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = [
+    "DropRedundantArguments",
+    "EraseUnreachableBlocks",
+    "MergeIdenticalBlocks",
     "Pass",
+    "RegionDCE",
+    "SimplifyRegions",
+    "erase_unreachable_blocks",
+    "merge_identical_blocks",
+    "run_region_dce",
+    "simplify_regions",
 ]

@@ -1,0 +1,261 @@
+"""The arith ops that convert a value to another type: `ExtSI(x, i64)`."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+from pyir.dialects.arith._attributes import FastMath, Overflow, RoundingMode
+from pyir.dialects.arith._elementwise import Elementwise
+from pyir.dialects.arith._integer_ops import check_overflow
+from pyir.dialects.arith._numbers import (
+    Floats,
+    Integers,
+    UndefinedResultError,
+    divide,
+    is_finite,
+    numbers_of,
+)
+from pyir.dialects.arith._types import (
+    element_of,
+    have_same_shape,
+    is_bitcastable,
+    is_fixed_width_like,
+    is_float_like,
+    is_index_castable,
+)
+from pyir.errors import VerificationError
+from pyir.ir import FloatType, Pure, Result, Type, Value, attribute, i32, index, operand, result
+
+_TYPES = "attr-dict `:` type($input) `to` type($result)"
+_FASTMATH = "(`fastmath` `` $fastmath^)?"
+_SCALING_TYPES = "attr-dict `:` type($input) `,` type($scale) `to` type($result)"
+
+
+def width_of(type: Type) -> int:
+    """The number of bits in each element."""
+    return int(numbers_of(element_of(type)).width)
+
+
+class _Cast(Elementwise, traits=[Pure]):
+    syntax = f"$input {_TYPES}"
+
+    @property
+    def _target(self) -> Any:
+        return numbers_of(element_of(self.result.type))
+
+    @staticmethod
+    def _objection(source: Type, target: Type) -> str | None:
+        """What is wrong with a cast between these element types, if anything."""
+        return None
+
+    def verify_op(self) -> None:
+        """Check that the two types have one shape, and elements that this cast converts."""
+        source, target = self.operands[0].type, self.result.type
+        objection = self._objection(element_of(source), element_of(target))
+        if objection is None and not have_same_shape(source, target):
+            objection = "the shapes must be the same"
+        if objection is not None:
+            raise VerificationError(f"cannot cast '{source}' to '{target}': {objection}")
+
+
+class _Widening(_Cast):
+    @staticmethod
+    def _objection(source: Any, target: Any) -> str | None:
+        return None if target.width > source.width else "the result must be wider"
+
+
+class _Narrowing(_Cast):
+    @staticmethod
+    def _objection(source: Any, target: Any) -> str | None:
+        return None if target.width < source.width else "the result must be narrower"
+
+
+class _IntegerExtension(_Widening):
+    input: Value = operand(is_fixed_width_like)
+    result: Result = result(is_fixed_width_like)
+
+
+class ExtUI(_IntegerExtension, name="arith.extui"):
+    """Widens an integer with zeros."""
+
+    def _compute(self, ints: Integers, a: int) -> int:
+        return ints.unsigned(a)
+
+
+class ExtSI(_IntegerExtension, name="arith.extsi"):
+    """Widens an integer with copies of its sign bit."""
+
+    def _compute(self, ints: Integers, a: int) -> int:
+        return ints.signed(a)
+
+
+class TruncI(_Narrowing, name="arith.trunci"):
+    """The low bits of an integer."""
+
+    input: Value = operand(is_fixed_width_like)
+    result: Result = result(is_fixed_width_like)
+    overflow: Overflow = attribute(name="overflowFlags", default=Overflow(), kw_only=True)
+
+    syntax = f"$input (`overflow` `` $overflow^)? {_TYPES}"
+
+    def _compute(self, ints: Integers, a: int) -> Any:
+        target = self._target
+        check_overflow(self.overflow, target, ints.signed(a), ints.unsigned(a))
+        return target.wrap(a)
+
+
+class ExtF(_Widening, name="arith.extf"):
+    """Converts a float to a wider type."""
+
+    input: Value = operand(is_float_like)
+    result: Result = result(is_float_like)
+    fastmath: FastMath | None = attribute(default=None, kw_only=True)
+
+    syntax = f"$input {_FASTMATH} {_TYPES}"
+
+    def _compute(self, floats: Floats, a: Any) -> Any:
+        return self._target.convert(a, floats)
+
+
+class TruncF(_Narrowing, name="arith.truncf"):
+    """Rounds a float to a narrower type: to nearest, ties to even, unless a mode is given."""
+
+    input: Value = operand(is_float_like)
+    result: Result = result(is_float_like)
+    rounding_mode: RoundingMode | None = attribute(
+        i32, name="roundingmode", default=None, kw_only=True
+    )
+    fastmath: FastMath | None = attribute(default=None, kw_only=True)
+
+    syntax = f"$input ($rounding_mode^)? {_FASTMATH} {_TYPES}"
+
+    def _compute(self, floats: Floats, a: Any) -> Any:
+        return self._target.convert(a, floats, self.rounding_mode)
+
+
+class _Scaling(_Cast):
+    input: Value = operand(is_float_like)
+    scale: Value = operand(is_float_like)
+    result: Result = result(is_float_like)
+    fastmath: FastMath | None = attribute(default=None, kw_only=True)
+
+    def verify_op(self) -> None:
+        """Check the cast, and that there is a scale for each element."""
+        super().verify_op()
+        if not have_same_shape(self.input.type, self.scale.type):
+            raise VerificationError("'scale' must have the shape of 'input'")
+
+    def _power_of_two(self, scale: Any, floats: Floats) -> Any:
+        """The factor that a scale stands for, which is its exponent alone, as one of `floats`."""
+        given, exponents = numbers_of(element_of(self.scale.type)), numbers_of(FloatType("f8E8M0FNU"))
+        magnitude = scale if scale != scale else abs(scale)
+        power = exponents.convert(magnitude, given, RoundingMode.TOWARD_ZERO)
+        return floats.convert(power, exponents)
+
+
+class ScalingExtF(_Scaling, _Widening, name="arith.scaling_extf"):
+    """Widens a float, and multiplies it by the power of two in `scale`."""
+
+    syntax = f"$input `,` $scale {_FASTMATH} {_SCALING_TYPES}"
+
+    def _compute(self, floats: Floats, a: Any, scale: Any) -> Any:
+        target = self._target
+        factor = self._power_of_two(scale, target)
+        return target.combine(operator.mul, target.convert(a, floats), factor)
+
+
+class ScalingTruncF(_Scaling, _Narrowing, name="arith.scaling_truncf"):
+    """Divides a float by the power of two in `scale`, and rounds it to a narrower type."""
+
+    rounding_mode: RoundingMode | None = attribute(
+        i32, name="roundingmode", default=None, kw_only=True
+    )
+
+    syntax = f"$input `,` $scale ($rounding_mode^)? {_FASTMATH} {_SCALING_TYPES}"
+
+    def _compute(self, floats: Floats, a: Any, scale: Any) -> Any:
+        quotient = floats.combine(divide, a, self._power_of_two(scale, floats))
+        return self._target.convert(quotient, floats, self.rounding_mode)
+
+
+class _IntegerToFloat(_Cast):
+    input: Value = operand(is_fixed_width_like)
+    result: Result = result(is_float_like)
+
+
+class UIToFP(_IntegerToFloat, name="arith.uitofp"):
+    """The float nearest to an unsigned integer."""
+
+    def _compute(self, ints: Integers, a: int) -> Any:
+        return self._target.round(ints.unsigned(a))
+
+
+class SIToFP(_IntegerToFloat, name="arith.sitofp"):
+    """The float nearest to a signed integer."""
+
+    def _compute(self, ints: Integers, a: int) -> Any:
+        return self._target.round(ints.signed(a))
+
+
+class _FloatToInteger(_Cast):
+    input: Value = operand(is_float_like)
+    result: Result = result(is_fixed_width_like)
+
+    def _whole_part(self, value: Any, smallest: int, largest: int) -> Any:
+        if not is_finite(value) or not smallest <= math.trunc(value) <= largest:
+            shown = value if isinstance(value, float) else "the operand"
+            raise UndefinedResultError(f"{shown} is out of range for {element_of(self.result.type)}")
+        return self._target.wrap(math.trunc(value))
+
+
+class FPToUI(_FloatToInteger, name="arith.fptoui"):
+    """A float rounded toward zero. It is undefined unless that fits, as an unsigned number."""
+
+    def _compute(self, floats: Floats, a: Any) -> Any:
+        return self._whole_part(a, 0, self._target.max_unsigned)
+
+
+class FPToSI(_FloatToInteger, name="arith.fptosi"):
+    """A float rounded toward zero. It is undefined unless that fits, as a signed number."""
+
+    def _compute(self, floats: Floats, a: Any) -> Any:
+        return self._whole_part(a, self._target.min_signed, self._target.max_signed)
+
+
+class _IndexCast(_Cast):
+    input: Value = operand(is_index_castable)
+    result: Result = result(is_index_castable)
+
+    @staticmethod
+    def _objection(source: Type, target: Type) -> str | None:
+        return "exactly one must be an index" if (source is index) == (target is index) else None
+
+
+class IndexCast(_IndexCast, name="arith.index_cast"):
+    """Converts between `index` and an integer type: it drops high bits, or copies the sign."""
+
+    def _compute(self, ints: Integers, a: int) -> Any:
+        return self._target.wrap(ints.signed(a))
+
+
+class IndexCastUI(_IndexCast, name="arith.index_castui"):
+    """Converts between `index` and an integer type: it drops high bits, or adds zeros."""
+
+    def _compute(self, ints: Integers, a: int) -> Any:
+        return self._target.wrap(ints.unsigned(a))
+
+
+class Bitcast(_Cast, name="arith.bitcast"):
+    """The same bits, as another type of the same width."""
+
+    input: Value = operand(is_bitcastable)
+    result: Result = result(is_bitcastable)
+
+    @staticmethod
+    def _objection(source: Any, target: Any) -> str | None:
+        return None if target.width == source.width else "the widths must be the same"
+
+    def _compute(self, numbers: Integers | Floats, a: Any) -> Any:
+        return self._target.from_bits(numbers.to_bits(a))

@@ -1,0 +1,118 @@
+"""What arith ops share: each defines its arithmetic once, on scalars, in `_compute`.
+
+Both `fold` and `interpret` call that, for every element if the operands are vectors or tensors.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pyir.dialects.arith._numbers import UndefinedResultError, numbers_of
+from pyir.dialects.arith._types import CONTAINERS, scalar_of
+from pyir.ir import Attribute, DenseElementsAttr, FloatAttr, FloatType, IntegerAttr, Op, Type, Value
+from pyir.ir.dense import element_size, unpack_bits
+
+if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter
+
+# Folding more elements than this in Python would take longer than the folded op could save.
+_MOST_FOLDED_ELEMENTS = 1 << 14
+
+
+class Elementwise(Op):
+    def _compute(self, numbers: Any, /, *operands: Any) -> Any:
+        """The result, or a tuple of several. `numbers` are those of the first operand's type."""
+        raise NotImplementedError
+
+    def interpret(self, interpreter: Interpreter, *operands: Any) -> Any:
+        """Compute the result."""
+        type = self.operands[0].type
+        if not isinstance(type, CONTAINERS):
+            return self._compute(numbers_of(type), *operands)
+        if len(set(map(len, operands))) > 1:
+            raise UndefinedResultError("the operands differ in their number of elements")
+        columns = self._compute_each(numbers_of(type.element_type), operands)
+        return columns[0] if len(columns) == 1 else columns
+
+    def _compute_each(self, numbers: Any, operands: Any) -> list[tuple[Any, ...]]:
+        """The elements of each result."""
+        rows = [self._compute(numbers, *row) for row in zip(*operands, strict=True)]
+        if len(self.results) == 1:
+            return [tuple(rows)]
+        return [tuple(row[index] for row in rows) for index in range(len(self.results))]
+
+    def _fold_constants(self) -> Any:
+        """The constant results, or None if an operand is not known or a result is undefined."""
+        constants = [operand.constant_attribute for operand in self.operands]
+        type = self.operands[0].type
+        try:
+            if isinstance(type, CONTAINERS):
+                return self._fold_elements(constants)
+            scalars = [scalar_value(constant) for constant in constants]
+            if None in scalars:
+                return None
+            computed = self._compute(numbers_of(type), *scalars)
+        except UndefinedResultError:
+            return None
+        if isinstance(computed, tuple):
+            return list(map(_scalar_attribute, computed, self.results))
+        return _scalar_attribute(computed, self.result)
+
+    def _fold_elements(self, constants: list[Any]) -> Any:
+        if not all(isinstance(constant, DenseElementsAttr) for constant in constants):
+            return None
+        count = max(1 if each.is_splat else each.type.num_elements for each in constants)
+        if count > _MOST_FOLDED_ELEMENTS:
+            return None
+        operands = [stored_values(each) * (count if each.is_splat else 1) for each in constants]
+        columns = self._compute_each(numbers_of(constants[0].type.element_type), operands)
+        return list(map(_dense_attribute, columns, self.results))
+
+
+def scalar_value(constant: Attribute | None) -> Any:
+    """The exact number in an integer or float attribute; None for any other."""
+    if isinstance(constant, IntegerAttr):
+        return constant.value
+    if isinstance(constant, FloatAttr):
+        return numbers_of(constant.type).from_bits(constant.bits)
+    return None
+
+
+def stored_values(constant: DenseElementsAttr) -> tuple[Any, ...]:
+    """The exact numbers in a dense attribute: just one for a splat."""
+    type = constant.type.element_type
+    return tuple(map(numbers_of(type).from_bits, unpack_bits(constant._parameters[1], type)))
+
+
+def uniform_value(value: Value) -> Any:
+    """The number that a constant scalar is, or that fills a constant splat; otherwise None."""
+    constant = value.constant_attribute
+    if isinstance(constant, DenseElementsAttr):
+        return stored_values(constant)[0] if constant.is_splat else None
+    return scalar_value(constant)
+
+
+def uniform_attribute(number: Any, type: Type) -> Attribute | None:
+    """The constant of `type` that has `number` in every element; None if the shape is dynamic."""
+    scalar = scalar_of(type)
+    element = _attribute_of_type(number, scalar)
+    if not isinstance(type, CONTAINERS):
+        return element
+    return DenseElementsAttr(type, element) if type.has_static_shape else None
+
+
+def _attribute_of_type(number: Any, type: Type) -> Attribute:
+    if isinstance(type, FloatType):
+        return FloatAttr.from_bits(numbers_of(type).to_bits(number), type)
+    return IntegerAttr(numbers_of(type).wrap(number), type)
+
+
+def _scalar_attribute(number: Any, result: Value) -> Attribute:
+    return _attribute_of_type(number, result.type)
+
+
+def _dense_attribute(elements: tuple[Any, ...], result: Value) -> Attribute:
+    type = scalar_of(result.type)
+    to_bits, size = numbers_of(type).to_bits, element_size(type)
+    data = b"".join([to_bits(element).to_bytes(size, "little") for element in elements])
+    return DenseElementsAttr.from_bytes(result.type, data)

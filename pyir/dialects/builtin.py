@@ -1,0 +1,64 @@
+"""The builtin dialect: the module, and the cast that bridges two type systems."""
+
+from __future__ import annotations
+
+from pyir.errors import VerificationError
+from pyir.ir import (
+    Block,
+    GraphRegion,
+    IsolatedFromAbove,
+    NoTerminator,
+    Op,
+    Pure,
+    Results,
+    SingleBlock,
+    Symbol,
+    SymbolTable,
+    Values,
+    attribute,
+    region,
+)
+
+__all__ = ["Module", "UnrealizedConversionCast"]
+
+
+class Module(
+    Op,
+    name="builtin.module",
+    traits=[IsolatedFromAbove, Symbol, SymbolTable, GraphRegion, SingleBlock, NoTerminator],
+):
+    """A container of functions and other symbols. Build in it with `InsertionPoint(m.body)`."""
+
+    sym_name: str | None = None
+    sym_visibility: str | None = attribute(default=None, kw_only=True)
+    body_region = region(())
+
+    syntax = "($sym_name^)? attr-dict-with-keyword $body_region"
+    default_dialect = "builtin"
+
+    @property
+    def body(self) -> Block:
+        """The module's one block."""
+        return self.body_region.entry_block
+
+    def verify_op(self) -> None:
+        """Check that the attributes belong to dialects."""
+        for name in self.attributes:
+            if "." not in name:
+                raise VerificationError(
+                    f"can only contain attributes with dialect-prefixed names, found: '{name}'"
+                )
+
+
+class UnrealizedConversionCast(Op, name="builtin.unrealized_conversion_cast", traits=[Pure]):
+    """Stands for a conversion between types that a later step will supply or cancel."""
+
+    inputs: Values
+    outputs: Results
+
+    syntax = "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict"
+
+    def verify_op(self) -> None:
+        """Check that there is a result."""
+        if not self.results:
+            raise VerificationError("expected at least one result for cast operation")

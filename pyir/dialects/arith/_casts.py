@@ -149,7 +149,10 @@ class _Scaling(_Cast):
 
     def _power_of_two(self, scale: Any, floats: Floats) -> Any:
         """The factor that a scale stands for, which is its exponent alone, as one of `floats`."""
-        given, exponents = numbers_of(element_of(self.scale.type)), numbers_of(FloatType("f8E8M0FNU"))
+        given, exponents = (
+            numbers_of(element_of(self.scale.type)),
+            numbers_of(FloatType("f8E8M0FNU")),
+        )
         magnitude = scale if scale != scale else abs(scale)
         power = exponents.convert(magnitude, given, RoundingMode.TOWARD_ZERO)
         return floats.convert(power, exponents)
@@ -206,7 +209,9 @@ class _FloatToInteger(_Cast):
     def _whole_part(self, value: Any, smallest: int, largest: int) -> Any:
         if not is_finite(value) or not smallest <= math.trunc(value) <= largest:
             shown = value if isinstance(value, float) else "the operand"
-            raise UndefinedResultError(f"{shown} is out of range for {element_of(self.result.type)}")
+            raise UndefinedResultError(
+                f"{shown} is out of range for {element_of(self.result.type)}"
+            )
         return self._target.wrap(math.trunc(value))
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyir.dialects.arith._numbers import UndefinedResultError
-from pyir.dialects.arith._types import element_of
 from pyir.ir import (
     Attribute,
     ConstantLike,

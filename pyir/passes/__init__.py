@@ -1,6 +1,7 @@
 """Passes, their function forms, and the pass manager."""
 
 from pyir.passes.base import Pass
+from pyir.passes.cse import CSE
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
@@ -8,6 +9,7 @@ from pyir.passes.simplify import SimplifyRegions, simplify_regions
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = [
+    "CSE",
     "DropRedundantArguments",
     "EraseUnreachableBlocks",
     "MergeIdenticalBlocks",

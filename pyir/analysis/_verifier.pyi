@@ -1,0 +1,3 @@
+from pyir._handles import Operation
+
+def verify(op: Operation) -> None: ...

@@ -1,0 +1,254 @@
+"""The verifier.
+
+One sweep checks the structure, each op before its contents. Only then do the checks that ops and
+traits define in Python run, inner ops first, so they can rely on the structure of the whole tree.
+It takes O(ops + uses + edges) time at any depth: a use finds its definition's region in a table.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_Free
+from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t
+
+from pyir._containers cimport (
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, new_map, new_stack,
+    pop, push, reallocate,
+)
+from pyir._core cimport (
+    DEAD, ORDERED, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op,
+    edge_count, freeze, is_before, is_graph_region, lay_out_edges, might_be_terminator,
+    op_edges, op_regions, op_results, op_traits, parent_op, region_count, root_of, settle,
+    symbol_name, tag_block, thaw, value_block,
+)
+from pyir._handles cimport Operation, live_op, op_handle
+from pyir._interned cimport DictionaryAttr, hooks
+from pyir._opinfo cimport (
+    CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, REGISTERED, SINGLE_BLOCK, SYMBOL, SYMBOL_TABLE,
+    TERMINATOR, OpInfo,
+)
+from pyir.analysis._dominance cimport dominator_tree, is_reachable_node, tree_dominates
+from pyir.ir._schema cimport Schema
+
+from pyir.analysis._diagnostics import failure, raise_for_check
+from pyir.ir import Op, StringAttr, Trait
+
+cdef enum:
+    OPS_BETWEEN_SIGNAL_CHECKS = 4096
+
+cdef tuple VISIBILITIES = (StringAttr("public"), StringAttr("private"), StringAttr("nested"))
+
+include "_verifier_rules.pxi"
+
+
+# What Python has to be asked about the ops of one name.
+@cython.final
+@cython.internal
+cdef class Plan:
+    cdef Schema schema
+    cdef tuple checks
+
+
+cdef Plan make_plan(OpInfo info):
+    cdef Plan plan = Plan.__new__(Plan)
+    cdef uint32_t serial = info.serial
+    op_class, plan.schema = info.op_class, info.schema
+    checks = [trait.verify for trait in info.trait_objects if type(trait).verify is not Trait.verify]
+    if op_class is not None and op_class.verify_op is not Op.verify_op:
+        checks.append(op_class.verify_op)
+    plan.checks = tuple(checks)
+    if info.serial == serial:
+        info.verifier_cache = plan
+    return plan
+
+
+cdef inline Plan plan_for(OpNode* op):
+    if type((<OpInfo>op.info).verifier_cache) is Plan:
+        return <Plan>(<OpInfo>op.info).verifier_cache
+    return make_plan(<OpInfo>op.info)
+
+
+# Where the sweep is within one of the blocks that enclose it.
+cdef struct Frame:
+    BlockNode* block
+    OpNode* op
+    size_t isolation  # the outermost level whose values may be used here
+    bint reachable
+    bint is_graph
+
+
+@cython.final
+@cython.internal
+cdef class Verifier:
+    cdef Frame* frames
+    cdef size_t depth, capacity
+    cdef PointerMap levels  # from the region of each frame to 1 + its level
+    cdef Stack with_checks  # ops that have Python checks, inner before outer
+    cdef uint32_t steps
+
+    def __dealloc__(self):
+        PyMem_Free(self.frames)
+        free_map(&self.levels)
+        free_stack(&self.with_checks)
+
+    cdef inline int count_step(self) except -1:
+        self.steps += 1
+        return PyErr_CheckSignals() if self.steps % OPS_BETWEEN_SIGNAL_CHECKS == 0 else 0
+
+    cdef void enter(self, BlockNode* block, OpNode* op) noexcept:
+        cdef size_t isolation = self.frames[self.depth - 1].isolation if self.depth else 0
+        cdef RegionNode* region = block.region
+        if self.depth == self.capacity:
+            self.capacity = 2 * self.capacity + 8
+            self.frames = <Frame*>reallocate(self.frames, self.capacity * sizeof(Frame))
+        if region != NULL and op_traits(region.owner) & ISOLATED:
+            isolation = self.depth
+        map_entry(&self.levels, scope_of(block))[0] = self.depth + 1
+        self.frames[self.depth] = Frame(
+            block, op, isolation, is_reachable_node(block),
+            region != NULL and is_graph_region(region),
+        )
+        self.depth += 1
+
+    cdef void enter_ancestors(self, OpNode* op) noexcept:
+        cdef Stack ancestors = new_stack()
+        while op != NULL and op.block != NULL:
+            push(&ancestors, op)
+            op = parent_op(op)
+        while ancestors.size:
+            op = <OpNode*>pop(&ancestors)
+            self.enter(op.block, op)
+        free_stack(&ancestors)
+
+    cdef int check_tree(self, OpNode* root) except -1:
+        cdef OpNode* op = root
+        cdef BlockNode* block
+        self.enter_ancestors(root)
+        while True:
+            self.count_step()
+            check_links(op)
+            if op != root:
+                self.check_operands(op)
+            check_op(op, plan_for(op).schema)
+            block = filled_block(op, op_regions(op), NULL) if region_count(op) else NULL
+            # Finish ops until one has another after it.
+            while block == NULL:
+                if plan_for(op).checks:
+                    push(&self.with_checks, op)
+                if op == root:
+                    return 0
+                if op.next != NULL:
+                    break
+                self.depth -= 1
+                block = filled_block(parent_op(op), op.block.region, op.block)
+                if block == NULL or block.region != op.block.region:
+                    map_remove(&self.levels, op.block.region)
+                op = parent_op(op)
+            if block != NULL:
+                op = block.first
+                self.enter(block, op)
+            else:
+                op = self.frames[self.depth - 1].op = op.next
+
+    cdef int check_operands(self, OpNode* op) except -1:
+        cdef Frame* here = &self.frames[self.depth - 1]
+        cdef uint32_t index
+        cdef ValueNode* value
+        cdef BlockNode* block
+        cdef size_t level
+        for index in range(op.operand_count):
+            value = op.operands[index].value
+            block = value_block(value)
+            if block == NULL:
+                return refuse(op, f"operand #{index} is the result of an op that is in no block")
+            if block == here.block or (block.region != NULL and block.region == here.block.region):
+                level = self.depth
+            else:
+                level = map_get(&self.levels, scope_of(block))
+            if level > here.isolation:
+                if not here.reachable or is_defined_before(value, block, &self.frames[level - 1]):
+                    continue
+            elif level or not self.is_within_reach(block, here):
+                return refuse(
+                    op,
+                    f"operand #{index} is defined outside the region"
+                    + (", which is isolated from above" if level else ""),
+                    defining_op(value),
+                    "operand defined here",
+                )
+            elif not here.reachable:
+                continue
+            return refuse(
+                op, f"operand #{index} does not dominate this use",
+                defining_op(value), "operand defined here",
+            )
+        return 0
+
+    cdef bint is_within_reach(self, BlockNode* block, Frame* here) noexcept:
+        """Whether a block that does not enclose the sweep is on this side of any isolation."""
+        cdef RegionNode* limit = self.frames[here.isolation].block.region
+        if limit == NULL or not op_traits(limit.owner) & ISOLATED:
+            return root_of(tag_block(block)) == root_of(tag_block(here.block))
+        while block != NULL and block.region != limit:
+            block = block.region.owner.block if block.region != NULL else NULL
+        return block != NULL
+
+    cdef int run_checks(self) except -1:
+        cdef size_t index
+        cdef OpNode* op
+        for index in range(self.with_checks.size):
+            self.count_step()
+            op = <OpNode*>self.with_checks.items[index]
+            handle = op_handle(op)
+            try:
+                for check in plan_for(op).checks:
+                    check(handle)
+            except Exception as error:
+                raise_for_check(handle, error)
+        return 0
+
+
+cdef inline void* scope_of(BlockNode* block) noexcept:
+    return <void*>block.region if block.region != NULL else <void*>block
+
+
+cdef inline BlockNode* filled_block(OpNode* op, RegionNode* region, BlockNode* after) noexcept:
+    """The next block of `op` that holds ops: after a block of `region`, or from its start."""
+    cdef BlockNode* block = region.first if after == NULL else after.next
+    while block == NULL or block.first == NULL:
+        if block != NULL:
+            block = block.next
+            continue
+        region += 1
+        if region == op_regions(op) + region_count(op):
+            return NULL
+        block = region.first
+    return block
+
+
+cdef inline bint is_defined_before(ValueNode* value, BlockNode* block, Frame* frame) noexcept:
+    """Whether a value of the frame's region dominates the frame's op."""
+    if block != frame.block:
+        return tree_dominates(dominator_tree(block.region, False), block, frame.block)
+    cdef OpNode* definition = defining_op(value)
+    if definition == NULL or frame.is_graph:
+        return True
+    if block.flags & ORDERED:
+        return definition.order < frame.op.order
+    return is_before(definition, frame.op)
+
+
+def verify(Operation op not None):
+    """Raise a `VerificationError` if `op`, or an op nested in it, breaks a rule."""
+    cdef Verifier verifier = Verifier.__new__(Verifier)
+    cdef OpNode* root = live_op(op)
+    freeze(root)
+    try:
+        verifier.check_tree(root)
+        verifier.run_checks()
+    finally:
+        thaw(root)
+        settle()
+
+
+hooks.verify = verify

@@ -1,0 +1,13 @@
+from typing import final
+
+from pyir._handles import Region
+from pyir.rewrite import Rewriter
+
+@final
+class Redundancies:
+    @property
+    def isolated_regions(self) -> list[Region]: ...
+    def replace_duplicates(self, rewriter: Rewriter) -> bool: ...
+    def erase_dead_ops(self, rewriter: Rewriter) -> bool: ...
+
+def find_redundancies(region: Region) -> Redundancies: ...

@@ -1,10 +1,10 @@
 """pyir: an MLIR-style compiler middle-end for compiler prototypes written in Python.
 
 This module has the names that nearly every program needs. The rest are in `pyir.ir`,
-`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes` and `pyir.dialects`.
+`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes`, `pyir.dialects` and `pyir.frontend`.
 """
 
-from pyir import analysis, dialects, ir, passes, rewrite, text
+from pyir import analysis, dialects, frontend, ir, passes, rewrite, text
 from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,
@@ -41,6 +41,7 @@ __all__ = [
     "VerificationError",
     "analysis",
     "dialects",
+    "frontend",
     "ir",
     "parse_attribute",
     "parse_type",

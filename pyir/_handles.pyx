@@ -6,28 +6,30 @@ the node, and so keeps all its ancestors alive; the slot holds no reference to t
 
 cimport cython
 from cpython.contextvars cimport get_value
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport UINT16_MAX, UINT32_MAX, uint16_t, uint32_t
 
 from pyir._containers cimport (
-    PointerMap, Stack, free_map, free_stack, map_get, new_map, new_stack, pop, push,
+    PointerMap, Stack, free_map, free_stack, map_get, new_counters, new_map, new_stack, pop, push,
 )
 from pyir._core cimport (
     DEAD, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
     ValueNode, block_parent, defining_op, edge_count, find_symbol, get_name, insert_argument,
-    is_before, is_graph_region, is_inside, lay_out_edges, new_block, new_op, next_op_into,
-    op_edges, op_place, op_regions, op_results, op_traits, parent_op, pin_block, pin_op, pin_value,
-    region_count, set_argument_place, set_attributes, set_name, set_op_place, set_properties,
-    set_target, set_type, set_use, settle, successor_count, tag_block, unlink_op, unpin_block,
-    unpin_op, unpin_value, value_block,
+    is_before, is_graph_region, is_inside, lay_out_edges, new_block, new_op, next_op_into, op_edges,
+    op_place, op_regions, op_results, op_traits, parent_op, pin_block, pin_op, pin_value,
+    region_count, set_attributes, set_forwarded, set_name, set_op_place, set_properties, set_target,
+    set_type, set_use, settle, successor_count, tag_block, unlink_op, unpin_block, unpin_op,
+    unpin_value, value_block,
 )
 from pyir._edits cimport (
-    Sink, add_argument, change_dictionaries, change_edge, change_operand, change_operands,
-    change_place, change_successor, change_type, check_editable, clone_op, erase_op,
-    erase_together, finish, insert_block, insert_op, replace_all_uses, sink_for, split_block,
+    OP_MODIFIED, Sink, add_argument, change_dictionaries, change_edge, change_operand,
+    change_operands, change_place, change_successor, change_type, check_editable, clone_op,
+    erase_op, erase_together, finish, insert_block, insert_op, replace_all_uses, report, sink_for,
+    split_block,
 )
 from pyir._interned cimport (
-    Attribute, DictionaryAttr, Interned, Location, Type, as_attribute, as_dictionary, hooks, intern,
+    Attribute, DictionaryAttr, Location, Type, as_attribute, as_dictionary, hooks, intern,
 )
 from pyir._opinfo cimport CONSTANT_LIKE, SYMBOL_TABLE, TERMINATOR, OpInfo, op_info
 

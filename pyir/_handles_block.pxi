@@ -359,3 +359,36 @@ cdef EdgeNode* known_edge(Edge handle) except NULL:
             f"it is not known which operands '{(<OpInfo>edge.owner.info).name}' forwards"
         )
     return edge
+
+
+def extend_edges(Operation op not None, extra):
+    """Append operands to all the edges of an op in one edit: `extra` has a list for each."""
+    cdef list lists = [ValueList(values) for values in extra]
+    cdef Sink sink = sink_for(None)
+    cdef OpNode* node = live_op(op)
+    cdef uint32_t position, offset
+    cdef EdgeNode* edge
+    cdef Stack* added
+    if len(lists) != edge_count(node):
+        raise ValueError("there must be one list of operands for each edge")
+    for position in range(edge_count(node)):
+        added = (<ValueList>lists[position]).nodes()
+        if not lay_out_edges(node) or (added.size and not op_edges(node)[position].editable):
+            raise IRError(f"it is not known which operands '{(<OpInfo>node.info).name}' forwards")
+    check_editable(node)
+    if not lists:
+        return
+    cdef Stack forwarded = new_stack()
+    cdef uint32_t* counts = new_counters(edge_count(node))
+    for position in range(edge_count(node)):
+        edge, added = &op_edges(node)[position], &(<ValueList>lists[position]).stack
+        for offset in range(edge.operand_count):
+            push(&forwarded, node.operands[edge.first_operand + offset].value)
+        for offset in range(added.size):
+            push(&forwarded, added.items[offset])
+        counts[position] = edge.operand_count + added.size
+    set_forwarded(node, <ValueNode**>forwarded.items, counts)
+    PyMem_Free(counts)
+    free_stack(&forwarded)
+    report(sink, OP_MODIFIED, node, NULL)
+    finish(sink)

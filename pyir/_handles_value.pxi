@@ -174,11 +174,8 @@ cdef class Value:
         """A new list with an `OpOperand` for each use, the latest last."""
         cdef list found = []
         cdef Use* use = live_value(self).first_use
-        cdef OpOperand operand
         while use != NULL:
-            operand = OpOperand.__new__(OpOperand)
-            operand.op, operand.position = op_handle(use.owner), use - use.owner.operands
-            found.append(operand)
+            found.append(operand_use(op_handle(use.owner), use - use.owner.operands))
             use = use.next
         found.reverse()
         return found
@@ -264,3 +261,10 @@ cdef class OpOperand:
     @value.setter
     def value(self, value):
         new_view(self.op, OPERANDS)[self.position] = value
+
+
+cpdef OpOperand operand_use(Operation op, uint32_t position):
+    """The use that is operand `position` of `op`."""
+    cdef OpOperand operand = OpOperand.__new__(OpOperand)
+    operand.op, operand.position = op, position
+    return operand

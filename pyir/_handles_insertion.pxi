@@ -10,11 +10,13 @@ cdef inline tuple current_frame():
 
 
 cdef InsertionPoint current_point():
-    return <InsertionPoint?>current_frame()[0] if current_frame()[0] is not None else None
+    point = current_frame()[0]
+    return None if point is None else <InsertionPoint?>point
 
 
 cdef Location current_location():
-    return <Location?>current_frame()[1] if current_frame()[1] is not None else None
+    location = current_frame()[1]
+    return None if location is None else <Location?>location
 
 
 cdef int leave_frame() except -1:

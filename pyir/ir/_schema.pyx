@@ -27,6 +27,7 @@ from pyir.errors import IRError, VerificationError
 
 cdef enum:
     REMEMBERED = 12
+    PLAIN_OPERANDS = 4
 
 cdef object MISSING = object()
 

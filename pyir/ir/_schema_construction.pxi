@@ -57,6 +57,8 @@ cdef Block as_block(object value):
 cdef object convert(Field field, object value):
     """An attribute or None, a count of regions, or a list of values, types, edges or blocks."""
     if field.kind == OPERAND:
+        if field.arity == SINGLE and value is not MISSING:
+            return [as_value(value)]
         return [as_value(item) for item in items_of(field, value)]
     if field.kind == ATTRIBUTE:
         return convert_attribute(field, value)
@@ -204,6 +206,62 @@ cdef int assemble(Operation op, OpInfo info, Parts parts, DictionaryAttr propert
     return 0
 
 
+cdef inline Value plain_value(object argument):
+    """The live value that an argument stands for, or None."""
+    cdef OpNode* op
+    if isinstance(argument, Value):
+        return None if is_stale((<Value>argument).node) else <Value>argument
+    op = (<Operation>argument).node if isinstance(argument, Operation) else NULL
+    if op == NULL or op.result_count != 1 or op.flags & DEAD:
+        return None
+    return value_handle(op_results(op))
+
+
+cdef inline bint is_stale(ValueNode* value) noexcept:
+    return value == NULL or value.flags & DEAD
+
+
+cdef bint assemble_plainly(Operation op, OpInfo info, Schema schema, tuple arguments) except -1:
+    """Build the commonest kind of op with no lists: single operands in, one inferred result out."""
+    cdef ValueNode* operands[PLAIN_OPERANDS]
+    cdef uint32_t count = 0
+    cdef Field field, result = None
+    cdef Value value
+    if op.node != NULL or len(arguments) > PLAIN_OPERANDS:
+        return False
+    for field in schema.fields:
+        if field.kind == ATTRIBUTE and (field.default is not None or field.arity == OPTIONAL):
+            continue
+        if field.arity != SINGLE:
+            return False
+        if field.kind == RESULT and result is None:
+            result = field
+        elif field.kind == OPERAND and count < len(arguments) and field.is_positional:
+            value = plain_value(arguments[count])
+            if value is None or schema.positional[count] is not field:
+                return False
+            operands[count], count = value.node, count + 1
+        else:
+            return False
+    if result is None or count != len(arguments):
+        return False
+    if result.like is None:
+        type = result.constraint
+    elif result.like.kind == OPERAND and result.transform is None:
+        type = <Type>operands[result.like.group].type
+    else:
+        return False
+    if not isinstance(type, Type):
+        return False
+    cdef OpNode* node = new_op(info, count, 1, 0, 0)
+    for count in range(node.operand_count):
+        set_use(&node.operands[count], operands[count])
+    set_type(op_results(node), <Type>type)
+    set_properties(node, schema.default_properties)
+    bind_handle(op, node)
+    return True
+
+
 cdef int check_types(Schema schema, str caller, OpNode* op) except -1:
     cdef Field field
     freeze(op)
@@ -249,13 +307,13 @@ cdef class ConstructedOp(Operation):
             raise IRError(
                 f"{caller}() has nowhere to put its op: build it inside `with InsertionPoint(...):`"
             )
-        cdef Parts parts = gather_parts(
-            schema, caller, bind_arguments(schema, caller, arguments, keywords)
-        )
-        assemble(self, info, parts, parts.all_properties(schema))
+        cdef Parts parts
+        if keywords or not assemble_plainly(self, info, schema, arguments):
+            parts = gather_parts(schema, caller, bind_arguments(schema, caller, arguments, keywords))
+            assemble(self, info, parts, parts.all_properties(schema))
         try:
             check_types(schema, caller, self.node)
-            if parts.regions:
+            if region_count(self.node):
                 add_entry_blocks(schema, self)
             live_op(self)
             insert_new(self, None)

@@ -19,7 +19,7 @@ from pyir.ir import (
     Value,
 )
 from pyir.rewrite import Listener, Rewriter
-from pyir.text import parse_attribute, parse_type
+from pyir.text import parse, parse_attribute, parse_file, parse_type
 
 __all__ = [
     "Attribute",
@@ -43,7 +43,9 @@ __all__ = [
     "dialects",
     "frontend",
     "ir",
+    "parse",
     "parse_attribute",
+    "parse_file",
     "parse_type",
     "passes",
     "rewrite",

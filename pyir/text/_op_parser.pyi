@@ -60,4 +60,6 @@ class OpParser(AttributeReader):
         edges and successors take what `edge` gave, and attributes take what the constructor does.
         """
 
-def parse_source(source: bytes, filename: str, first_line: int, keep_names: bool) -> Operation: ...
+def parse_source(
+    source: bytes, filename: str, first_line: int, keep_names: bool, is_exact: bool = False
+) -> Operation: ...

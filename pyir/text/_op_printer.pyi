@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import final
 
-from pyir._handles import Region, Value
+from pyir._handles import Block, Operation, Region, Value
 from pyir._interned import Attribute, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
@@ -58,3 +58,9 @@ class OpPrinter:
         Pass `arguments=False` if the syntax has shown the entry arguments already. An implicit
         terminator with nothing to show is left out, unless `keep_terminator` is set.
         """
+
+def print_op(op: Operation, generic: bool, locations: bool, is_exact: bool = False) -> str: ...
+def print_blocks(source: Block | Region, generic: bool) -> str: ...
+def line_texts(region: Region, generic: bool = False) -> dict[Operation | Block | Value, str]: ...
+def given_names(op: Operation) -> dict[int, str]: ...
+def restore_names(op: Operation, names: dict[int, str]) -> None: ...

@@ -1,0 +1,600 @@
+# Part of _op_parser.pyx: runs an op's format, and builds the op from what its fields were given.
+#
+# `frame.values` has for each field None, an attribute, or a tuple of value names, edges or the
+# indices in `frame.blocks` at which regions start. `frame.types` has None, one type for all of the
+# field's values, or a tuple.
+
+cdef Attribute UNIT = UnitAttr()
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(16)
+cdef class ValueName:
+    """A `%name` that was read: an operand to be looked up, or an argument to be defined."""
+
+    cdef Parser parser
+    cdef Mention mention
+    cdef Type type
+    cdef object location
+
+
+@cython.final
+@cython.no_gc
+cdef class ParsedEdge:
+    """A `^block(%operands : types)` that was read."""
+
+    cdef Parser parser
+    cdef Mention label
+    cdef tuple names, types
+
+
+cdef OpKind read_custom_name(Parser parser):
+    cdef Span span = parser.peek_identifier()
+    if span.length == 0:
+        raise parser.expected("an operation's name")
+    advance_to(parser, span.start + span.length)
+    cdef PyObject* known = parser.recall(CUSTOM_NAME_SPAN, span.start, span.length)
+    cdef bint is_short = memchr(span.start, 46, span.length) == NULL
+    cdef str prefix = parser.frame.default_dialect
+    if known != NULL and (not is_short or (<OpKind>known).syntax.dialect == prefix):
+        return <OpKind>known
+    name = parser.name_of(span)
+    cdef OpKind kind = new_kind(op_info(prefix + name if is_short else name))
+    if kind.syntax is None and is_short:
+        kind = new_kind(op_info(f"builtin.{name}"))
+    if kind.syntax is None or kind.syntax.steps is None:
+        raise parser.error(span.start, _unknown_ops.custom_objection(name, prefix))
+    parser.remember(CUSTOM_NAME_SPAN, span.start, span.length, kind)
+    return kind
+
+
+cdef int read_custom(Parser parser, Header* header) except -1:
+    cdef Frame frame = Frame.__new__(Frame)
+    frame.header, frame.kind = header[0], read_custom_name(parser)
+    frame.properties = frame.attributes = EMPTY_DICTIONARY
+    frame.values = [None] * len(frame.kind.syntax.schema.fields)
+    frame.types = [None] * len(frame.values)
+    return continue_custom(parser, frame)
+
+
+cdef int continue_custom(Parser parser, Frame frame) except -1:
+    """Go on until a region opens or the op is complete."""
+    cdef list steps = frame.kind.syntax.steps
+    cdef Step step
+    if frame.hook is not None and resume_hook(parser, frame):
+        return 0
+    while frame.next_step < len(steps):
+        step = <Step>steps[frame.next_step]
+        if step.kind == REGIONS and open_listed_region(parser, frame, step):
+            return 0
+        frame.next_step += 1
+        if step.kind != HOOK:
+            read_step(parser, frame, step)
+        elif start_hook(parser, frame, step):
+            return 0
+    return finish_custom(parser, frame)
+
+
+cdef object op_error(Parser parser, Frame frame, const char* position, str message):
+    return parser.error(position, f"'{frame.kind.info.name}': {message}")
+
+
+cdef int read_step(Parser parser, Frame frame, Step step) except -1:
+    cdef const char* start = parser.cursor
+    if step.kind == LITERAL:
+        if not at_step(parser, step):
+            raise parser.expected(repr(step.text.decode()))
+        advance_to(parser, start + len(step.text))
+    elif step.kind == OPERANDS or step.kind == TYPES or step.kind == EDGES:
+        items = read_items(parser, step)
+        share(parser, frame, step.fields, items, step.kind == TYPES, start)
+    elif step.kind == FUNCTIONAL_TYPE:
+        signature = read_function_type(parser)._parameters
+        share(parser, frame, step.fields, signature[0], True, start)
+        share(parser, frame, step.results, signature[1], True, start)
+    elif step.kind == VALUE:
+        if (<Field>step.fields[0]).arity == SINGLE or at_step(parser, step):
+            give_attribute(parser, frame, step.fields[0], read_value(parser, step), start)
+    elif step.kind == FLAG:
+        frame.values[(<Field>step.fields[0]).position] = UNIT
+    elif step.kind == ATTR_DICT:
+        read_attr_dict(parser, frame, step.is_keyword)
+    elif step.kind == PROP_DICT and accept(parser, b"<"):
+        frame.properties = parser.parse_dictionary()
+        expect(parser, b">")
+    elif step.kind == INDEX_LIST:
+        names, numbers = read_index_list(parser, step.text)
+        frame.values[(<Field>step.fields[0]).position] = tuple(names)
+        give_attribute(parser, frame, step.fields[1], numbers, start)
+    elif step.kind == GROUP:
+        if not at_step(parser, step.first):
+            frame.next_step = step.target
+        elif step.is_clause:
+            enter_clause(parser, frame, step)
+    elif step.kind == JUMP or step.kind == NEXT_CLAUSE:
+        frame.next_step = step.target
+    return 0
+
+
+cdef int enter_clause(Parser parser, Frame frame, Step step) except -1:
+    if frame.clauses is None:
+        frame.clauses = set()
+    if step in frame.clauses:
+        raise op_error(parser, frame, parser.cursor, "this clause can appear only once")
+    frame.clauses.add(step)
+    return 0
+
+
+cdef bint at_step(Parser parser, Step step) except -1:
+    """Whether the text of a step starts at the cursor."""
+    cdef const char* text
+    cdef const char* position = parser.cursor
+    if step.kind == LITERAL:
+        text = step.text
+        if step.is_keyword:
+            return parser.at_keyword(text)
+        while text[0] and text[0] == position[0]:
+            text, position = text + 1, position + 1
+        return not text[0]
+    if step.kind == OPERANDS:
+        return at_operand(parser)
+    if step.kind == INDEX_LIST:
+        return position[0] == (<const char*>step.text)[0]
+    if step.kind == REGIONS or step.kind == EDGES:
+        return position[0] == b"{" if step.kind == REGIONS else at_successor(parser)
+    if step.kind == TYPES or step.style == AS_TYPE:
+        return parser.at_type()
+    if step.style == AS_KEYWORD:
+        return parser.name_of(parser.peek_identifier()) in step.keywords
+    if step.style == STRIPPED:
+        return position[0] == b"<" or position[0] == b"#"
+    if step.style == AS_SYMBOL or (<Field>step.fields[0]).codec.classes == (SymbolRefAttr,):
+        return position[0] == b"@"
+    if step.style == AS_LIST:
+        return position[0] == b"["
+    if step.style == WITHOUT_TYPE:
+        return is_digit(position[0]) or position[0] == b"-" or at_truth(parser)
+    if position[0] == b'"' and at_generic_op(parser):
+        return False
+    return position[0] == b'"' if step.style == AS_STRING else parser.at_attribute()
+
+
+cdef inline bint at_truth(Parser parser) noexcept:
+    return parser.at_keyword("true") or parser.at_keyword("false")
+
+
+# An optional part at the end of an op must not swallow the start of the next line.
+
+cdef inline bint starts_line(Parser parser) noexcept:
+    return parser.token_end < parser.cursor and (
+        memchr(parser.token_end, 10, parser.cursor - parser.token_end) != NULL
+    )
+
+
+cdef bint at_generic_op(Parser parser) except -1:
+    return starts_line(parser) and parser.string_end(parser.cursor)[0] == b"("
+
+
+cdef bint at_operand(Parser parser) noexcept:
+    if parser.cursor[0] != b"%" or not starts_line(parser):
+        return parser.cursor[0] == b"%"
+    cdef const char* resume = parser.token_end
+    while parser.cursor[0] == b"%":
+        advance_to(parser, suffix_name_end(parser.cursor + 1))
+        if parser.cursor[0] == b":" and is_digit(parser.cursor[1]):
+            advance_to(parser, suffix_name_end(parser.cursor + 1))
+        if not accept(parser, b","):
+            break
+    cdef bint names_results = parser.cursor[0] == b"="
+    advance_to(parser, resume)
+    return not names_results
+
+
+cdef bint at_successor(Parser parser) noexcept:
+    if parser.cursor[0] != b"^" or not starts_line(parser):
+        return parser.cursor[0] == b"^"
+    cdef const char* resume = parser.token_end
+    advance_to(parser, suffix_name_end(parser.cursor + 1))
+    cdef bint is_label = parser.cursor[0] == b":"
+    if accept(parser, b"("):
+        while parser.cursor[0] == b"%":
+            advance_to(parser, suffix_name_end(parser.cursor + 1))
+            is_label = parser.token_end[0] == b":"
+    advance_to(parser, resume)
+    return not is_label
+
+
+cdef bint accept_comma_before(Parser parser, Step step) except -1:
+    """Consume a comma if another item follows. Otherwise it belongs to the rest of the format."""
+    cdef const char* resume = parser.token_end
+    if not accept(parser, b","):
+        return False
+    if at_step(parser, step):
+        return True
+    advance_to(parser, resume)
+    return False
+
+
+cdef object read_item(Parser parser, Step step):
+    if step.kind == OPERANDS:
+        return read_operand(parser)
+    return parser.parse_type() if step.kind == TYPES else read_edge(parser)
+
+
+cdef tuple read_items(Parser parser, Step step):
+    cdef Field only = <Field>step.fields[0] if len(step.fields) == 1 else None
+    if (only is None or only.arity != SINGLE) and not (step.fields and at_step(parser, step)):
+        return ()
+    first = read_item(parser, step)
+    if only is not None and only.arity != VARIADIC:
+        return (first,)
+    cdef list items = [first]
+    while accept_comma_before(parser, step):
+        items.append(read_item(parser, step))
+    return tuple(items)
+
+
+cdef inline bint has_room(Field field, Py_ssize_t count) noexcept:
+    return count == 1 or field.arity == VARIADIC or (count == 0 and field.arity == OPTIONAL)
+
+
+cdef int share(
+    Parser parser, Frame frame, tuple fields, tuple items, bint are_types, const char* position
+) except -1:
+    """Divide items among fields, of which one at most varies in number."""
+    cdef list slots = frame.types if are_types else frame.values
+    cdef Py_ssize_t start = 0, count, spare = len(items) - len(fields) + 1
+    cdef Field field
+    for field in fields:
+        count = 1 if field.arity == SINGLE else max(spare, 0)
+        if not has_room(field, count):
+            break
+        slots[field.position] = items[start:start + count]
+        start += count
+    else:
+        if start == len(items):
+            return 0
+    names = ", ".join([field.name for field in fields]) or "no field"
+    noun = "types" if are_types else "items"
+    raise op_error(parser, frame, position, f"{len(items)} {noun} do not fit {names}")
+
+
+cdef ValueName read_operand(Parser parser):
+    cdef ValueName name = ValueName.__new__(ValueName)
+    read_value_name(parser, &name.mention)
+    name.parser = parser
+    return name
+
+
+cdef list read_operands(Parser parser):
+    cdef list names = [read_operand(parser)]
+    while accept(parser, b","):
+        names.append(read_operand(parser))
+    return names
+
+
+cdef ParsedEdge read_edge(Parser parser):
+    cdef ParsedEdge edge = ParsedEdge.__new__(ParsedEdge)
+    read_name(parser, b"^", &edge.label)
+    edge.names = edge.types = ()
+    if accept(parser, b"(") and not accept(parser, b")"):
+        edge.names = tuple(read_operands(parser))
+        expect(parser, b":")
+        edge.types = parser.parse_types()
+        if len(edge.types) != len(edge.names):
+            raise parser.error(
+                edge.label.position,
+                f"expected {len(edge.names)} operand types, but there are {len(edge.types)}",
+            )
+        expect(parser, b")")
+    edge.parser = parser
+    return edge
+
+
+cdef bint open_list(Parser parser, const char* brackets) except -1:
+    """Consume the opening bracket. If the closing one follows, consume that, and say so."""
+    if not brackets[0]:
+        return parser.cursor[0] in b"%-" or is_digit(parser.cursor[0])
+    expect(parser, brackets[0])
+    return not accept(parser, brackets[1])
+
+
+cdef tuple read_index_list(Parser parser, const char* brackets):
+    cdef list names = [], numbers = []
+    cdef const char* start
+    if not open_list(parser, brackets):
+        return names, numbers
+    while True:
+        start = parser.cursor
+        if start[0] == b"%":
+            names.append(read_operand(parser))
+            numbers.append(INT64_MIN)
+        elif start[0] != b"-" and not is_digit(start[0]):
+            raise parser.expected("a value or an integer")
+        else:
+            numbers.append(parser.parse_integer())
+            if not INT64_MIN < numbers[-1] <= INT64_MAX:
+                raise parser.error(start, "this integer does not fit in 64 bits")
+        if not accept(parser, b","):
+            break
+    if brackets[0]:
+        expect(parser, brackets[1])
+    return names, numbers
+
+
+cdef object read_value(Parser parser, Step step):
+    """An attribute, or a Python value that the field's codec takes."""
+    cdef Field field = <Field>step.fields[0]
+    cdef const char* start = parser.cursor
+    cdef list numbers
+    if step.style == AS_KEYWORD:
+        word = parser.parse_identifier_or_string() if start[0] == b'"' or (
+            starts_identifier(start[0])
+        ) else None
+        if word not in step.keywords:
+            raise parser.error(start, f"expected {field.expectation}")
+        return step.keywords[word]
+    if step.style == AS_STRING or step.style == AS_SYMBOL:
+        return StringAttr(parser.parse_string() if step.style == AS_STRING else parser.parse_symbol_name())
+    if step.style == AS_TYPE:
+        return TypeAttr(parser.parse_type())
+    if step.style == STRIPPED:
+        return parser.parse_stripped(field.codec.classes[0])
+    if step.style != AS_LIST:
+        return parser.parse_attribute(field.codec.storage_type if step.style == WITHOUT_TYPE else None)
+    numbers = []
+    if open_list(parser, "[]"):
+        while not numbers or accept(parser, b","):
+            numbers.append(
+                parser.parse_identifier() == "true" if at_truth(parser) else parser.parse_integer()
+            )
+        expect(parser, b"]")
+    return numbers
+
+
+cdef int give_attribute(
+    Parser parser, Frame frame, Field field, object value, const char* position
+) except -1:
+    if value is not None and not isinstance(value, Attribute):
+        try:
+            value = <Attribute?>converted if (converted := field.encode(value)) is not None else None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise op_error(parser, frame, position, f"'{field.name}': {error}") from None
+    if value is not None and not field.accepts(value):
+        raise op_error(parser, frame, position, f"'{field.name}' must be {field.expectation}")
+    frame.values[field.position] = value
+    return 0
+
+
+cdef int read_attr_dict(Parser parser, Frame frame, bint has_keyword) except -1:
+    if not (parser.accept_keyword("attributes") if has_keyword else parser.cursor[0] == b"{"):
+        return 0
+    if not has_keyword and parser.cursor[1] == b"-":  # the file's metadata
+        return 0
+    attributes = parser.parse_dictionary()
+    if frame.attributes is not EMPTY_DICTIONARY:
+        attributes = DictionaryAttr.of(dict(frame.attributes.items() + attributes.items()))
+    frame.attributes = attributes
+    return 0
+
+
+# Regions
+
+cdef int open_field_region(
+    Parser parser, Frame frame, Field field, tuple names, tuple types
+) except -1:
+    if frame.values[field.position] is None:
+        frame.values[field.position] = []
+    elif field.arity == SINGLE:
+        raise DefinitionError(f"the region '{field.name}' was read twice")
+    (<list>frame.values[field.position]).append(frame.blocks.size)
+    return open_region(parser, frame, names, types)
+
+
+cdef bint open_listed_region(Parser parser, Frame frame, Step step) except -1:
+    """Open the next of a step's regions, if there is one. A varying field takes all the rest."""
+    cdef Py_ssize_t index = frame.listed_regions, last = len(step.fields) - 1
+    cdef Field field = step.fields[min(index, last)]
+    cdef bint follows
+    if field.arity == VARIADIC:
+        follows = accept_comma_before(parser, step) if index else at_step(parser, step)
+    else:
+        follows = index <= last
+        if follows and index:
+            expect(parser, b",")
+    frame.listed_regions = index + 1 if follows else 0
+    if follows:
+        open_field_region(parser, frame, field, (), ())
+    return follows
+
+
+cdef int complete_region(Parser parser, Frame frame) except -1:
+    """Add what custom syntax may leave out: the one block, and its terminator."""
+    cdef str name = frame.kind.syntax.terminator
+    if frame.block == NULL and (name is not None or frame.kind.info.traits & SINGLE_BLOCK):
+        start_block(frame, new_block())
+    if name is None or (frame.block.last != NULL and op_traits(frame.block.last) & TERMINATOR):
+        return 0
+    cdef OpInfo info = op_info(name)
+    cdef Schema schema = info.schema
+    cdef uint32_t index, regions = 0 if schema is None else schema.region_groups.kinds.count(SINGLE)
+    location = file_location(parser, frame.header.line, frame.header.column) if (
+        frame.header.column > UINT16_MAX
+    ) else None
+    cdef OpNode* op = new_op(info, 0, 0, 0, regions)
+    for index in range(regions):
+        link_block(new_block(), &op_regions(op)[index], NULL)
+    if schema is not None:
+        set_properties(op, schema.default_properties)
+    if location is None:
+        set_op_place(op, Place(<PyObject*>parser.filename, frame.header.line, frame.header.column))
+    else:
+        set_op_place(op, place_of(location))
+    link_op(op, frame.block, NULL)
+    return 0
+
+
+# Building the op
+
+cdef object types_like(Parser parser, Frame frame, Field field):
+    """The types that `like` gives a field, or None."""
+    cdef Field like = field.like
+    if like.kind == ATTRIBUTE:
+        attribute = frame.values[like.position]
+        if attribute is None:
+            attribute = frame.attributes.get(like.property_name, like.default)
+        source = getattr(attribute, "type", None)
+        if not isinstance(source, Type):
+            raise op_error(parser, frame, frame.header.position, f"'{like.name}' has no type")
+    else:
+        source = frame.types[like.position]
+        if like.arity == VARIADIC and like.kind == OPERAND and isinstance(source, Type):
+            source = (source,) * len(frame.values[like.position] or ())
+        elif like.arity != VARIADIC and type(source) is tuple:
+            source = source[0] if source else None
+    if source is None or field.transform is None:
+        return source
+    if type(source) is tuple:
+        return tuple([transformed(parser, frame, field, each) for each in <tuple>source])
+    return transformed(parser, frame, field, source)
+
+
+cdef Type transformed(Parser parser, Frame frame, Field field, Type source):
+    cdef Field like = field.like
+    if like.kind != ATTRIBUTE and not like.accepts(source):
+        raise op_error(
+            parser, frame, frame.header.position,
+            f"'{like.name}' must be {like.expectation}, but got '{str(source)[:200]}'",
+        )
+    return field.derive(source)
+
+
+cdef int infer_types(Parser parser, Frame frame) except -1:
+    cdef list types = frame.types
+    cdef bint progress = True, complete = False
+    cdef Field field
+    while progress and not complete:
+        progress, complete = False, True
+        for field in frame.kind.syntax.typed_fields:
+            found = types[field.position]
+            if found is None:
+                if field.like is not None:
+                    found = types_like(parser, frame, field)
+                if found is None and isinstance(field.constraint, Type) and (
+                    field.kind == OPERAND or field.arity == SINGLE
+                ):
+                    found = field.constraint
+                types[field.position] = found
+                progress |= found is not None
+                complete &= found is not None
+            if found is None or field.like is None or field.transform is not None:
+                continue
+            if field.like.kind != ATTRIBUTE and types[field.like.position] is None:
+                if field.like.arity != VARIADIC and type(found) is tuple:
+                    found = found[0] if found else None
+                types[field.like.position] = found
+                progress |= found is not None
+    return 0
+
+
+cdef Py_ssize_t add_operands(
+    Parser parser, Frame frame, Field field, tuple names, object types, list inputs
+) except -1:
+    cdef Py_ssize_t index, count = 0 if names is None else len(names)
+    cdef Py_ssize_t type_count = len(<tuple>types) if type(types) is tuple else count
+    if (types is None and count) or type_count != count:
+        raise op_error(
+            parser, frame, frame.header.position,
+            f"'{field.name}' has {count} values, but {0 if types is None else type_count} types",
+        )
+    for index in range(count):
+        add_mention(&parser.operands)[0] = (<ValueName>names[index]).mention
+        inputs.append((<tuple>types)[index] if type(types) is tuple else types)
+    return count
+
+
+cdef list add_edges(Parser parser, Frame frame, Field field, list inputs):
+    cdef ParsedEdge edge
+    cdef list counts = []
+    for edge in frame.values[field.position] or ():
+        if field.kind == SUCCESSOR and edge.names:
+            raise op_error(parser, frame, edge.label.position, "this successor takes no operands")
+        push(&parser.targets, block_named(parser.frame, &edge.label))
+        counts.append(add_operands(parser, frame, field, edge.names, edge.types, inputs))
+    return counts
+
+
+cdef int finish_custom(Parser parser, Frame frame) except -1:
+    cdef Schema schema = frame.kind.syntax.schema
+    cdef list inputs = [], outputs = [], regions = [], operand_sizes = [], result_sizes = []
+    cdef list entries = []
+    cdef Py_ssize_t count
+    cdef Field field
+    infer_types(parser, frame)
+    for field in schema.fields:
+        given, types = frame.values[field.position], frame.types[field.position]
+        count = 1
+        if field.kind == OPERAND:
+            count = add_operands(parser, frame, field, given, types, inputs)
+            operand_sizes.append(count)
+        elif field.kind == RESULT:
+            count = len(outputs)
+            outputs.extend(types if type(types) is tuple else () if types is None else (types,))
+            count = len(outputs) - count
+            result_sizes.append(count)
+        elif field.kind == ATTRIBUTE:
+            if given is not None:
+                add_property(parser, frame, field, given, entries)
+        elif field.kind == REGION:
+            regions.extend(given or (None,) * (field.arity == SINGLE))
+        else:
+            counts = add_edges(parser, frame, field, inputs)
+            count = len(counts)
+            if field.kind == EDGE:
+                operand_sizes.append(sum(counts))
+                if field.arity == VARIADIC:
+                    entries.append((field.property_name, sizes_attribute(counts)))
+        if not has_room(field, count):
+            raise op_error(parser, frame, frame.header.position, f"'{field.name}' has {count} items")
+    if schema.operand_groups.sizes_name is not None:
+        entries.append((schema.operand_groups.sizes_name, sizes_attribute(operand_sizes)))
+    if schema.result_groups.sizes_name is not None:
+        entries.append((schema.result_groups.sizes_name, sizes_attribute(result_sizes)))
+    return build_custom(parser, frame, tuple(inputs), tuple(outputs), regions, entries)
+
+
+cdef int add_property(
+    Parser parser, Frame frame, Field field, Attribute attribute, list entries
+) except -1:
+    if frame.attributes.find(field.property_name) != NULL:
+        raise op_error(
+            parser, frame, frame.header.position, f"'{field.property_name}' is given twice"
+        )
+    if not (field.omit_default and attribute is field.default):
+        entries.append((field.property_name, attribute))
+    return 0
+
+
+cdef int build_custom(
+    Parser parser, Frame frame, tuple inputs, tuple outputs, list regions, list entries
+) except -1:
+    cdef DictionaryAttr properties, attributes
+    properties, attributes = normalized(frame.kind, frame.properties, frame.attributes)
+    for name, attribute in entries:
+        if properties.find(name) != <PyObject*>attribute:
+            properties = properties.replace(name, attribute)
+    cdef OpNode* op = create_op(
+        parser, &frame.header, frame.kind.info, inputs, outputs, len(regions)
+    )
+    set_properties(op, properties)
+    set_attributes(op, attributes)
+    cdef size_t region, index
+    for region in range(len(regions)):
+        if regions[region] is not None:
+            index = regions[region]
+            while frame.blocks.items[index] != NULL:
+                link_block(<BlockNode*>frame.blocks.items[index], &op_regions(op)[region], NULL)
+                index += 1
+    frame.blocks.size = 0
+    return 0

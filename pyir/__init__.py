@@ -1,10 +1,11 @@
 """pyir: an MLIR-style compiler middle-end for compiler prototypes written in Python.
 
 This module has the names that nearly every program needs. The rest are in `pyir.ir`,
-`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes`, `pyir.dialects` and `pyir.frontend`.
+`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes`, `pyir.interpreter`, `pyir.dialects`
+and `pyir.frontend`.
 """
 
-from pyir import analysis, dialects, frontend, ir, passes, rewrite, text
+from pyir import analysis, dialects, frontend, interpreter, ir, passes, rewrite, text
 from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,
@@ -42,6 +43,7 @@ __all__ = [
     "analysis",
     "dialects",
     "frontend",
+    "interpreter",
     "ir",
     "parse",
     "parse_attribute",

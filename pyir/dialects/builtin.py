@@ -14,10 +14,13 @@ from pyir.ir import (
     SingleBlock,
     Symbol,
     SymbolTable,
+    Value,
     Values,
     attribute,
     region,
 )
+from pyir.rewrite import folder
+from pyir.rewrite.guards import defined_by, same_type
 
 __all__ = ["Module", "UnrealizedConversionCast"]
 
@@ -62,3 +65,17 @@ class UnrealizedConversionCast(Op, name="builtin.unrealized_conversion_cast", tr
         """Check that there is a result."""
         if not self.results:
             raise VerificationError("expected at least one result for cast operation")
+
+    @folder(
+        when=same_type("inputs", "outputs")
+        | defined_by("inputs", "builtin.unrealized_conversion_cast")
+    )
+    def fold(self) -> list[Value] | None:
+        """A cast to the same types is none, and nor is one that undoes another."""
+        inputs, wanted = self.inputs, [output.type for output in self.outputs]
+        if [value.type for value in inputs] == wanted:
+            return list(inputs)
+        inner = inputs[0].defining_op if inputs else None
+        if isinstance(inner, UnrealizedConversionCast) and inner.outputs == inputs:
+            return list(inner.inputs) if [value.type for value in inner.inputs] == wanted else None
+        return None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pyir.errors import VerificationError
+from pyir.interpreter import Interpreter, InterpreterError
 from pyir.ir import (
     DenseElementsAttr,
     Edge,
@@ -40,6 +41,11 @@ class Assert(Op, name="cf.assert", traits=[Writes]):
 
     syntax = "$condition `,` $message attr-dict"
 
+    def interpret(self, interpreter: Interpreter, condition: bool) -> None:
+        """Raise an `InterpreterError` unless the condition holds."""
+        if not condition:
+            raise InterpreterError(f"assertion failed: {self.message}")
+
 
 class Branch(Op, name="cf.br", traits=[Pure, Terminator]):
     """Goes to a block: `Branch(block(x, y))`."""
@@ -47,6 +53,10 @@ class Branch(Op, name="cf.br", traits=[Pure, Terminator]):
     dest: Edge
 
     syntax = "$dest attr-dict"
+
+    def interpret(self, interpreter: Interpreter, *forwarded: object) -> Edge:
+        """Take the edge."""
+        return self.dest
 
 
 def _weighs_two_edges(weights: Sequence[int]) -> bool:
@@ -67,6 +77,10 @@ class CondBranch(Op, name="cf.cond_br", traits=[Pure, Terminator]):
     syntax = (
         "$condition (`weights` `(` $branch_weights^ `)`)? `,` $true_dest `,` $false_dest attr-dict"
     )
+
+    def interpret(self, interpreter: Interpreter, condition: bool, *forwarded: object) -> Edge:
+        """Choose the edge."""
+        return self.true_dest if condition else self.false_dest
 
 
 def _holds_integers(elements: DenseElementsAttr) -> bool:
@@ -157,6 +171,11 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator]):
             printer.newline()
         printer.write("]")
         printer.attr_dict("case_values")
+
+    def interpret(self, interpreter: Interpreter, flag: int, *forwarded: object) -> Edge:
+        """Choose the edge."""
+        numbers = () if self.case_values is None else self.case_values.values
+        return self.edges[numbers.index(flag) + 1 if flag in numbers else 0]
 
 
 def _case_values(numbers: list[int], type: IntegerType) -> DenseElementsAttr:

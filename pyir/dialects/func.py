@@ -32,8 +32,11 @@ from pyir.ir import (
     operand,
     region,
 )
+from pyir.rewrite import canonicalization
+from pyir.rewrite.guards import defined_by
 
 if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter, Steps
     from pyir.text import OpParser, OpPrinter, Regions
 
 __all__ = ["Call", "CallIndirect", "Constant", "Func", "Return"]
@@ -44,11 +47,6 @@ _VISIBILITIES = ("public", "private", "nested")
 def _holds_dictionaries(array: ArrayAttr) -> bool:
     """An array of dictionaries."""
     return all(isinstance(element, DictionaryAttr) for element in array)
-
-
-def _is_visibility(visibility: object) -> bool:
-    """One of "public", "private" and "nested"."""
-    return getattr(visibility, "value", None) in _VISIBILITIES
 
 
 def _check_types(noun: str, values: Iterable[Value], types: tuple[Type, ...], source: str) -> None:
@@ -63,7 +61,7 @@ class Func(Op, name="func.func", traits=[IsolatedFromAbove, Symbol]):
 
     sym_name: str
     function_type: FunctionType
-    sym_visibility: str | None = attribute(default=None, check=_is_visibility)
+    sym_visibility: str | None = None
     arg_attrs: ArrayAttr | None = attribute(default=None, check=_holds_dictionaries)
     res_attrs: ArrayAttr | None = attribute(default=None, check=_holds_dictionaries)
     no_inline: bool = attribute(UnitAttr, default=False)
@@ -225,6 +223,10 @@ class Call(Op, name="func.call"):
         _check_types("operands", self.operands, signature.inputs, f"@{name} takes")
         _check_types("results", self.results, signature.results, f"@{name} returns")
 
+    def interpret(self, interpreter: Interpreter, *arguments: object) -> Steps:
+        """Run the callee."""
+        return (yield interpreter.enter(_referenced_function(self, self.callee), arguments))
+
 
 class CallIndirect(Op, name="func.call_indirect"):
     """Calls a value of function type."""
@@ -269,6 +271,10 @@ class CallIndirect(Op, name="func.call_indirect"):
         """Write the callee's type."""
         printer.write(self.callee.type)
 
+    def interpret(self, interpreter: Interpreter, callee: Func, *arguments: object) -> Steps:
+        """Run the callee."""
+        return (yield interpreter.enter(callee, arguments))
+
 
 class Constant(Op, name="func.constant", traits=[ConstantLike]):
     """A function as a value. Pass its type to refer to one that does not exist yet."""
@@ -289,3 +295,18 @@ class Constant(Op, name="func.constant", traits=[ConstantLike]):
         """Check the type against the function's."""
         if _referenced_function(self, self.value).function_type is not self.result.type:
             raise VerificationError("reference to function with mismatched type")
+
+    def interpret(self, interpreter: Interpreter) -> Func:
+        """A function value is the function's op."""
+        return _referenced_function(self, self.value)
+
+
+@canonicalization(when=defined_by("callee", Constant))
+def call_known_function(op: CallIndirect) -> Call | None:
+    """An indirect call of a constant is a direct call."""
+    function = op.callee.defining_op
+    if not isinstance(function, Constant):
+        return None
+    call = Call(function.value, op.arguments, [result.type for result in op.results])
+    call.arg_attrs, call.res_attrs = op.arg_attrs, op.res_attrs
+    return call

@@ -3,12 +3,12 @@
 Every op also works on vectors and tensors, element by element.
 """
 
+from pyir.dialects.arith import _patterns  # noqa: F401  (it registers them)
 from pyir.dialects.arith._attributes import (
     CmpFPredicate,
     CmpIPredicate,
     FastMath,
     Overflow,
-    RoundingMode,
 )
 from pyir.dialects.arith._casts import (
     Bitcast,
@@ -65,6 +65,7 @@ from pyir.dialects.arith._integer_ops import (
     SubI,
     XOrI,
 )
+from pyir.interpreter._numbers import RoundingMode
 
 __all__ = [
     "AddF",

@@ -29,9 +29,3 @@ class CmpFPredicate(Enum):
     """How `CmpF` compares: if an operand is NaN, those with `O` are false and with `U` true."""
 
     FALSE, OEQ, OGT, OGE, OLT, OLE, ONE, ORD, UEQ, UGT, UGE, ULT, ULE, UNE, UNO, TRUE = range(16)
-
-
-class RoundingMode(Enum):
-    """Which neighbour `TruncF` chooses."""
-
-    TO_NEAREST_EVEN, DOWNWARD, UPWARD, TOWARD_ZERO, TO_NEAREST_AWAY = range(5)

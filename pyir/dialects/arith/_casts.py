@@ -6,17 +6,9 @@ import math
 import operator
 from typing import Any
 
-from pyir.dialects.arith._attributes import FastMath, Overflow, RoundingMode
+from pyir.dialects.arith._attributes import FastMath, Overflow
 from pyir.dialects.arith._elementwise import Elementwise
 from pyir.dialects.arith._integer_ops import check_overflow
-from pyir.dialects.arith._numbers import (
-    Floats,
-    Integers,
-    UndefinedResultError,
-    divide,
-    is_finite,
-    numbers_of,
-)
 from pyir.dialects.arith._types import (
     element_of,
     have_same_shape,
@@ -26,7 +18,18 @@ from pyir.dialects.arith._types import (
     is_index_castable,
 )
 from pyir.errors import VerificationError
+from pyir.interpreter._errors import UndefinedResultError
+from pyir.interpreter._numbers import (
+    Floats,
+    Integers,
+    RoundingMode,
+    divide,
+    is_finite,
+    numbers_of,
+)
 from pyir.ir import FloatType, Pure, Result, Type, Value, attribute, i32, index, operand, result
+from pyir.rewrite import folder
+from pyir.rewrite.guards import all_constant, defined_by, same_type
 
 _TYPES = "attr-dict `:` type($input) `to` type($result)"
 _FASTMATH = "(`fastmath` `` $fastmath^)?"
@@ -76,6 +79,15 @@ class _IntegerExtension(_Widening):
     input: Value = operand(is_fixed_width_like)
     result: Result = result(is_fixed_width_like)
 
+    @folder(when=all_constant() | defined_by("input", "arith.extui", "arith.extsi"))
+    def fold(self) -> Any:
+        """Two extensions of one kind are one."""
+        inner = self.input.defining_op
+        if isinstance(inner, type(self)):
+            self.input = inner.input
+            return None
+        return super().fold()
+
 
 class ExtUI(_IntegerExtension, name="arith.extui"):
     """Widens an integer with zeros."""
@@ -105,6 +117,19 @@ class TruncI(_Narrowing, name="arith.trunci"):
         check_overflow(self.overflow, target, ints.signed(a), ints.unsigned(a))
         return target.wrap(a)
 
+    @folder(when=all_constant() | defined_by("input", ExtUI, ExtSI, "arith.trunci"))
+    def fold(self) -> Any:
+        """Skip a cast that leaves the remaining bits as they were."""
+        inner = self.input.defining_op
+        if not isinstance(inner, ExtUI | ExtSI | TruncI):
+            return super().fold()
+        source = inner.input
+        if source.type is self.result.type:
+            return source
+        if width_of(source.type) > width_of(self.result.type):
+            self.input, self.overflow = source, Overflow()
+        return None
+
 
 class ExtF(_Widening, name="arith.extf"):
     """Converts a float to a wider type."""
@@ -117,6 +142,15 @@ class ExtF(_Widening, name="arith.extf"):
 
     def _compute(self, floats: Floats, a: Any) -> Any:
         return self._target.convert(a, floats)
+
+    @folder(when=all_constant() | defined_by("input", "arith.truncf"))
+    def fold(self) -> Any:
+        """A truncation is undone if both ops allow contraction."""
+        inner = self.input.defining_op
+        if not isinstance(inner, TruncF):
+            return super().fold()
+        allowed = all("contract" in (flags or ()) for flags in (self.fastmath, inner.fastmath))
+        return inner.input if allowed and inner.input.type is self.result.type else None
 
 
 class TruncF(_Narrowing, name="arith.truncf"):
@@ -133,6 +167,21 @@ class TruncF(_Narrowing, name="arith.truncf"):
 
     def _compute(self, floats: Floats, a: Any) -> Any:
         return self._target.convert(a, floats, self.rounding_mode)
+
+    @folder(when=all_constant() | defined_by("input", ExtF))
+    def fold(self) -> Any:
+        """Skip an extension that was exact."""
+        inner = self.input.defining_op
+        if not isinstance(inner, ExtF):
+            return super().fold()
+        source = inner.input
+        if not inner._target.includes(numbers_of(element_of(source.type))):
+            return None
+        if source.type is self.result.type:
+            return source
+        if width_of(source.type) > width_of(self.result.type):
+            self.input = source
+        return None
 
 
 class _Scaling(_Cast):
@@ -237,6 +286,16 @@ class _IndexCast(_Cast):
     def _objection(source: Type, target: Type) -> str | None:
         return "exactly one must be an index" if (source is index) == (target is index) else None
 
+    @folder(when=all_constant() | defined_by("input", "arith.index_cast", "arith.index_castui"))
+    def fold(self) -> Any:
+        """A cast there and back is no cast, unless it drops bits on the way."""
+        inner = self.input.defining_op
+        if not isinstance(inner, _IndexCast):
+            return super().fold()
+        source = inner.input
+        keeps_bits = width_of(self.input.type) >= width_of(source.type)
+        return source if keeps_bits and source.type is self.result.type else None
+
 
 class IndexCast(_IndexCast, name="arith.index_cast"):
     """Converts between `index` and an integer type: it drops high bits, or copies the sign."""
@@ -264,3 +323,8 @@ class Bitcast(_Cast, name="arith.bitcast"):
 
     def _compute(self, numbers: Integers | Floats, a: Any) -> Any:
         return self._target.from_bits(numbers.to_bits(a))
+
+    @folder(when=all_constant() | same_type("input", "result"))
+    def fold(self) -> Any:
+        """A cast to the same type is no cast."""
+        return self.input if self.input.type is self.result.type else super().fold()

@@ -7,10 +7,24 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pyir.dialects.arith._numbers import UndefinedResultError, numbers_of
-from pyir.dialects.arith._types import CONTAINERS, scalar_of
-from pyir.ir import Attribute, DenseElementsAttr, FloatAttr, FloatType, IntegerAttr, Op, Type, Value
-from pyir.ir.dense import element_size, unpack_bits
+from pyir.dialects.arith._types import scalar_of
+from pyir.interpreter._errors import UndefinedResultError
+from pyir.interpreter._numbers import numbers_of
+from pyir.interpreter._values import CONTAINERS, scalar_value, stored_values
+from pyir.ir import (
+    Attribute,
+    DenseElementsAttr,
+    FloatAttr,
+    FloatType,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    Op,
+    Value,
+)
+from pyir.ir.dense import element_size
+from pyir.rewrite import folder
+from pyir.rewrite.guards import all_constant
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter
@@ -41,8 +55,9 @@ class Elementwise(Op):
             return [tuple(rows)]
         return [tuple(row[index] for row in rows) for index in range(len(self.results))]
 
-    def _fold_constants(self) -> Any:
-        """The constant results, or None if an operand is not known or a result is undefined."""
+    @folder(when=all_constant())
+    def fold(self) -> Any:
+        """The constant results, if the operands are constants and the results are defined."""
         constants = [operand.constant_attribute for operand in self.operands]
         type = self.operands[0].type
         try:
@@ -59,7 +74,7 @@ class Elementwise(Op):
         return _scalar_attribute(computed, self.result)
 
     def _fold_elements(self, constants: list[Any]) -> Any:
-        if not all(isinstance(constant, DenseElementsAttr) for constant in constants):
+        if not all(map(_holds_scalars, constants)):
             return None
         count = max(1 if each.is_splat else each.type.num_elements for each in constants)
         if count > _MOST_FOLDED_ELEMENTS:
@@ -69,46 +84,27 @@ class Elementwise(Op):
         return list(map(_dense_attribute, columns, self.results))
 
 
-def scalar_value(constant: Attribute | None) -> Any:
-    """The exact number in an integer or float attribute; None for any other."""
-    if isinstance(constant, IntegerAttr):
-        return constant.value
-    if isinstance(constant, FloatAttr):
-        return numbers_of(constant.type).from_bits(constant.bits)
-    return None
-
-
-def stored_values(constant: DenseElementsAttr) -> tuple[Any, ...]:
-    """The exact numbers in a dense attribute: just one for a splat."""
-    type = constant.type.element_type
-    return tuple(map(numbers_of(type).from_bits, unpack_bits(constant._parameters[1], type)))
+def _holds_scalars(constant: Attribute | None) -> bool:
+    return isinstance(constant, DenseElementsAttr) and isinstance(
+        constant.type.element_type, IntegerType | IndexType | FloatType
+    )
 
 
 def uniform_value(value: Value) -> Any:
     """The number that a constant scalar is, or that fills a constant splat; otherwise None."""
     constant = value.constant_attribute
+    if constant is None:
+        return None
     if isinstance(constant, DenseElementsAttr):
         return stored_values(constant)[0] if constant.is_splat else None
     return scalar_value(constant)
 
 
-def uniform_attribute(number: Any, type: Type) -> Attribute | None:
-    """The constant of `type` that has `number` in every element; None if the shape is dynamic."""
-    scalar = scalar_of(type)
-    element = _attribute_of_type(number, scalar)
-    if not isinstance(type, CONTAINERS):
-        return element
-    return DenseElementsAttr(type, element) if type.has_static_shape else None
-
-
-def _attribute_of_type(number: Any, type: Type) -> Attribute:
+def _scalar_attribute(number: Any, result: Value) -> Attribute:
+    type = result.type
     if isinstance(type, FloatType):
         return FloatAttr.from_bits(numbers_of(type).to_bits(number), type)
-    return IntegerAttr(numbers_of(type).wrap(number), type)
-
-
-def _scalar_attribute(number: Any, result: Value) -> Attribute:
-    return _attribute_of_type(number, result.type)
+    return IntegerAttr(number, type)
 
 
 def _dense_attribute(elements: tuple[Any, ...], result: Value) -> Attribute:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any
+from typing import Any, ClassVar
 
 from pyir.dialects.arith._attributes import FastMath
-from pyir.dialects.arith._elementwise import Elementwise
-from pyir.dialects.arith._numbers import Floats, divide, remainder
+from pyir.dialects.arith._elementwise import Elementwise, uniform_value
 from pyir.dialects.arith._types import is_float_like
+from pyir.interpreter._numbers import Floats, divide, remainder
 from pyir.ir import Commutative, Pure, Value, attribute, operand, result
+from pyir.rewrite import folder
+from pyir.rewrite.guards import all_constant, defined_by, is_constant, same
 
 
 class NegF(Elementwise, name="arith.negf", traits=[Pure]):
@@ -25,6 +27,17 @@ class NegF(Elementwise, name="arith.negf", traits=[Pure]):
     def _compute(self, floats: Floats, a: Any) -> Any:
         return floats.negate(a)
 
+    @folder(when=all_constant() | defined_by("input", "arith.negf"))
+    def fold(self) -> Any:
+        """`-(-a)` is `a`."""
+        inner = self.input.defining_op
+        return inner.input if isinstance(inner, NegF) else super().fold()
+
+
+def _order(value: Any) -> tuple[Any, float]:
+    """A sort key that puts -0.0 before 0.0."""
+    return value, 0.0 if value else math.copysign(1.0, value)
+
 
 class _FloatBinary(Elementwise, traits=[Pure]):
     lhs: Value = operand(is_float_like)
@@ -34,9 +47,23 @@ class _FloatBinary(Elementwise, traits=[Pure]):
 
     syntax = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"
 
+    _neutral: ClassVar[float | None] = None
+
+    @folder(when=is_constant("rhs"))
+    def fold(self) -> Any:
+        """The result is `lhs` if `rhs` is the op's neutral element."""
+        number, neutral = uniform_value(self.rhs), self._neutral
+        if number is not None and neutral is not None:
+            both_nan = number != number and neutral != neutral
+            if both_nan or _order(number) == _order(neutral):
+                return self.lhs
+        return super().fold()
+
 
 class AddF(_FloatBinary, name="arith.addf", traits=[Commutative]):
     """The sum."""
+
+    _neutral = -0.0
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return floats.combine(operator.add, a, b)
@@ -45,6 +72,8 @@ class AddF(_FloatBinary, name="arith.addf", traits=[Commutative]):
 class SubF(_FloatBinary, name="arith.subf"):
     """The difference."""
 
+    _neutral = 0.0
+
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return floats.combine(operator.sub, a, b)
 
@@ -52,12 +81,23 @@ class SubF(_FloatBinary, name="arith.subf"):
 class MulF(_FloatBinary, name="arith.mulf", traits=[Commutative]):
     """The product."""
 
+    _neutral = 1.0
+
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return floats.combine(operator.mul, a, b)
+
+    @folder(when=all_constant() | is_constant("rhs", 1.0, 0.0, -0.0))
+    def fold(self) -> Any:
+        """Also, `a * 0` is 0 if NaNs and the sign of zero may be ignored."""
+        if uniform_value(self.rhs) == 0 and {"nnan", "nsz"} <= set(self.fastmath.flags):
+            return self.rhs
+        return super().fold()
 
 
 class DivF(_FloatBinary, name="arith.divf"):
     """The quotient."""
+
+    _neutral = 1.0
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return floats.combine(divide, a, b)
@@ -70,34 +110,44 @@ class RemF(_FloatBinary, name="arith.remf"):
         return floats.combine(remainder, a, b)
 
 
-def _order(value: Any) -> tuple[Any, float]:
-    """A sort key that puts -0.0 before 0.0."""
-    return value, 0.0 if value else math.copysign(1.0, value)
+class _FloatExtremum(_FloatBinary, traits=[Commutative]):
+    @folder(when=is_constant("rhs") | same("lhs", "rhs"))
+    def fold(self) -> Any:
+        """The result is also `lhs` if both operands are the same."""
+        return self.lhs if self.lhs is self.rhs else super().fold()
 
 
-class MaximumF(_FloatBinary, name="arith.maximumf", traits=[Commutative]):
+class MaximumF(_FloatExtremum, name="arith.maximumf"):
     """The larger, or NaN if either operand is. -0.0 is less than 0.0."""
+
+    _neutral = -math.inf
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return floats.quiet(a if a != a else b) if a != a or b != b else max(a, b, key=_order)
 
 
-class MinimumF(_FloatBinary, name="arith.minimumf", traits=[Commutative]):
+class MinimumF(_FloatExtremum, name="arith.minimumf"):
     """The smaller, or NaN if either operand is. -0.0 is less than 0.0."""
+
+    _neutral = math.inf
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return floats.quiet(a if a != a else b) if a != a or b != b else min(a, b, key=_order)
 
 
-class MaxNumF(_FloatBinary, name="arith.maxnumf", traits=[Commutative]):
+class MaxNumF(_FloatExtremum, name="arith.maxnumf"):
     """The larger, or the other operand if one is NaN."""
+
+    _neutral = math.nan
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return a if b != b else b if a != a else max(a, b, key=_order)
 
 
-class MinNumF(_FloatBinary, name="arith.minnumf", traits=[Commutative]):
+class MinNumF(_FloatExtremum, name="arith.minnumf"):
     """The smaller, or the other operand if one is NaN."""
+
+    _neutral = math.nan
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
         return a if b != b else b if a != a else min(a, b, key=_order)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from typing import Any, ClassVar
 
 from pyir.dialects.arith._attributes import Overflow
 from pyir.dialects.arith._elementwise import Elementwise, uniform_value
-from pyir.dialects.arith._numbers import Integers, UndefinedResultError
-from pyir.dialects.arith._types import boolean_like, is_integer_like
+from pyir.dialects.arith._types import boolean_like, is_integer_like, scalar_of
+from pyir.interpreter._errors import UndefinedResultError
+from pyir.interpreter._numbers import Integers, numbers_of
 from pyir.ir import (
     Commutative,
     NoEffects,
@@ -21,6 +23,13 @@ from pyir.ir import (
     operand,
     result,
 )
+from pyir.rewrite import folder
+from pyir.rewrite.guards import all_constant, defined_by, is_constant, same
+
+_BY_ZERO = all_constant() | is_constant("rhs", 0)
+_BY_ONE = all_constant() | is_constant("rhs", 1)
+_BY_ZERO_OR_ONE = all_constant() | is_constant("rhs", 0, 1)
+_SAME = same("lhs", "rhs")
 
 
 class _IntegerPair(Elementwise):
@@ -69,8 +78,7 @@ def _divides_safely_unsigned(op: Operation) -> bool:
 
 
 def _divides_safely_signed(op: Operation) -> bool:
-    divisor = uniform_value(op.operands[1])
-    return divisor not in (None, 0, -1) and divisor is not True
+    return _divides_safely_unsigned(op) and not is_all_ones(op.operands[1])
 
 
 _UNSIGNED_DIVISION = [NoEffects, SpeculatableIf(_divides_safely_unsigned)]
@@ -100,11 +108,35 @@ def _shift_amount(ints: Integers, amount: int) -> int:
     return amount
 
 
+def _other_operand(value: Value, kind: type[_IntegerPair], known: Value) -> Value | None:
+    """If `value` is the result of such an op on `known` and one more operand, that operand."""
+    op = value.defining_op
+    if not isinstance(op, kind):
+        return None
+    return op.lhs if op.rhs is known else op.rhs if op.lhs is known else None
+
+
+def is_all_ones(value: Value) -> bool:
+    number = uniform_value(value)
+    return number is True or number == -1
+
+
 class AddI(_Wrapping, name="arith.addi", traits=[Commutative]):
     """The sum, which wraps."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return self._wrap(ints, operator.add, a, b)
+
+    @folder(when=_BY_ZERO | defined_by(None, "arith.subi"))
+    def fold(self) -> Any:
+        """`a + 0`, `(a - b) + b` and `b + (a - b)` are `a`."""
+        lhs, rhs = self.lhs, self.rhs
+        for term, other in ((lhs, rhs), (rhs, lhs)):
+            if isinstance(difference := term.defining_op, SubI) and difference.rhs is other:
+                return difference.lhs
+        if uniform_value(rhs) == 0:
+            return lhs
+        return super().fold()
 
 
 class SubI(_Wrapping, name="arith.subi"):
@@ -113,12 +145,30 @@ class SubI(_Wrapping, name="arith.subi"):
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return self._wrap(ints, operator.sub, a, b)
 
+    @folder(when=_BY_ZERO | _SAME | defined_by("lhs", AddI) | defined_by("rhs", "arith.subi"))
+    def fold(self) -> Any:
+        """`a - a` is 0. `a - 0`, `(a + b) - b` and `b - (b - a)` are `a`."""
+        lhs, rhs = self.lhs, self.rhs
+        if lhs is rhs:
+            return 0
+        if (rest := _other_operand(lhs, AddI, rhs)) is not None:
+            return rest
+        if isinstance(difference := rhs.defining_op, SubI) and difference.lhs is lhs:
+            return difference.rhs
+        return lhs if uniform_value(rhs) == 0 else super().fold()
+
 
 class MulI(_Wrapping, name="arith.muli", traits=[Commutative]):
     """The product, which wraps."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return self._wrap(ints, operator.mul, a, b)
+
+    @folder(when=_BY_ZERO_OR_ONE)
+    def fold(self) -> Any:
+        """`a * 0` is 0, and `a * 1` is `a`."""
+        factor = uniform_value(self.rhs)
+        return self.rhs if factor == 0 else self.lhs if factor == 1 else super().fold()
 
 
 class AddUIExtended(_IntegerPair, name="arith.addui_extended", traits=[Pure, Commutative]):
@@ -133,6 +183,11 @@ class AddUIExtended(_IntegerPair, name="arith.addui_extended", traits=[Pure, Com
     def _compute(self, ints: Integers, a: int, b: int) -> tuple[int, bool]:
         total = ints.unsigned(a) + ints.unsigned(b)
         return ints.wrap(total), total > ints.max_unsigned
+
+    @folder(when=_BY_ZERO)
+    def fold(self) -> Any:
+        """Adding 0 never wraps."""
+        return [self.lhs, False] if uniform_value(self.rhs) == 0 else super().fold()
 
 
 class _ExtendedProduct(_IntegerPair, traits=[Pure, Commutative]):
@@ -150,6 +205,11 @@ class MulSIExtended(_ExtendedProduct, name="arith.mulsi_extended"):
         product = ints.signed(a) * ints.signed(b)
         return ints.wrap(product), ints.wrap(product >> ints.width)
 
+    @folder(when=_BY_ZERO)
+    def fold(self) -> Any:
+        """Both halves of `a * 0` are 0."""
+        return [self.rhs, self.rhs] if uniform_value(self.rhs) == 0 else super().fold()
+
 
 class MulUIExtended(_ExtendedProduct, name="arith.mului_extended"):
     """The two halves of the full unsigned product."""
@@ -158,8 +218,37 @@ class MulUIExtended(_ExtendedProduct, name="arith.mului_extended"):
         product = ints.unsigned(a) * ints.unsigned(b)
         return ints.wrap(product), ints.wrap(product >> ints.width)
 
+    @folder(when=_BY_ZERO_OR_ONE)
+    def fold(self) -> Any:
+        """`a * 0` and `a * 1` have a high half of 0."""
+        factor = uniform_value(self.rhs)
+        if factor == 0:
+            return [self.rhs, self.rhs]
+        return [self.lhs, 0] if factor == 1 else super().fold()
 
-class DivUI(_MaybeExact, name="arith.divui", traits=_UNSIGNED_DIVISION):
+
+class _Quotient(_IntegerBinary):
+    _undoes_product_with: ClassVar[str]
+
+    @folder(when=_BY_ONE | defined_by("lhs", MulI))
+    def fold(self) -> Any:
+        """`a / 1` is `a`, and so is `(a * b) / b` if the product does not wrap."""
+        product = self.lhs.defining_op
+        is_whole = isinstance(product, MulI) and self._undoes_product_with in product.overflow.flags
+        if is_whole and (factor := _other_operand(self.lhs, MulI, self.rhs)) is not None:
+            return factor
+        return self.lhs if uniform_value(self.rhs) == 1 else super().fold()
+
+
+class _UnsignedQuotient(_Quotient, traits=_UNSIGNED_DIVISION):
+    _undoes_product_with = "nuw"
+
+
+class _SignedQuotient(_Quotient, traits=_SIGNED_DIVISION):
+    _undoes_product_with = "nsw"
+
+
+class DivUI(_MaybeExact, _UnsignedQuotient, name="arith.divui"):
     """The unsigned quotient, rounded down."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -168,7 +257,7 @@ class DivUI(_MaybeExact, name="arith.divui", traits=_UNSIGNED_DIVISION):
         return ints.wrap(quotient)
 
 
-class DivSI(_MaybeExact, name="arith.divsi", traits=_SIGNED_DIVISION):
+class DivSI(_MaybeExact, _SignedQuotient, name="arith.divsi"):
     """The signed quotient, rounded toward zero as in C."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -177,7 +266,7 @@ class DivSI(_MaybeExact, name="arith.divsi", traits=_SIGNED_DIVISION):
         return ints.wrap(quotient + 1 if rest and quotient < 0 else quotient)
 
 
-class CeilDivUI(_IntegerBinary, name="arith.ceildivui", traits=_UNSIGNED_DIVISION):
+class CeilDivUI(_UnsignedQuotient, name="arith.ceildivui"):
     """The unsigned quotient, rounded up."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -185,7 +274,7 @@ class CeilDivUI(_IntegerBinary, name="arith.ceildivui", traits=_UNSIGNED_DIVISIO
         return ints.wrap(quotient + bool(rest))
 
 
-class CeilDivSI(_IntegerBinary, name="arith.ceildivsi", traits=_SIGNED_DIVISION):
+class CeilDivSI(_SignedQuotient, name="arith.ceildivsi"):
     """The signed quotient, rounded up."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -193,21 +282,28 @@ class CeilDivSI(_IntegerBinary, name="arith.ceildivsi", traits=_SIGNED_DIVISION)
         return ints.wrap(quotient + bool(rest))
 
 
-class FloorDivSI(_IntegerBinary, name="arith.floordivsi", traits=_SIGNED_DIVISION):
+class FloorDivSI(_SignedQuotient, name="arith.floordivsi"):
     """The signed quotient, rounded down as by Python's `//`."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return ints.wrap(_floor_divmod(ints, a, b)[0])
 
 
-class RemUI(_IntegerBinary, name="arith.remui", traits=_UNSIGNED_DIVISION):
+class _Remainder(_IntegerBinary):
+    @folder(when=_BY_ONE)
+    def fold(self) -> Any:
+        """`a % 1` is 0."""
+        return 0 if uniform_value(self.rhs) == 1 else super().fold()
+
+
+class RemUI(_Remainder, name="arith.remui", traits=_UNSIGNED_DIVISION):
     """The unsigned remainder."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return ints.wrap(_unsigned_divmod(ints, a, b)[1])
 
 
-class RemSI(_IntegerBinary, name="arith.remsi", traits=_SIGNED_DIVISION):
+class RemSI(_Remainder, name="arith.remsi", traits=_SIGNED_DIVISION):
     """The signed remainder, which has the sign of `lhs` as in C."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -215,18 +311,66 @@ class RemSI(_IntegerBinary, name="arith.remsi", traits=_SIGNED_DIVISION):
         return ints.wrap(-rest if a < 0 else rest)
 
 
-class AndI(_IntegerBinary, name="arith.andi", traits=[Pure, Commutative]):
+class _Extremum(_IntegerBinary, traits=[Pure, Commutative]):
+    """An op that gives its operand when both are the same, as a minimum or a bitwise and does."""
+
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        """The number that never has an effect on the result, and the one that decides it."""
+        raise NotImplementedError
+
+    @folder(when=is_constant("rhs") | _SAME)
+    def fold(self) -> Any:
+        """The result is an operand if both are the same, or if one is a bound."""
+        lhs, rhs = self.lhs, self.rhs
+        if lhs is rhs:
+            return lhs
+        if (number := uniform_value(rhs)) is not None:
+            ints = numbers_of(scalar_of(rhs.type))
+            neutral, deciding = map(ints.wrap, self._bounds(ints))
+            if number in (neutral, deciding):
+                return lhs if number == neutral else rhs
+        return super().fold()
+
+
+class _Bitwise(_Extremum):
+    @folder(
+        when=all_constant()
+        | is_constant("rhs", 0, -1)
+        | _SAME
+        | defined_by(None, "arith.andi", "arith.ori")
+        | defined_by(None, "arith.xori", where=is_constant("rhs", -1))
+    )
+    def fold(self) -> Any:
+        """Also, `a & (a & b)` is `a & b` and `a & ~a` is 0; likewise for `|`."""
+        for one, other in ((self.lhs, self.rhs), (self.rhs, self.lhs)):
+            if _other_operand(one, type(self), other) is not None:
+                return one
+            if (mask := _other_operand(one, XOrI, other)) is not None and is_all_ones(mask):
+                return self._bounds(numbers_of(scalar_of(one.type)))[1]
+        return super().fold()
+
+
+class AndI(_Bitwise, name="arith.andi"):
     """Bitwise and."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return a & b
 
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        return -1, 0
 
-class OrI(_IntegerBinary, name="arith.ori", traits=[Pure, Commutative]):
+
+class OrI(_Bitwise, name="arith.ori"):
     """Bitwise or."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return a | b
+
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        return 0, -1
 
 
 class XOrI(_IntegerBinary, name="arith.xori", traits=[Pure, Commutative]):
@@ -235,15 +379,33 @@ class XOrI(_IntegerBinary, name="arith.xori", traits=[Pure, Commutative]):
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return a ^ b
 
+    @folder(when=_BY_ZERO | _SAME | defined_by(None, "arith.xori"))
+    def fold(self) -> Any:
+        """`a ^ a` is 0. `a ^ 0` and `(a ^ b) ^ b` are `a`."""
+        lhs, rhs = self.lhs, self.rhs
+        if lhs is rhs:
+            return 0
+        for one, other in ((lhs, rhs), (rhs, lhs)):
+            if (rest := _other_operand(one, XOrI, other)) is not None:
+                return rest
+        return lhs if uniform_value(rhs) == 0 else super().fold()
 
-class ShLI(_Wrapping, name="arith.shli"):
+
+class _Shift(_IntegerBinary, traits=[Pure]):
+    @folder(when=_BY_ZERO)
+    def fold(self) -> Any:
+        """A shift by 0 changes nothing."""
+        return self.lhs if uniform_value(self.rhs) == 0 else super().fold()
+
+
+class ShLI(_Wrapping, _Shift, name="arith.shli"):
     """A shift to the left. It is undefined unless `rhs` is less than the width."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return self._wrap(ints, operator.lshift, a, _shift_amount(ints, b))
 
 
-class ShRUI(_MaybeExact, name="arith.shrui", traits=[Pure]):
+class ShRUI(_MaybeExact, _Shift, name="arith.shrui"):
     """A shift to the right that brings in zeros."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -252,7 +414,7 @@ class ShRUI(_MaybeExact, name="arith.shrui", traits=[Pure]):
         return ints.wrap(ints.unsigned(a) >> amount)
 
 
-class ShRSI(_MaybeExact, name="arith.shrsi", traits=[Pure]):
+class ShRSI(_MaybeExact, _Shift, name="arith.shrsi"):
     """A shift to the right that brings in copies of the sign bit."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -261,29 +423,45 @@ class ShRSI(_MaybeExact, name="arith.shrsi", traits=[Pure]):
         return ints.wrap(a >> amount)
 
 
-class MaxSI(_IntegerBinary, name="arith.maxsi", traits=[Pure, Commutative]):
+class MaxSI(_Extremum, name="arith.maxsi"):
     """The larger, as signed numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return max(a, b, key=ints.signed)
 
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        return ints.min_signed, ints.max_signed
 
-class MaxUI(_IntegerBinary, name="arith.maxui", traits=[Pure, Commutative]):
+
+class MaxUI(_Extremum, name="arith.maxui"):
     """The larger, as unsigned numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return max(a, b, key=ints.unsigned)
 
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        return 0, ints.max_unsigned
 
-class MinSI(_IntegerBinary, name="arith.minsi", traits=[Pure, Commutative]):
+
+class MinSI(_Extremum, name="arith.minsi"):
     """The smaller, as signed numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return min(a, b, key=ints.signed)
 
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        return ints.max_signed, ints.min_signed
 
-class MinUI(_IntegerBinary, name="arith.minui", traits=[Pure, Commutative]):
+
+class MinUI(_Extremum, name="arith.minui"):
     """The smaller, as unsigned numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return min(a, b, key=ints.unsigned)
+
+    @staticmethod
+    def _bounds(ints: Integers) -> tuple[int, int]:
+        return ints.max_unsigned, 0

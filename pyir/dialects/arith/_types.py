@@ -3,20 +3,17 @@
 The docstring of a predicate is what the verifier says that a type must be.
 """
 
+from pyir.interpreter._values import CONTAINERS
 from pyir.ir import (
     FloatType,
     IntegerType,
     MemRefType,
-    RankedTensorType,
     ShapedType,
     Type,
-    UnrankedTensorType,
     VectorType,
     i1,
     index,
 )
-
-CONTAINERS = (VectorType, RankedTensorType, UnrankedTensorType)
 
 
 def scalar_of(type: Type) -> Type:

@@ -8,15 +8,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from enum import Enum
 from functools import lru_cache
 from typing import Any
 
-from pyir.dialects.arith._attributes import RoundingMode
+from pyir.interpreter._errors import UndefinedResultError
 from pyir.ir import FloatType, IntegerType, Type, f32, f64
+from pyir.ir._floats import FloatFormat
 
 
-class UndefinedResultError(ArithmeticError):
-    """An op has no result for these operands. Folders give up, and the interpreter reports it."""
+class RoundingMode(Enum):
+    """Which neighbour a float is rounded to."""
+
+    TO_NEAREST_EVEN, DOWNWARD, UPWARD, TOWARD_ZERO, TO_NEAREST_AWAY = range(5)
 
 
 class Integers:
@@ -61,8 +65,9 @@ class _Booleans(Integers):
 class _NaN(float):
     """A NaN that keeps its exact encoding, so that a bitcast and its inverse change nothing."""
 
-    __slots__ = ("bits",)
+    __slots__ = ("bits", "format")
     bits: int
+    format: FloatFormat
 
 
 class Floats:
@@ -78,7 +83,7 @@ class Floats:
         if not self._format.is_nan(bits):
             return self._decode(bits)
         nan = _NaN(self._format.decode(bits))
-        nan.bits = bits
+        nan.bits, nan.format = bits, self._format
         return nan
 
     def _decode(self, bits: int) -> Any:
@@ -86,10 +91,10 @@ class Floats:
 
     def to_bits(self, value: Any) -> int:
         """The encoding of a value, or of the nearest to any other Python number."""
-        if isinstance(value, _NaN):
+        if isinstance(value, _NaN) and value.format is self._format:
             return value.bits
         if not isinstance(value, float):
-            return self._format.from_ratio(*value.as_integer_ratio())
+            return self._format.from_ratio(int(value.numerator), int(value.denominator))
         if value != value and self._format.specials == "finite":
             raise UndefinedResultError(f"the result is not a number, and {self._name} has no NaN")
         return self._format.encode(value)
@@ -98,13 +103,19 @@ class Floats:
         """The value nearest to a Python number, ties to even."""
         return self.from_bits(self.to_bits(number))
 
+    def adopt(self, number: Any) -> Any:
+        """The value for a number from outside the program, which may be a NaN of another type."""
+        if isinstance(number, _NaN) and number.format is self._format:
+            return number
+        return self.round(number if hasattr(number, "denominator") else float(number))
+
     def negate(self, value: Any) -> Any:
         if self._format.specials == "nan-is-negative-zero" and (value == 0 or value != value):
             return value
         if not self._format.sign_bit:
             raise UndefinedResultError(f"{self._name} has no negative values")
-        if isinstance(value, _NaN):
-            return self.from_bits(value.bits ^ self._format.sign_bit)
+        if value != value:
+            return self.from_bits(self.to_bits(value) ^ self._format.sign_bit)
         return -value
 
     def quiet(self, nan: Any) -> Any:
@@ -154,6 +165,15 @@ class Floats:
             return self.round(-0.0 if is_negative else 0.0)
         return self.round(-magnitude if is_negative else magnitude)
 
+    def includes(self, other: Floats) -> bool:
+        """Whether every value of `other` is one of this type too."""
+        return (
+            self._format.specials == "ieee"
+            and self.precision >= other.precision
+            and self._format.decompose(0)[1] <= other._format.decompose(0)[1]
+            and self._largest() >= other._largest()
+        )
+
     def _largest(self) -> Any:
         format = self._format
         if format.specials == "ieee":
@@ -195,7 +215,7 @@ class _WideFloats(Floats):
 
         if operation is remainder and is_finite(lhs) and rhs in (math.inf, -math.inf):
             return lhs
-        # Infinities, NaNs and the sign of a zero depend only on the kinds and signs of the operands.
+        # Infinities, NaNs and the sign of a zero depend only on the operands' kinds and signs.
         outline = operation(_outline(lhs), _outline(rhs))
         if not (math.isfinite(outline) and is_finite(lhs) and is_finite(rhs)):
             return outline

@@ -1,0 +1,6 @@
+"""Run IR in Python. An op class gets its meaning from one method, `interpret`."""
+
+from pyir.interpreter._errors import InterpreterError, StepLimitError
+from pyir.interpreter._machine import Interpreter, Steps
+
+__all__ = ["Interpreter", "InterpreterError", "StepLimitError", "Steps"]

@@ -8,11 +8,13 @@ cimport cython
 from cpython.object cimport PyTypeObject
 from libc.stdint cimport uint32_t
 
-from pyir._containers cimport Stack, free_stack, new_stack, pop, push
+from pyir._containers cimport (
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_map, new_stack, pop, push,
+)
 from pyir._core cimport (
-    DEAD, VISITED, BlockNode, OpNode, RegionNode, clear_visited, is_graph_region, op_regions,
-    pin_node, post_order as list_in_post_order, region_count, settle, successor_count,
-    successor_in_region, tag_block, unpin_node,
+    DEAD, VISITED, BlockNode, OpNode, RegionNode, ValueNode, clear_visited, is_graph_region,
+    next_op_into, op_regions, pin_node, post_order as list_in_post_order, region_count, settle,
+    successor_count, successor_in_region, tag_block, unpin_node, value_block,
 )
 from pyir._handles cimport (
     Block, Operation, Region, block_handle, live_block, live_op, live_region, op_handle,
@@ -53,6 +55,8 @@ cdef dict ORDERS = {
     "reverse_dominance": BY_DOMINANCE | BACKWARD,
 }
 cdef dict GRAPH_MODES = {"visit": VISIT_GRAPHS, "skip": SKIP_GRAPHS, "refuse": REFUSE_GRAPHS}
+
+include "_walk_captures.pxi"
 
 
 cdef inline void* node_of(size_t step) noexcept:

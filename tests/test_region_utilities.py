@@ -107,7 +107,9 @@ def test_isolation_clones_in_order_and_captures_what_clones_need():
 
 
 def test_isolation_does_not_clone_a_cycle_into_an_ssa_region():
-    module, ops = parse(op("graph", body=op("a", "b") + op("b", "a") + op("scope", body=op("c", "a"))))
+    module, ops = parse(
+        op("graph", body=op("a", "b") + op("b", "a") + op("scope", body=op("c", "a")))
+    )
     before = str(module)
     with pytest.raises(pyir.IRError, match="depends on itself"):
         make_region_isolated_from_above(Rewriter(), ops["scope"].regions[0], lambda _: True)
@@ -231,7 +233,14 @@ REFUSALS = {
     ),
     "needs the point": ("cycle", POINT, op("b"), op("a", "b", "point"), USER),
     "ring": ("cycle", POINT, op("graph", body=op("b", "a") + op("a", "b") + USER)),
-    "unknown effects": ("side_effect", POINT, op("b"), op("unknown"), op("a", "b", "unknown"), USER),
+    "unknown effects": (
+        "side_effect",
+        POINT,
+        op("b"),
+        op("unknown"),
+        op("a", "b", "unknown"),
+        USER,
+    ),
     "division": ("side_effect", POINT, "%q = arith.divsi %x, %y : i32\n", op("a", "q"), USER),
     "landing pad": ("position", op("pad"), op("a"), USER),
 }
@@ -292,7 +301,11 @@ def test_random_moves_leave_valid_ir_or_change_nothing(generate):
 
 def test_slices_and_topological_order():
     _, ops = parse(
-        op("a", "x"), op("b", "a"), op("c"), op("scope", "c", body=op("d", "b")), op("user", "scope")
+        op("a", "x"),
+        op("b", "a"),
+        op("c"),
+        op("scope", "c", body=op("d", "b")),
+        op("user", "scope"),
     )
     assert names(backward_slice(ops["user"])) == "c a b scope"
     assert names(backward_slice(ops["b"].result)) == "a b"

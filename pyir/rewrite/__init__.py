@@ -1,6 +1,14 @@
 """The rewriter, listeners, patterns, the greedy driver and region utilities."""
 
 from pyir.rewrite import guards
+from pyir.rewrite._captures import (
+    are_values_defined_above,
+    get_used_values_defined_above,
+    make_region_isolated_from_above,
+    replace_all_uses_in_region_with,
+    visit_used_values_defined_above,
+)
+from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
 from pyir.rewrite._rewriter import Rewriter
 from pyir.rewrite.listener import Listener
 from pyir.rewrite.patterns import (
@@ -14,12 +22,20 @@ from pyir.rewrite.patterns import (
 
 __all__ = [
     "Listener",
+    "MoveError",
     "RewritePattern",
     "Rewriter",
+    "are_values_defined_above",
     "canonicalization",
     "canonicalization_patterns",
     "constant_materializer",
     "folder",
+    "get_used_values_defined_above",
     "guards",
+    "make_region_isolated_from_above",
+    "move_operation_dependencies",
+    "move_value_definitions",
     "pattern",
+    "replace_all_uses_in_region_with",
+    "visit_used_values_defined_above",
 ]

@@ -46,7 +46,9 @@ class _Writer:
         if roll < 0.3:
             return [f"{name} = arith.constant {rng.randrange(3)} : index"]
         if roll < 0.7 or not depth:
-            return [f"{name} = arith.{rng.choice(['addi', 'muli', 'subi'])} {left}, {right} : index"]
+            return [
+                f"{name} = arith.{rng.choice(['addi', 'muli', 'subi'])} {left}, {right} : index"
+            ]
 
         def body(*arguments):
             return self.ops([*visible, *arguments], rng.randrange(4), depth - 1, "scf.yield", rng)

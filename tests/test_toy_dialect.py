@@ -1,0 +1,76 @@
+"""A user's dialect, and facts about a foreign one, need no more code to be optimised."""
+
+import textwrap
+
+from support import ROOT, run_pyir_opt, run_python
+from support.toy_dialect import Box, BranchNonZero, Lazy, Print, Square
+
+import pyir
+from pyir.dialects import builtin, func
+from pyir.frontend import FunctionBuilder
+from pyir.ir import i64
+from pyir.passes import SimplifyRegions
+
+
+def test_dead_arguments_go_and_blocks_merge():
+    module = builtin.Module()
+    with FunctionBuilder(module, "f", [i64, i64]) as f:
+        x, y = f.arguments
+        left, right = f.block([i64]), f.block([Box(i64)])
+        lazy = Lazy(Box(i64))
+        with f.at(lazy.body.entry_block):
+            Square(x)
+        branch = BranchNonZero(x, left(Square(x)), right(lazy))
+        for block, value in [(left, x), (right, y)]:
+            with f.at(block):
+                Print(Square(value), "square")
+                func.Return([])
+    module.verify()
+    assert SimplifyRegions().run(module)
+    module.verify()
+    assert [op.name for op in f.function.body.walk()] == [
+        *("toy.brnz", "toy.square", "toy.print", "func.return")
+    ]
+    assert branch.nonzero.target is branch.zero.target is left
+    assert (branch.nonzero.operands, branch.zero.operands) == ((x,), (y,))
+    assert pyir.parse(str(module)).is_equivalent(module)
+
+
+def test_mypy_sees_the_fields(tmp_path):
+    uses = """
+        def build(x: Value, block: ir.Block) -> Value:
+            Print(Square(Square(x)), label="fourth power")
+            BranchNonZero(x, block(Lazy(Box(i64))), block())
+            Square()  # type: ignore[call-arg]
+            Square(3)  # type: ignore[arg-type]
+            Print(x, label=3)  # type: ignore[arg-type]
+            Lazy(x)  # type: ignore[arg-type]
+            match x.defining_op:
+                case Square(inner):
+                    return inner
+            return Square(x).result
+    """
+    program = tmp_path / "program.py"
+    program.write_text((ROOT / "tests/support/toy_dialect.py").read_text() + textwrap.dedent(uses))
+    options = ["--strict", "--follow-imports=silent", f"--cache-dir={tmp_path / 'cache'}"]
+    checked = run_python("-m", "mypy", *options, str(program), cwd=ROOT)
+    assert "Success" in checked.stdout, checked.stdout
+
+
+def test_declared_stablehlo_ops_are_removed_from_jax_output(corpus, mlir):
+    module = pyir.parse(corpus.program("jax_transformer"))
+    # Keep only the first result of the entry point, as when gradients turn out to be unwanted.
+    main = max(module.walk(func.Func), key=lambda function: len(function.function_type.results))
+    signature = main.function_type
+    main.function_type = pyir.ir.FunctionType(signature.inputs, signature.results[:1])
+    main.properties.pop("res_attrs", None)
+    main.entry_block.terminator.operands = main.entry_block.terminator.operands[:1]
+    text = str(module)
+
+    def op_count(*flags):
+        printed = run_pyir_opt("--region-dce", *flags, input=text).stdout
+        assert mlir.accepts(printed)
+        return sum(1 for _ in pyir.parse(printed).walk())
+
+    assert op_count() == sum(1 for _ in module.walk())
+    assert op_count("--load", str(ROOT / "examples/stablehlo.py")) < op_count() - 500

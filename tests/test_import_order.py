@@ -10,7 +10,10 @@ LAYERS = [
     "errors",
     "_containers",
     "_interned",
+    "_opinfo",
     "_core",
+    "_edits",
+    "_handles",
     "ir",
     "analysis",
     "text",
@@ -18,6 +21,8 @@ LAYERS = [
     "passes",
     "interpreter",
     "dialects",
+    "frontend",
+    "pictures",
     "opt",
     "__init__",
     "__main__",
@@ -66,6 +71,8 @@ def imported_layers(path, text):
 
 def upward_imports(path, text):
     own = path.parts[1].partition(".")[0]
+    if len(path.parts) == 2 and path.suffix == ".pxi":
+        own = own.rpartition("_")[0]  # _core_links.pxi is a part of _core
     assert own in LAYERS, f"{path} belongs to no layer"
     return {name for name in imported_layers(path, text) if LAYERS.index(name) > LAYERS.index(own)}
 

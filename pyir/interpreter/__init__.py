@@ -2,5 +2,6 @@
 
 from pyir.interpreter._errors import InterpreterError, StepLimitError
 from pyir.interpreter._machine import Interpreter, Steps
+from pyir.interpreter._samples import Samples
 
-__all__ = ["Interpreter", "InterpreterError", "StepLimitError", "Steps"]
+__all__ = ["Interpreter", "InterpreterError", "Samples", "StepLimitError", "Steps"]

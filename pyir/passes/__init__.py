@@ -1,8 +1,11 @@
 """Passes, their function forms, and the pass manager."""
 
 from pyir.passes.base import Pass
+from pyir.passes.composite import Nested, UntilStable
 from pyir.passes.cse import CSE
+from pyir.passes.manager import PassManager, PassTiming
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
+from pyir.passes.miscompile import MiscompileError
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
 from pyir.passes.simplify import SimplifyRegions, simplify_regions
@@ -13,9 +16,14 @@ __all__ = [
     "DropRedundantArguments",
     "EraseUnreachableBlocks",
     "MergeIdenticalBlocks",
+    "MiscompileError",
+    "Nested",
     "Pass",
+    "PassManager",
+    "PassTiming",
     "RegionDCE",
     "SimplifyRegions",
+    "UntilStable",
     "erase_unreachable_blocks",
     "merge_identical_blocks",
     "run_region_dce",

@@ -1,0 +1,162 @@
+"""The pass manager: runs a list of passes, with checks and reports around each."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, TextIO
+
+from pyir._handles import Operation, count_ops
+from pyir.errors import VerificationError
+from pyir.passes._pipeline import parse_pipeline
+from pyir.passes.base import Pass
+from pyir.passes.composite import _check_target, _checked_passes, _display_name, _run_in_order
+from pyir.passes.miscompile import _diff, _MiscompileFinder, _Samples
+from pyir.rewrite import Listener
+
+
+class PassTiming(NamedTuple):
+    """What one pass cost and did. If it ran several times, each figure is the sum."""
+
+    name: str
+    runs: int
+    seconds: float
+    ops_before: int
+    ops_after: int
+
+
+class PassManager(Pass):
+    """Runs passes in order. `Nested` and `UntilStable` give the list structure.
+
+    - `verify`: verify the input, and the IR after each pass, naming the pass that broke it.
+    - `timing`: fill `timings` with the time and op counts of each pass.
+    - `print_after`: write the IR to `output` (standard error by default) after "all" passes, after
+      each that made a "change", or write that change as a "diff".
+    - `samples`: a `pyir.interpreter.Samples`, to be run after each pass. A pass that changes an
+      outcome raises `MiscompileError`.
+    """
+
+    def __init__(
+        self,
+        passes: Iterable[Pass],
+        *,
+        verify: bool = True,
+        timing: bool = False,
+        print_after: Literal["all", "change", "diff"] | None = None,
+        output: TextIO | None = None,
+        samples: _Samples | None = None,
+    ) -> None:
+        if print_after not in (None, "all", "change", "diff"):
+            raise ValueError(f"print_after is 'all', 'change', 'diff' or None, not {print_after!r}")
+        if samples is not None and not hasattr(samples, "_outcomes"):
+            raise TypeError(f"samples must be a pyir.interpreter.Samples, not {samples!r}")
+        self.passes = _checked_passes(passes)
+        self._verify = verify
+        self._timing = timing
+        self._print_after = print_after
+        self._output = output
+        self._samples = samples
+        self._text_options: dict[str, bool] = {}
+        self._timings: dict[int, PassTiming] = {}
+
+    @classmethod
+    def parse(cls, pipeline: str, **options: Any) -> PassManager:
+        """Make a manager from text such as "builtin.module(func.func(cse,canonicalize))".
+
+        `options` are those of the constructor. Raises ValueError if the text is wrong.
+        """
+        if not isinstance(pipeline, str):
+            raise TypeError(f"a pipeline is a str, not {type(pipeline).__name__}")
+        return cls(parse_pipeline(pipeline), **options)
+
+    @property
+    def timings(self) -> list[PassTiming]:
+        """One entry for each pass of the latest run, in order; empty unless `timing` is set."""
+        return list(self._timings.values())
+
+    def timing_report(self) -> str:
+        """`timings` as a table."""
+        return _timing_table(self.timings)
+
+    def run(self, op: Operation, listener: Listener | None = None) -> bool:
+        """Run the passes on `op`, and return whether any changed it."""
+        _check_target(op)
+        if self._verify:
+            op.verify()
+        return self._run_on_valid(op, listener)
+
+    def _run_on_valid(self, root: Operation, listener: Listener | None) -> bool:
+        self._timings = {}
+        finder = _MiscompileFinder(self._samples, root) if self._samples is not None else None
+        nested: dict[str, None] = {}
+
+        def step(current: Pass, op: Operation) -> bool:
+            if op is not root:
+                nested[_display_name(current)] = None
+            compares = self._print_after in ("change", "diff")
+            text_before = op.to_text(**self._text_options) if compares else None
+            if finder:
+                finder.before_pass(op)
+            changed = self._run_timed(current, op, listener)
+            if self._print_after:
+                self._print(current, op, text_before)
+            if self._verify:
+                _verify(op, f"pass '{_display_name(current)}'")
+            if finder:
+                finder.after_pass(current)
+            return changed
+
+        changed = False
+        for entry in self.passes:
+            changed |= _run_in_order([entry], root, step)
+            if nested and self._verify:  # a function can be valid, and its callers no longer
+                _verify(root, f"one of the nested passes ({', '.join(nested)})")
+            nested.clear()
+        return changed
+
+    def _run_timed(self, current: Pass, op: Operation, listener: Listener | None) -> bool:
+        ops_before = count_ops(op) if self._timing else 0
+        start = time.perf_counter()
+        try:
+            changed = bool(current.run(op, listener))
+        except Exception as error:
+            error.add_note(f"while running pass '{_display_name(current)}'")
+            raise
+        seconds = time.perf_counter() - start
+        if self._timing:
+            name, runs, total, before, after = self._timings.get(
+                id(current), (_display_name(current), 0, 0.0, 0, 0)
+            )
+            self._timings[id(current)] = PassTiming(
+                name, runs + 1, total + seconds, before + ops_before, after + count_ops(op)
+            )
+        return changed
+
+    def _print(self, finished: Pass, op: Operation, text_before: str | None) -> None:
+        text = op.to_text(**self._text_options)
+        if text == text_before:
+            return
+        kind = "Dump"
+        if self._print_after == "diff":
+            kind, text = "Diff", _diff(text_before or "", text)
+        title = type(finished).__name__ + (f" ({finished.name})" if finished.name else "")
+        heading = f"// -----// IR {kind} After {title} //----- //"
+        print(heading, text.rstrip("\n"), "", sep="\n", file=self._output or sys.stderr)
+
+
+def _verify(op: Operation, suspect: str) -> None:
+    try:
+        op.verify()
+    except VerificationError as error:
+        raise VerificationError(f"{suspect} left invalid IR:\n{error}") from None
+
+
+def _timing_table(timings: list[PassTiming]) -> str:
+    total = sum(timing.seconds for timing in timings)
+    lines = [f"{'Seconds':>9} {'Share':>7} {'Runs':>7} {'Ops before':>11} {'Ops after':>11}  Name"]
+    for name, runs, seconds, before, after in timings:
+        share = seconds / total if total else 0
+        lines.append(f"{seconds:9.4f} {share:7.1%} {runs:7,} {before:11,} {after:11,}  {name}")
+    lines.append(f"{total:9.4f} {1:7.1%} {'':31}  Total")
+    return "\n".join(lines)

@@ -1,0 +1,208 @@
+"""One run of pyir-opt, and how its failures are reported."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from pyir._handles import Operation, count_ops
+from pyir.errors import IRError, ParseError, VerificationError
+from pyir.opt._files import SPLIT_MARKER, load_module, read_input, split_chunks, write_output
+from pyir.opt._options import Options, UsageError, help_text
+from pyir.passes import MiscompileError, Pass, PassManager, PassTiming
+from pyir.passes._pipeline import create_pass, parse_pipeline
+from pyir.passes.manager import _timing_table
+from pyir.rewrite import RewritePattern, canonicalization_patterns
+from pyir.text import parse
+
+if TYPE_CHECKING:
+    from pyir.interpreter import Samples
+
+_Result = TypeVar("_Result")
+
+# What shells report for a process that was ended by SIGINT or SIGPIPE.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+PRINT_AFTER: dict[str, Literal["all", "change", "diff"]] = {
+    "print-ir-diff": "diff",
+    "mlir-print-ir-after-change": "change",
+    "mlir-print-ir-after-all": "all",
+}
+
+
+class Session:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.switches = options.switches
+        self.patterns: list[RewritePattern] = []
+        self.timings: list[PassTiming] = []
+        self.module: Operation | None = None
+
+    def load(self) -> None:
+        for path in self.options.values.get("load", ()):
+            for name, value in vars(load_module(path)).items():
+                is_offered = isinstance(value, RewritePattern) and not name.startswith("_")
+                if is_offered and value not in [*self.patterns, *canonicalization_patterns()]:
+                    self.patterns.append(value)
+
+    def create_pass(self, name: str, options: str) -> Pass:
+        if name == "canonicalize" and self.patterns:
+            return create_pass(name, options, patterns=self.patterns)
+        return create_pass(name, options)
+
+    def create_samples(self) -> Samples | None:
+        if not (calls := self.options.calls.get("sample")):
+            return None
+        from pyir.interpreter import Samples
+
+        if len({call.function for call in calls}) > 1:
+            raise UsageError("every --sample must name the same function")
+        return Samples(calls[0].function, [call.arguments for call in calls])
+
+    def create_manager(self) -> PassManager:
+        passes: list[Pass] = []
+        try:
+            for name, value in self.options.pipeline:
+                if name == "pass-pipeline":
+                    passes += parse_pipeline(value, self.create_pass)
+                else:
+                    passes.append(self.create_pass(name, value))
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        manager = PassManager(
+            passes,
+            verify="verify-each" in self.switches,
+            timing="mlir-timing" in self.switches,
+            print_after=next((m for flag, m in PRINT_AFTER.items() if flag in self.switches), None),
+            samples=self.create_samples(),
+        )
+        manager._text_options = self.text_options()
+        return manager
+
+    def text_options(self) -> dict[str, bool]:
+        return {
+            "generic": "mlir-print-op-generic" in self.switches,
+            "locations": "mlir-print-debuginfo" in self.switches,
+        }
+
+    def timed(self, name: str, stage: Callable[[], _Result]) -> _Result:
+        if "mlir-timing" not in self.switches:
+            return stage()
+        before = count_ops(self.module) if self.module else 0
+        start = time.perf_counter()
+        result = stage()
+        seconds = time.perf_counter() - start
+        after = count_ops(self.module) if self.module else 0
+        self.timings.append(PassTiming(name, 1, seconds, before, after))
+        return result
+
+    def parse(self, first_line: int, source: bytes) -> None:
+        (path,) = self.options.inputs or ["-"]
+        self.module = parse(
+            source,
+            filename="<stdin>" if path == "-" else path,
+            first_line=first_line,
+            keep_names="keep-names" in self.switches,
+        )
+
+    def render(self, module: Operation) -> str:
+        if {"run", "dot-cfg", "dot-dominators"} & {*self.options.calls, *self.options.values}:
+            from pyir.opt._outputs import special_output
+
+            return special_output(module, self.options)
+        return module.to_text(**self.text_options())
+
+    def process(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[str]:
+        """Take the last chunk through every stage. Its text is dropped as soon as it is parsed."""
+        self.module = None
+        self.timed("Parser", lambda: self.parse(*chunks.pop()))
+        module = self.module
+        assert module is not None
+        manager._run_on_valid(module, None)
+        self.timings += manager.timings
+        if manager.passes and "verify-each" not in self.switches:
+            module.verify()
+        text = self.timed("Output", lambda: self.render(module))
+        return [text, "" if text.endswith("\n") or not text else "\n"]
+
+    def run(self) -> int:
+        self.load()
+        if "help" in self.switches or "version" in self.switches:
+            write_output("-", [help_text() if "help" in self.switches else version_text()])
+            return 0
+        self.options.check()
+        manager = self.create_manager()
+        (path,) = self.options.inputs or ["-"]
+        chunks = [(1, read_input(path))]
+        if is_split := "split-input-file" in self.switches:
+            chunks = list(split_chunks(chunks[0][1]))[::-1]
+        pieces, failed = [], False
+        while chunks:
+            try:
+                pieces += self.process(manager, chunks)
+            except IRError as error:
+                self.report(error)
+                failed = True
+            pieces += [f"\n{SPLIT_MARKER}\n"] if chunks else []
+        output = self.options.last("o")
+        if not failed or (is_split and output in (None, "-")):
+            write_output("-" if output is None else output, pieces)
+        if self.timings:
+            print(_timing_table(self.timings), file=sys.stderr)
+        return int(failed)
+
+    def report(self, error: IRError) -> None:
+        about_the_ir = isinstance(error, ParseError | VerificationError | MiscompileError)
+        if not about_the_ir and raised_in(error, self.options.values.get("load", ())):
+            sys.excepthook(type(error), error, error.__traceback__)
+            return
+        message = "\n".join([str(error), *getattr(error, "__notes__", ())])
+        is_located = "error: " in message.partition("\n")[0]
+        print(message if is_located else f"pyir-opt: error: {message}", file=sys.stderr)
+
+
+def raised_in(error: BaseException, paths: Sequence[str]) -> bool:
+    """Whether an exception came through a user's file, so that its traceback is of use."""
+    import traceback
+
+    folders = tuple(os.path.dirname(os.path.abspath(path)) for path in paths)
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(os.path.dirname(file) in folders for file in files)
+
+
+def version_text() -> str:
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return f"pyir-opt {version('pyir')}\n"
+    except PackageNotFoundError:
+        return "pyir-opt (not installed)\n"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run pyir-opt with these arguments, or those of the process, and return its exit status."""
+    try:
+        session = Session(Options(sys.argv[1:] if arguments is None else arguments))
+        status = session.run()
+    except UsageError as error:
+        print(f"pyir-opt: error: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("pyir-opt: error: out of memory", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        if arguments is None:  # or Python would complain when it flushes at exit
+            for descriptor in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        return PIPE_CLOSED
+    if arguments is None:
+        # The process is about to end: a frozen cycle spares it freeing the module op by op.
+        cycle: list[object] = [session.module]
+        cycle.append(cycle)
+        gc.freeze()
+    return status

@@ -1,0 +1,29 @@
+"""What pyir-opt can print in place of the IR. Imported only when asked for, as start-up counts."""
+
+from __future__ import annotations
+
+from pyir._handles import Operation
+from pyir.interpreter import Interpreter
+from pyir.interpreter._samples import described
+from pyir.opt._options import Call, Options, UsageError
+from pyir.pictures import cfg_graph, dominator_graph
+
+
+def _results(module: Operation, call: Call) -> list[str]:
+    results = Interpreter(module).run(call.function, call.arguments)
+    return [f"{described(result)}\n" for result in results]
+
+
+def special_output(module: Operation, options: Options) -> str:
+    if calls := options.calls.get("run"):
+        return "".join(line for call in calls for line in _results(module, call))
+    flag = "dot-cfg" if "dot-cfg" in options.values else "dot-dominators"
+    name = (options.last(flag) or "").removeprefix("@")
+    subject = module.lookup_symbol(name) if name else module
+    if subject is None:
+        raise UsageError(f"--{flag}: there is no function @{name}")
+    draw = cfg_graph if flag == "dot-cfg" else dominator_graph
+    try:
+        return str(draw(subject, mark_removable="dot-mark-removable" in options.switches).source)
+    except ImportError as error:
+        raise UsageError(str(error)) from None

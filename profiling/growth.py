@@ -1,0 +1,116 @@
+"""Report how much longer each stage takes when a shape's input is ten times as large.
+
+Linear growth is 10. A cell is marked ** above 20, unless the time is too short to tell.
+"""
+
+import argparse
+import json
+import resource
+import sys
+from typing import Any
+
+from measuring import (
+    MeasurementError,
+    cpu_seconds,
+    number,
+    print_machine,
+    print_table,
+    run_json,
+)
+from shapes import SHAPES
+from stages import pyir_passes
+
+LIMIT = 20
+RESOLUTION = 1e-3  # seconds; a stage this quick on the larger input is not judged
+SHORT_NAMES = {
+    "erase-unreachable-blocks": "unreachable",
+    "region-dce": "dce",
+    "merge-identical-blocks": "merge",
+    "drop-redundant-arguments": "arguments",
+    "simplify-regions": "simplify",
+}
+
+
+def query_dominance(module: Any) -> None:
+    """Build both trees of every function, by asking about its first and last block."""
+    from pyir.analysis import DominanceInfo, PostDominanceInfo
+
+    forward, backward = DominanceInfo(), PostDominanceInfo()
+    for op in module.regions[0].blocks[0].operations:
+        for region in op.regions:
+            if region.blocks:
+                first, last = region.blocks[0], region.blocks[-1]
+                forward.dominates(first, last)
+                backward.post_dominates(last, first)
+
+
+def time_stages(text: str) -> dict[str, float]:
+    import pyir
+
+    held: list[Any] = []
+    seconds = {"parse": cpu_seconds(lambda: held.append(pyir.parse(text, verify=False)))}
+    seconds["verify"] = cpu_seconds(held[0].verify)
+    seconds["dominance"] = cpu_seconds(lambda: query_dominance(held[0]))
+    seconds["generic"] = cpu_seconds(lambda: held[0].to_text(generic=True, locations=True))
+    seconds["custom"] = cpu_seconds(held[0].to_text)
+    seconds["free"] = cpu_seconds(held.clear)
+    for name, cls in pyir_passes().items():
+        held[:] = [cls(), pyir.parse(text, verify=False)]
+        seconds[SHORT_NAMES.get(name, name)] = cpu_seconds(lambda: held[0].run(held[1]))
+        held.clear()
+    return seconds
+
+
+def print_figures(name: str, size: int, repeat: int) -> None:
+    """The child process's part: the best time of each stage, and the peak of memory."""
+    text = SHAPES[name].text(size)
+    runs = [time_stages(text) for _ in range(repeat)]
+    figures = {stage: min(run[stage] for run in runs) for stage in runs[0]}
+    figures["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(json.dumps(figures))
+
+
+def growth_cell(small: float, large: float) -> str:
+    growth = large / max(small, 1e-6)
+    return f"**{growth:.0f}**" if growth > LIMIT and large > RESOLUTION else f"{growth:.0f}"
+
+
+def report(names: list[str], options: argparse.Namespace) -> None:
+    growth_rows, time_rows, stages, failures = [], [], [], []
+    for name in names:
+        size = max(1, round(SHAPES[name].size * options.scale))
+        command = [sys.executable, __file__, name, f"--repeat={options.repeat}", "--child"]
+        try:
+            small, large = (run_json([*command, n], options.timeout) for n in (size, size * 10))
+        except MeasurementError as error:
+            failures.append(f"{name}: {error}")
+            continue
+        stages = list(large)
+        growth_rows.append([name, f"{size:,}", *(growth_cell(small[s], large[s]) for s in stages)])
+        time_rows.append([name, f"{size * 10:,}", *(number(large[s] * 1e3) for s in stages[:-1])])
+    print_machine()
+    print_table("Time at 10 N divided by time at N", ["shape", "N", *stages], growth_rows)
+    print_table("Milliseconds at 10 N", ["shape", "10 N", *stages[:-1]], time_rows)
+    if failures:
+        sys.exit("\n".join(["", *failures]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("shapes", nargs="*", help="default: all; `shapes.py --list` describes them")
+    add("--scale", type=float, default=1, help="multiplies each shape's N (default: 1)")
+    add("--repeat", type=int, default=3, help="runs of each (default: 3)")
+    add("--timeout", type=float, default=300, help="seconds for one size (default: 300)")
+    add("--child", type=int, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := [name for name in options.shapes if name not in SHAPES]:
+        parser.error(f"no shape is called {unknown[0]}; there are {', '.join(SHAPES)}")
+    if options.child:
+        print_figures(options.shapes[0], options.child, options.repeat)
+    else:
+        report(options.shapes or list(SHAPES), options)
+
+
+if __name__ == "__main__":
+    main()

@@ -23,9 +23,11 @@ __all__ = [
     "is_constant",
     "is_empty",
     "is_unused",
+    "is_used_in",
     "same",
     "same_type",
     "sole_edge",
+    "sole_predecessor",
     "target_is",
     "terminator_of",
 ]
@@ -51,8 +53,10 @@ class _Kind(IntEnum):
     IS_UNUSED = 10
     IS_EMPTY = 11
     TERMINATOR_OF = 12
-    SOLE_EDGE = 13
-    TARGET_IS = 14
+    IS_USED_IN = 13
+    SOLE_EDGE = 14
+    SOLE_PREDECESSOR = 15
+    TARGET_IS = 16
 
 
 class Guard:
@@ -128,7 +132,10 @@ def all_constant(field: _Field | None = None) -> Guard:
 
 
 def same(first: _Field, second: _Field) -> Guard:
-    """Two fields have one value at some position; two fields of edges, one target."""
+    """Two fields have one value at some position; two fields of edges, one target.
+
+    A single item is compared with each item of the other field.
+    """
     return Guard(_Kind.SAME, (first, second))
 
 
@@ -171,8 +178,18 @@ def terminator_of(field: str, *, where: Guard) -> Guard:
 
 
 def sole_edge(field: _Field | None = None) -> Guard:
-    """An edge (any, with no field) is the only one into its target."""
+    """An edge (any, with no field) is the only way into its target."""
     return Guard(_Kind.SOLE_EDGE, (field,))
+
+
+def sole_predecessor(field: _Field | None = None) -> Guard:
+    """All the edges into an edge's target are the op's own."""
+    return Guard(_Kind.SOLE_PREDECESSOR, (field,))
+
+
+def is_used_in(field: _Field, edge: _Field | None) -> Guard:
+    """An operand is used by an op that lies directly in the target of an edge."""
+    return Guard(_Kind.IS_USED_IN, (field, edge))
 
 
 def target_is(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:

@@ -9,7 +9,6 @@ from typing import Any, TypeVar, Union, get_args, get_origin, overload
 
 from pyir._handles import Operation, Value
 from pyir._interned import Attribute, Type
-from pyir._opinfo import OpInfo
 from pyir.errors import DefinitionError
 from pyir.ir._schema import Schema
 from pyir.ir.ops import Op, _definition_checks
@@ -228,17 +227,6 @@ def constant_materializer(dialect: str) -> Callable[[_Materializer], _Materializ
         return function
 
     return decorate
-
-
-def _is_of_kind(info: OpInfo, kinds: tuple[_OpKind, ...]) -> bool:
-    """Whether the ops of a name belong to one of these classes or names."""
-    op_class = info.op_class or Operation
-    return any(
-        kind == info.name
-        if isinstance(kind, str)
-        else kind is Operation or issubclass(op_class, kind)
-        for kind in kinds
-    )
 
 
 def _check_folder(cls: type[Op], schema: Schema) -> None:

@@ -1,0 +1,102 @@
+"""Constants for the greedy driver: reading them for guards, and building those that folds give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from numbers import Integral
+
+from pyir._handles import InsertionPoint, Operation, Value
+from pyir._interned import Attribute, Type
+from pyir._opinfo import OpInfo, TraitBit, defined_ops
+from pyir.errors import IRError, VerificationError
+from pyir.ir import (
+    DenseElementsAttr,
+    FloatAttr,
+    FloatType,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    Op,
+    RankedTensorType,
+    VectorType,
+    to_attribute,
+)
+from pyir.rewrite._greedy import constant_op
+from pyir.rewrite.patterns import _materializers
+
+_FALLBACK_DIALECT = "arith"
+
+
+def readings(attribute: Attribute) -> tuple[int | str, ...]:
+    """What `is_constant` compares: an integer's bits read both ways, or a float in hexadecimal."""
+    if isinstance(attribute, DenseElementsAttr) and attribute.is_splat:
+        element = attribute.type.element_type
+        if isinstance(element, IntegerType | IndexType | FloatType):
+            # Splats of the widest floats are read as Python floats, which may round.
+            if isinstance(element, FloatType) and element.width > 64:
+                return ()
+            attribute = _as_attribute(attribute.splat_value, element)
+    if isinstance(attribute, IntegerAttr):
+        return attribute.signed_value, attribute.unsigned_value
+    if isinstance(attribute, FloatAttr) and FloatAttr(attribute.value, attribute.type) is attribute:
+        return (attribute.value.hex(),)
+    return ()
+
+
+def _as_attribute(value: object, type: Type) -> Attribute:
+    if isinstance(value, Attribute):
+        return value
+    if isinstance(type, IntegerType | IndexType):
+        if not isinstance(value, int | Integral):
+            raise TypeError(f"a result of type {type} cannot be {value!r}")
+        return IntegerAttr.wrapping(int(value), type)
+    if isinstance(type, FloatType):
+        return FloatAttr(value, type)  # type: ignore[arg-type]
+    if isinstance(type, VectorType | RankedTensorType) and isinstance(value, int | float):
+        if isinstance(type.element_type, IntegerType | IndexType):
+            value = _as_attribute(value, type.element_type).to_python()
+        return DenseElementsAttr(type, value)
+    return to_attribute(value)
+
+
+class Materializer:
+    """Builds the constant that an op has folded to, at the current insertion point."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, list[OpInfo]] = {}
+
+    def __call__(self, op: Operation, value: object, type: Type) -> Operation | Value | None:
+        attribute = _as_attribute(value, type)
+        dialect = op.name.partition(".")[0]
+        for candidate in (dialect, _FALLBACK_DIALECT):
+            build: Callable[..., Operation | Value | None] | None = _materializers.get(candidate)
+            if build is not None:
+                return build(attribute, type)
+            for kind in self._constant_kinds(candidate):
+                constant = constant_op(kind, attribute, type)
+                if constant is not None and _passes_own_checks(constant):
+                    point = InsertionPoint.current()
+                    return constant if point is None else point.insert(constant)
+        raise IRError(
+            f"no ConstantLike op of '{dialect}' or '{_FALLBACK_DIALECT}' can hold {attribute} as a "
+            f"{type}: define one, or a constant_materializer"
+        )
+
+    def _constant_kinds(self, dialect: str) -> list[OpInfo]:
+        if dialect not in self._kinds:
+            prefix, is_constant = f"{dialect}.", int(TraitBit.CONSTANT_LIKE)
+            self._kinds[dialect] = [
+                info
+                for name, info in defined_ops().items()
+                if info.traits & is_constant and name.startswith(prefix)
+            ]
+        return self._kinds[dialect]
+
+
+def _passes_own_checks(op: Operation) -> bool:
+    try:
+        if isinstance(op, Op):
+            op.verify_op()
+    except VerificationError:
+        return False
+    return True

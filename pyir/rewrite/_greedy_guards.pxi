@@ -1,0 +1,367 @@
+# Part of _greedy.pyx: testing the guards of guards.py, and the rules that they protect.
+
+cdef enum GuardKind:
+    BOTH
+    EITHER
+    NOT
+    IS_CONSTANT
+    ALL_CONSTANT
+    SAME
+    SAME_TYPE
+    HAS_TYPE
+    DEFINED_BY
+    DEFINED_OUTSIDE
+    IS_UNUSED
+    IS_EMPTY
+    TERMINATOR_OF
+    IS_USED_IN
+    SOLE_EDGE
+    SOLE_PREDECESSOR
+    TARGET_IS
+
+cdef enum:
+    REMEMBERED_CONSTANTS = 4096
+    REMEMBERED_NAMES = 4096
+
+
+# Some consecutive operands, results, regions or edges of an op.
+cdef struct Items:
+    FieldKind kind
+    uint32_t start
+    uint32_t count
+
+
+@cython.final
+@cython.internal
+cdef class Test:
+    """A guard, in a form that is tested without running Python."""
+
+    cdef GuardKind kind
+    cdef object first_field, second_field
+    cdef tuple choices
+    cdef Test first, second
+
+    def __cinit__(self, guard):
+        self.kind = guard._kind
+        fields = [str.__str__(key) if isinstance(key, str) else key for key in guard._fields]
+        self.first_field, self.second_field = (*fields, None, None)[:2]
+        self.first, self.second = (*[compiled(part) for part in guard._parts], None, None)[:2]
+        self.choices = tuple(guard._choices)
+        if self.kind == IS_CONSTANT:
+            self.choices = tuple([
+                float.hex(value) if isinstance(value, float) else int(value)
+                for value in self.choices
+            ])
+
+
+cdef Test compiled(object guard):
+    if guard is None:
+        return None
+    if guard._compiled is None:
+        guard._compiled = Test(guard)
+    return <Test?>guard._compiled
+
+
+cdef Items find_items(OpNode* op, object key, FieldKind usual) noexcept:
+    cdef Span span = Span(0, 0)
+    cdef uint32_t total = op.operand_count
+    cdef PyObject* field = NULL
+    if type(key) is str:
+        if (<OpInfo>op.info).schema is not None:
+            field = PyDict_GetItem((<Schema>(<OpInfo>op.info).schema).by_name, key)
+        if field == NULL or (<Field>field).kind == ATTRIBUTE or not (<Field>field).locate(op, &span):
+            return Items(usual, 0, 0)
+        usual = EDGE if (<Field>field).kind == SUCCESSOR else (<Field>field).kind
+        return Items(usual, span.start, span.count)
+    if usual != OPERAND:
+        total = edge_count(op) if usual == EDGE else op.result_count if usual == RESULT else 0
+    if key is None:
+        return Items(usual, 0, total)
+    return Items(usual, <uint32_t>key, 1) if key < total else Items(usual, 0, 0)
+
+
+cdef inline ValueNode* value_at(OpNode* op, Items items, uint32_t offset) noexcept:
+    if items.kind == OPERAND:
+        return op.operands[items.start + offset].value
+    return &op_results(op)[items.start + offset] if items.kind == RESULT else NULL
+
+
+cdef inline BlockNode* block_at(OpNode* op, Items items, uint32_t offset) noexcept:
+    """The target of an edge, or the entry of a region."""
+    if items.kind == EDGE:
+        return op_edges(op)[items.start + offset].target
+    return op_regions(op)[items.start + offset].first if items.kind == REGION else NULL
+
+
+cdef inline PyObject* constant_of(ValueNode* value) noexcept:
+    cdef OpNode* op = NULL if value == NULL else defining_op(value)
+    if op == NULL or not op_traits(op) & CONSTANT_LIKE:
+        return NULL
+    cdef PyObject* found = (<DictionaryAttr>op.properties).find("value")
+    return found if found != NULL else (<DictionaryAttr>op.attributes).find("value")
+
+
+cdef bint is_of_kind(OpNode* op, tuple kinds) noexcept:
+    cdef OpInfo info = <OpInfo>op.info
+    cls = Operation if info.op_class is None else info.op_class
+    for kind in kinds:
+        if isinstance(kind, type):
+            if PyType_IsSubtype(<PyTypeObject*>cls, <PyTypeObject*>kind):
+                return True
+        elif isinstance(kind, str) and PyUnicode_Compare(kind, info.name) == 0:
+            return True
+    return not kinds
+
+
+cdef bint is_of_type(PyObject* actual, tuple kinds) noexcept:
+    for kind in kinds:
+        if <PyObject*>kind == actual or (
+            isinstance(kind, type) and PyType_IsSubtype(actual.ob_type, <PyTypeObject*>kind)
+        ):
+            return True
+    return False
+
+
+cdef bint has_unused_argument(BlockNode* block) noexcept:
+    cdef uint32_t index
+    for index in range(block.argument_count):
+        if block.arguments[index].value.first_use == NULL:
+            return True
+    return False
+
+
+cdef bint pair_agrees(Test test, OpNode* op) noexcept:
+    cdef Items left = find_items(op, test.first_field, OPERAND)
+    cdef Items right = find_items(op, test.second_field, OPERAND)
+    cdef uint32_t offset, count = min(left.count, right.count)
+    cdef bint left_moves = left.count != 1, right_moves = right.count != 1
+    cdef ValueNode* first
+    cdef ValueNode* second
+    for offset in range(max(left.count, right.count) if count == 1 else count):
+        first = value_at(op, left, offset * left_moves)
+        second = value_at(op, right, offset * right_moves)
+        if first != NULL and second != NULL:
+            if first == second or (test.kind == SAME_TYPE and first.type == second.type):
+                return True
+        elif test.kind == SAME and left.kind == EDGE and right.kind == EDGE:
+            if block_at(op, left, offset * left_moves) == block_at(op, right, offset * right_moves):
+                return True
+    return False
+
+
+cdef bint block_uses(BlockNode* block, ValueNode* value) noexcept:
+    """Goes through the uses and the block in step, so that the shorter bounds the cost."""
+    cdef Use* use = value.first_use if value != NULL and block != NULL else NULL
+    cdef OpNode* op = block.first if use != NULL else NULL
+    cdef uint32_t index
+    while use != NULL and op != NULL:
+        if use.owner.block == block:
+            return True
+        for index in range(op.operand_count):
+            if op.operands[index].value == value:
+                return True
+        use, op = use.next, op.next
+    return False
+
+
+cdef bint is_used_in_target(Test test, OpNode* op) noexcept:
+    cdef Items values = find_items(op, test.first_field, OPERAND)
+    cdef Items edges = find_items(op, test.second_field, EDGE)
+    cdef uint32_t value, edge
+    for value in range(values.count):
+        for edge in range(edges.count):
+            if block_uses(block_at(op, edges, edge), value_at(op, values, value)):
+                return True
+    return False
+
+
+cdef bint has_one_predecessor(BlockNode* block) noexcept:
+    cdef EdgeNode* edge = block.first_edge
+    while edge != NULL and edge.owner == block.first_edge.owner:
+        edge = edge.next
+    return edge == NULL and block.first_edge != NULL
+
+
+cdef bint is_empty_field(Test test, OpNode* op) noexcept:
+    cdef Items items = find_items(op, test.first_field, OPERAND)
+    cdef uint32_t offset
+    cdef BlockNode* block
+    for offset in range(items.count if items.kind == REGION else 0):
+        block = block_at(op, items, offset)
+        if block == NULL or (
+            block.next == NULL
+            and block.first == block.last
+            and (block.first == NULL or op_traits(block.first) & TERMINATOR)
+        ):
+            return True
+    return items.count == 0
+
+
+@cython.final
+@cython.internal
+cdef class Tester:
+    """Tests guards. A constant is read by Python once, between tests, and then remembered."""
+
+    cdef PointerMap readings  # attribute -> tuple of ints and strs, both held by `held`
+    cdef list held, unread
+    cdef object read
+
+    def __cinit__(self, read):
+        self.read, self.held, self.unread = read, [], []
+
+    def __dealloc__(self):
+        free_map(&self.readings)
+
+    cdef bint passes(self, Test test, OpNode* op) except -1:
+        """False too if the pinned op is erased meanwhile."""
+        cdef bint answer = test is None or self.holds(test, op)
+        if self.unread and len(self.held) > REMEMBERED_CONSTANTS:
+            free_map(&self.readings)
+            self.held.clear()
+        while self.unread:
+            while self.unread:
+                attribute = self.unread.pop()
+                numbers = tuple(self.read(attribute))
+                self.held.append((attribute, numbers))
+                map_entry(&self.readings, <void*>attribute)[0] = <size_t><void*>numbers
+            answer = not op.flags & DEAD and self.holds(test, op)
+        return answer
+
+    cdef bint is_one_of(self, PyObject* attribute, tuple choices) noexcept:
+        cdef size_t numbers = map_get(&self.readings, attribute)
+        if not numbers:
+            self.unread.append(<object>attribute)
+            return False
+        for number in <tuple><void*>numbers:
+            if number in choices:
+                return True
+        return False
+
+    cdef bint holds(self, Test test, OpNode* op) noexcept:
+        cdef GuardKind kind = test.kind
+        if kind == BOTH:
+            return self.holds(test.first, op) and self.holds(test.second, op)
+        if kind == EITHER:
+            return self.holds(test.first, op) or self.holds(test.second, op)
+        if kind == NOT:
+            return not self.holds(test.first, op)
+        if kind == SAME or kind == SAME_TYPE:
+            return pair_agrees(test, op)
+        if kind == IS_USED_IN:
+            return is_used_in_target(test, op)
+        if kind == IS_EMPTY:
+            return is_empty_field(test, op)
+        cdef Items items = find_items(
+            op,
+            test.first_field,
+            EDGE if kind >= SOLE_EDGE else RESULT if kind == IS_UNUSED else OPERAND,
+        )
+        cdef uint32_t offset
+        for offset in range(items.count):
+            if kind == ALL_CONSTANT:
+                if constant_of(value_at(op, items, offset)) == NULL:
+                    return False
+            elif items.kind >= REGION:
+                if self.holds_for_block(test, block_at(op, items, offset)):
+                    return True
+            elif self.holds_for_value(test, op, value_at(op, items, offset)):
+                return True
+        return kind == ALL_CONSTANT
+
+    cdef bint holds_for_value(self, Test test, OpNode* op, ValueNode* value) noexcept:
+        if value == NULL:
+            return False
+        if test.kind == IS_CONSTANT:
+            return constant_of(value) != NULL and (
+                not test.choices or self.is_one_of(constant_of(value), test.choices)
+            )
+        if test.kind == HAS_TYPE:
+            return is_of_type(value.type, test.choices)
+        if test.kind == DEFINED_BY:
+            return defining_op(value) != NULL and self.matches(test, defining_op(value))
+        if test.kind == DEFINED_OUTSIDE:
+            return region_of(value_block(value)) != region_of(op.block)
+        return test.kind == IS_UNUSED and value.first_use == NULL
+
+    cdef bint holds_for_block(self, Test test, BlockNode* block) noexcept:
+        if block == NULL:
+            return False
+        if test.kind == IS_UNUSED:
+            return has_unused_argument(block)
+        if test.kind == SOLE_EDGE:
+            return (
+                block.first_edge != NULL
+                and block.first_edge.next == NULL
+                and not takes_address(block)
+            )
+        if test.kind == SOLE_PREDECESSOR:
+            return has_one_predecessor(block)
+        if test.kind == TERMINATOR_OF or (test.kind == TARGET_IS and block.first == block.last):
+            return block.last != NULL and self.matches(test, block.last)
+        return False
+
+    cdef inline bint matches(self, Test test, OpNode* op) noexcept:
+        return is_of_kind(op, test.choices) and (test.first is None or self.holds(test.first, op))
+
+
+@cython.final
+cdef class Rule:
+    """A folder or a pattern, as the driver calls it."""
+
+    cdef readonly str description
+    cdef object function
+    cdef Test test
+    cdef bint takes_rewriter, is_folder
+
+    def __cinit__(self, str description not None, function, guard, takes_rewriter, is_folder):
+        self.description, self.function, self.test = description, function, compiled(guard)
+        self.takes_rewriter, self.is_folder = takes_rewriter, is_folder
+
+
+@cython.final
+@cython.internal
+cdef class OpRules:
+    cdef OpInfo info
+    cdef uint32_t serial
+    cdef tuple rules
+
+
+@cython.final
+cdef class RuleTable:
+    """The rules for the ops of each name, asked of `find` when that name is first met."""
+
+    cdef PointerMap by_info  # OpInfo -> OpRules, held by `held`
+    cdef list held
+    cdef object find
+    cdef bint folds
+
+    def __cinit__(self, find, bint folds):
+        self.find, self.folds, self.held = find, folds, []
+
+    def __dealloc__(self):
+        free_map(&self.by_info)
+
+    cdef inline PyObject* known(self, OpNode* op) noexcept:
+        """The borrowed tuple of rules, or NULL if it has yet to be asked for."""
+        cdef void* found = <void*>map_get(&self.by_info, op.info)
+        if found == NULL or (<OpRules>found).serial != (<OpInfo>op.info).serial:
+            return NULL
+        return <PyObject*>(<OpRules>found).rules
+
+    cdef tuple rules_for(self, OpNode* op):
+        if self.known(op) != NULL:
+            return <tuple>self.known(op)
+        cdef OpInfo info = <OpInfo>op.info
+        cdef OpRules entry = OpRules.__new__(OpRules)
+        entry.info, entry.serial = info, info.serial
+        entry.rules = tuple([<Rule?>rule for rule in self.find(info)])
+        self.held.append(entry)
+        map_entry(&self.by_info, <void*>info)[0] = <size_t><void*>entry
+        return entry.rules
+
+    cdef void trim(self):
+        cdef list fresh
+        if len(self.held) > REMEMBERED_NAMES:
+            fresh = []
+            free_map(&self.by_info)
+            self.held = fresh

@@ -1,0 +1,297 @@
+"""The greedy driver: apply folders and patterns until nothing changes.
+
+Algorithm:  a round pools constants and queues the ops, erases unreachable blocks, drains the queue
+            (erase if dead, else fold, else patterns by benefit) and simplifies regions. Each edit
+            queues the ops it concerns. A round without change ends the run.
+Invariant:  no rule sees an erased op, or an op in a block that control cannot reach.
+Complexity: a round is linear in the IR and the edits made, apart from the rules' own work.
+"""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Iterable
+from contextvars import ContextVar
+from typing import Any, Literal, get_args
+
+from pyir._handles import Operation, Region
+from pyir._opinfo import OpInfo, TraitBit
+from pyir.errors import ErasedError, IRError
+from pyir.rewrite import _constants, _region_steps
+from pyir.rewrite._greedy import Driver, Rule, RuleTable
+from pyir.rewrite._rewriter import Rewriter
+from pyir.rewrite.listener import Listener
+from pyir.rewrite.patterns import RewritePattern
+
+_Strictness = Literal["any", "existing_and_new", "existing"]
+_Simplification = Literal["disabled", "normal", "aggressive"]
+
+# An object with `before(op)`, called ahead of each attempt, and `after(what)`, if that succeeded.
+_rewrite_observer: ContextVar[Any] = ContextVar("pyir.rewrite_observer", default=None)
+
+_FREE_REWRITES = 100_000
+_REWRITES_PER_OP = 20
+
+
+class GreedyResult:
+    """What a run of the greedy driver did. It is true if the IR changed."""
+
+    __slots__ = ("changed", "converged", "iterations", "report", "rewrites")
+
+    def __init__(self, changed: bool, iterations: int, rewrites: int, report: str | None) -> None:
+        self.changed = changed
+        self.converged = report is None
+        self.iterations = iterations
+        self.rewrites = rewrites
+        self.report = report
+
+    def __bool__(self) -> bool:
+        return self.changed
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
+        return f"GreedyResult({fields})"
+
+
+def apply_patterns_greedily(
+    target: Operation | Region | Iterable[Region],
+    patterns: Iterable[RewritePattern] = (),
+    *,
+    top_down: bool = False,
+    max_iterations: int = 10,
+    max_num_rewrites: int | None = None,
+    scope: Region | None = None,
+    strictness: _Strictness = "any",
+    region_simplify: _Simplification = "aggressive",
+    requeue_producers: bool = True,
+    fold: bool = True,
+    cse_constants: bool = True,
+    listener: Listener | None = None,
+) -> GreedyResult:
+    """Apply patterns and folders to all that is nested in an op or in regions, to a fixed point.
+
+    Only ops in `scope` are visited. A limit of -1 is no limit. By default the number of rewrites
+    is limited according to the size of the IR, and reaching that limit gives a warning.
+    """
+    policy = _Policy(top_down, max_iterations, max_num_rewrites, strictness, requeue_producers)
+    policy.own_regions(region_simplify, cse_constants)
+    table = _rule_table(patterns, fold)
+    return policy.run_on_regions(_regions_of(target), scope, table, Rewriter(listener))
+
+
+def apply_op_patterns_greedily(
+    ops: Iterable[Operation],
+    patterns: Iterable[RewritePattern] = (),
+    *,
+    top_down: bool = False,
+    max_iterations: int = 10,
+    max_num_rewrites: int | None = None,
+    scope: Region | None = None,
+    strictness: _Strictness = "any",
+    requeue_producers: bool = True,
+    fold: bool = True,
+    listener: Listener | None = None,
+) -> GreedyResult:
+    """Like `apply_patterns_greedily`, starting from these ops alone.
+
+    Constants are not pooled and no region is simplified. The default scope is the innermost
+    region that holds all the ops.
+    """
+    policy = _Policy(top_down, max_iterations, max_num_rewrites, strictness, requeue_producers)
+    listed = _all_of(ops, Operation, "a list of ops")
+    regions = _common_region(listed) if scope is None else _all_of([scope], Region, "a region")
+    return policy.run(listed, regions, _rule_table(patterns, fold), Rewriter(listener))
+
+
+class _Policy:
+    """The options of a run, its rounds, and what the compiled driver leaves to Python."""
+
+    read_constant = staticmethod(_constants.readings)
+
+    def __init__(
+        self,
+        top_down: bool,
+        max_iterations: int,
+        max_num_rewrites: int | None,
+        strictness: str,
+        requeue_producers: bool,
+    ) -> None:
+        self.top_down = _switch("top_down", top_down)
+        self.max_iterations = _limit("max_iterations", max_iterations, 1)
+        self.max_rewrites = (
+            None if max_num_rewrites is None else _limit("max_num_rewrites", max_num_rewrites, 0)
+        )
+        self.strictness = _choice("strictness", strictness, _Strictness)
+        self.requeue_producers = _switch("requeue_producers", requeue_producers)
+        self.owns_regions = self.cse_constants = False
+        self.region_simplify = "disabled"
+        self.materialize = _constants.Materializer()
+
+    def own_regions(self, region_simplify: str, cse_constants: bool) -> None:
+        self.owns_regions = True
+        self.region_simplify = _choice("region_simplify", region_simplify, _Simplification)
+        self.cse_constants = _switch("cse_constants", cse_constants)
+
+    def run_on_regions(
+        self,
+        regions: tuple[Region, ...],
+        scope: Region | None,
+        table: RuleTable,
+        rewriter: Rewriter,
+    ) -> GreedyResult:
+        if scope is None:
+            return self.run(regions, regions, table, rewriter)
+        _all_of([scope], Region, "a region")
+        if any(region.is_ancestor(scope) for region in regions):
+            return self.run((scope,), (scope,), table, rewriter)
+        return self.run(tuple(filter(scope.is_ancestor, regions)), (scope,), table, rewriter)
+
+    def run(
+        self,
+        roots: tuple[Any, ...],
+        scope: tuple[Region, ...],
+        table: RuleTable,
+        rewriter: Rewriter,
+    ) -> GreedyResult:
+        driver = Driver(table, scope, self, rewriter.listener, _rewrite_observer.get())
+        with rewriter.modify(), driver:
+            rounds, report = self._run_rounds(driver, roots, is_whole_scope=roots == scope)
+        return GreedyResult(driver.edit_count > 0, rounds, driver.rewrite_count, report)
+
+    def _run_rounds(
+        self, driver: Driver, roots: tuple[Any, ...], is_whole_scope: bool
+    ) -> tuple[int, str | None]:
+        """How many rounds ran, and why they did not converge, if they did not."""
+
+        def changed_regions() -> list[Region]:
+            regions = driver.changed_regions()
+            if regions is None or (regions and not is_whole_scope):
+                return [root for root in roots if not root.is_erased]
+            return regions
+
+        limit = self.max_rewrites
+        for round_number in range(1, self.max_iterations + 1):
+            edits = driver.edit_count
+            driver.recent.clear()
+            driver.fill(roots)
+            if limit is None:
+                limit = _FREE_REWRITES + _REWRITES_PER_OP * driver.swept_count
+            if self.owns_regions:
+                _region_steps.erase_unreachable_blocks(driver.rewriter, changed_regions())
+            if not driver.drain(limit):
+                report = _report(driver, f"{driver.rewrite_count} rewrites")
+                if self.max_rewrites is None:
+                    warnings.warn(report, RuntimeWarning, stacklevel=_caller_depth())
+                return round_number, report
+            if self.region_simplify != "disabled":
+                self._simplify(driver, changed_regions())
+            if driver.edit_count == edits:
+                return round_number, None
+        return self.max_iterations, _report(driver, f"{self.max_iterations} iterations")
+
+    def _simplify(self, driver: Driver, regions: list[Region]) -> None:
+        merges = self.region_simplify == "aggressive"
+        driver.forget_changes()
+        _region_steps.simplify_regions(driver.rewriter, regions, merge_blocks=merges)
+        if not merges:
+            driver.forget_changes()  # erasing what is dead leaves nothing more to erase
+
+    @staticmethod
+    def annotate(error: Exception, rule: str, op: Operation) -> None:
+        try:
+            text = f"'{op.name}'" if op.regions else str(op).strip()[:200]
+            where = f"{text} at {op.location}"
+        except Exception:  # the rule may have left the op in any state
+            where = repr(op)
+        error.add_note(f"while applying {rule} to {where}")
+
+
+def _report(driver: Driver, spent: str) -> str:
+    rules = ", ".join(sorted(set(driver.recent)))
+    return f"the rewrite did not converge in {spent}" + (rules and f"; still applying: {rules}")
+
+
+def _caller_depth() -> int:
+    """The `stacklevel` of the innermost frame outside this package."""
+    depth, frame = 1, sys._getframe(1)
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("pyir."):
+        depth, frame = depth + 1, frame.f_back
+    return depth
+
+
+def _rule_table(patterns: Iterable[RewritePattern], fold: bool) -> RuleTable:
+    listed = dict.fromkeys(_all_of(patterns, RewritePattern, "a list of patterns"))
+    by_root: dict[object, list[tuple[int, int, Rule]]] = {}
+    for position, pattern in enumerate(listed):
+        roots = pattern._roots()
+        function, takes_rewriter = pattern._call()
+        rule = Rule(f"pattern '{pattern.name}'", function, pattern.when, takes_rewriter, False)
+        for root in roots:
+            by_root.setdefault(root, []).append((-pattern.benefit, position, rule))
+
+    def find(info: OpInfo) -> list[Rule]:
+        kinds = (info.name, *(info.op_class or Operation).__mro__)
+        entries = {entry for kind in kinds for entry in by_root.get(kind, ())}
+        rules = [rule for _, _, rule in sorted(entries)]
+        folder = getattr(info.op_class, "fold", None) if fold else None
+        if folder is not None and not info.traits & TraitBit.CONSTANT_LIKE:
+            guard = getattr(folder, "_guard", None)
+            rules.insert(0, Rule(f"the folder of '{info.name}'", folder, guard, False, True))
+        return rules
+
+    return RuleTable(find, _switch("fold", fold))
+
+
+def _regions_of(target: Operation | Region | Iterable[Region]) -> tuple[Region, ...]:
+    if isinstance(target, Operation):
+        return tuple(target.regions)
+    regions = [target] if isinstance(target, Region) else target
+    return tuple(dict.fromkeys(_all_of(regions, Region, "an op, a region or a list of regions")))
+
+
+def _common_region(ops: tuple[Operation, ...]) -> tuple[Region, ...]:
+    """The innermost region around all the ops, or nothing if there are none."""
+    if any(op.is_erased for op in ops):
+        raise ErasedError("one of the ops has been erased")
+    regions = dict.fromkeys(op.parent_region for op in ops)
+    common = next(iter(regions), None)
+    for region in regions:
+        while common is not None and region is not None and not common.is_ancestor(region):
+            common = common.parent_op.parent_region
+        if common is None or region is None:
+            raise IRError("the ops must all lie within one region")
+    return () if common is None else (common,)
+
+
+def _all_of(items: Any, kind: type, expected: str) -> tuple[Any, ...]:
+    if not isinstance(items, Iterable):
+        raise TypeError(f"expected {expected}, not {items!r}")
+    listed = tuple(items)
+    for item in listed:
+        if not isinstance(item, kind):
+            hint = ""
+            if kind is RewritePattern and callable(item):
+                hint = ": make an instance" if isinstance(item, type) else ": it needs @pattern"
+            raise TypeError(f"expected {expected}, but found {item!r}{hint}")
+    return listed
+
+
+def _switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} must be true or false, not {value!r}")
+    return value
+
+
+def _limit(name: str, value: object, least: int) -> int:
+    if not isinstance(value, int) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if value < least and value != -1:
+        raise ValueError(f"{name} must be at least {least}, or -1 for no limit, not {value}")
+    return sys.maxsize if value == -1 else min(value, sys.maxsize)
+
+
+def _choice(name: str, value: str, choices: object) -> str:
+    if value not in get_args(choices):
+        raise ValueError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
+    return value

@@ -1,6 +1,13 @@
 """The dialects that come with pyir, each a module of op classes: `arith.AddI`, `cf.Branch`."""
 
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
-from pyir.dialects import arith, builtin, cf, func, llvm
+from pyir.dialects import (
+    _cf_patterns,  # noqa: F401  (it registers them)
+    arith,
+    builtin,
+    cf,
+    func,
+    llvm,
+)
 
 __all__ = ["arith", "builtin", "cf", "func", "llvm"]

@@ -1,6 +1,7 @@
 """Passes, their function forms, and the pass manager."""
 
 from pyir.passes.base import Pass
+from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.composite import Nested, UntilStable
 from pyir.passes.cse import CSE
 from pyir.passes.manager import PassManager, PassTiming
@@ -13,6 +14,7 @@ from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreach
 
 __all__ = [
     "CSE",
+    "Canonicalize",
     "DropRedundantArguments",
     "EraseUnreachableBlocks",
     "MergeIdenticalBlocks",

@@ -10,6 +10,7 @@ from pyir.rewrite._captures import (
 )
 from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
 from pyir.rewrite._rewriter import Rewriter
+from pyir.rewrite.greedy import GreedyResult, apply_op_patterns_greedily, apply_patterns_greedily
 from pyir.rewrite.listener import Listener
 from pyir.rewrite.patterns import (
     RewritePattern,
@@ -21,10 +22,13 @@ from pyir.rewrite.patterns import (
 )
 
 __all__ = [
+    "GreedyResult",
     "Listener",
     "MoveError",
     "RewritePattern",
     "Rewriter",
+    "apply_op_patterns_greedily",
+    "apply_patterns_greedily",
     "are_values_defined_above",
     "canonicalization",
     "canonicalization_patterns",

@@ -170,7 +170,7 @@ def test_isolation_leaves_valid_ir_with_no_captures(generate):
 def test_isolation_captures_what_mlir_does(mlir, mode, clone):
     text = """func.func @f(%x: i32, %y: i32) {
       %0 = arith.constant 1 : i32
-      %1 = arith.addi %0, %y : i32
+      %1 = arith.subi %0, %y : i32
       "test.one_region_with_operands_op"() ({
         "t.end"(%1, %x, %0, %1) : (i32, i32, i32, i32) -> ()
       }) : () -> ()

@@ -1,6 +1,7 @@
 """Walk orders, filters, skipping, and walking IR that changes."""
 
 import gc
+import random
 import re
 
 import pytest
@@ -51,10 +52,25 @@ def as_mlir_describes(node):
     return f"block ^bb{list(region.blocks).index(node)} from {as_mlir_describes(region)}"
 
 
+def random_op(rng, depth):
+    """An op of nested CFGs with no values: MLIR's tool ends by erasing ops that are in use."""
+
+    def block(number, size):
+        ops = [random_op(rng, depth - 1) for _ in range(rng.randrange(3))]
+        targets = [f"^b{rng.randrange(1, size)}" for _ in range(rng.randrange(4) * (size > 1))]
+        successors = f"[{', '.join(targets)}]" if targets else ""
+        return f'^b{number}: {"".join(ops)} "t.jump{rng.randrange(999)}"(){successors} : () -> ()\n'
+
+    sizes = [rng.randrange(6) for _ in range(rng.randrange(3) if depth else 0)]
+    regions = ["{" + "".join(block(number, size) for number in range(size)) + "}" for size in sizes]
+    bodies = f"({', '.join(regions)})" if regions else ""
+    return f'"t.op{rng.randrange(999)}"() {bodies} : () -> ()\n'
+
+
 def test_orders_match_mlir(mlir):
-    functions = [random_cfg_module(seed).replace('"f"', f'"f{seed}"') for seed in range(30)]
-    module = pyir.parse("".join(functions))
-    output = mlir.opt("".join(functions), "--test-ir-visitors")
+    text = "".join(random_op(random.Random(seed), 2) for seed in range(25))
+    module = pyir.parse(text)
+    output = mlir.opt(text, "--test-ir-visitors", "--mlir-print-assume-verified")
     heading = r"^(Op|Block|Region) ([a-z ]*?) ?(pre|post)-order visits\n((?:Visiting .*\n)+)"
     sections = re.findall(heading, output, re.MULTILINE)
     assert len(sections) == 15

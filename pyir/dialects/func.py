@@ -77,6 +77,10 @@ class Func(Op, name="func.func", traits=[IsolatedFromAbove, Symbol]):
         *,
         visibility: Literal["public", "private", "nested"] | None = None,
     ) -> None:
+        if visibility is not None and visibility not in _VISIBILITIES:
+            raise ValueError(
+                f"a visibility is one of {', '.join(_VISIBILITIES)}, not {visibility!r}"
+            )
         signature = FunctionType(inputs, results)
         super().__init__(sym_name=name, function_type=signature, sym_visibility=visibility)
         self.body.add_block(signature.inputs)
@@ -175,6 +179,14 @@ def _function_in_scope(function: Func | str, alternative: str) -> Func:
     return found
 
 
+def _check_new_call(call: Call | CallIndirect, signature: FunctionType, source: str) -> None:
+    try:
+        _check_types("arguments", call.arguments, signature.inputs, source)
+    except VerificationError as error:
+        call.erase()
+        raise TypeError(f"{type(call).__name__}() {error}") from None
+
+
 class Return(Op, name="func.return", traits=[Pure, Terminator, HasParent("func.func")]):
     """Leaves the function with these values."""
 
@@ -211,10 +223,13 @@ class Call(Op, name="func.call"):
         arguments: Iterable[Value | Operation] = (),
         results: Iterable[Type] | None = None,
     ) -> None:
-        if results is None:
-            results = _function_in_scope(callee, "pass the result types").function_type.results
         name = callee.sym_name if isinstance(callee, Func) else callee
-        super().__init__(callee=name, arguments=arguments, results=results)
+        if results is not None:
+            super().__init__(callee=name, arguments=arguments, results=results)
+            return
+        signature = _function_in_scope(callee, "pass the result types").function_type
+        super().__init__(callee=name, arguments=arguments, results=signature.results)
+        _check_new_call(self, signature, f"@{name} takes")
 
     def verify_op(self) -> None:
         """Check the operands and results against the callee's signature."""
@@ -249,6 +264,8 @@ class CallIndirect(Op, name="func.call_indirect"):
         signature = value.type if isinstance(value, Value) else None
         results = signature.results if isinstance(signature, FunctionType) else ()
         super().__init__(callee=callee, arguments=arguments, results=results)
+        if isinstance(signature, FunctionType):
+            _check_new_call(self, signature, "the callee takes")
 
     def verify_op(self) -> None:
         """Check the arguments and results against the callee's type."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyir.dialects.arith._attributes import FastMath, Overflow
 from pyir.dialects.arith._elementwise import Elementwise
@@ -43,6 +43,16 @@ def width_of(type: Type) -> int:
 
 class _Cast(Elementwise, traits=[Pure]):
     syntax = f"$input {_TYPES}"
+
+    if not TYPE_CHECKING:  # Type checkers derive each cast's signature from its fields.
+
+        def __init__(self, *arguments, **keywords):
+            super().__init__(*arguments, **keywords)
+            try:
+                self.verify_op()
+            except VerificationError as error:
+                self.erase()
+                raise TypeError(f"{type(self).__name__}(): {error}") from None
 
     @property
     def _target(self) -> Any:

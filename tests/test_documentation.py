@@ -22,7 +22,7 @@ def script_of(page):
     return script
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=lambda page: page.name)
 def test_the_python_blocks_of_a_page_run(page, tmp_path):
     # In a process of its own, since a page may define ops, patterns and passes.
     script = tmp_path / f"page_{page.stem}.py"

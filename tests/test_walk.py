@@ -69,6 +69,7 @@ def random_op(rng, depth):
 
 def test_orders_match_mlir(mlir):
     text = "".join(random_op(random.Random(seed), 2) for seed in range(25))
+    text = f"func.func @f() {{\n{text}return\n}}"
     module = pyir.parse(text)
     output = mlir.opt(text, "--test-ir-visitors", "--mlir-print-assume-verified")
     heading = r"^(Op|Block|Region) ([a-z ]*?) ?(pre|post)-order visits\n((?:Visiting .*\n)+)"
@@ -77,7 +78,8 @@ def test_orders_match_mlir(mlir):
     for level, order, when, lines in sections:
         kind = {"Op": Operation, "Block": Block, "Region": Region}[level]
         order = order.replace(" ", "_") or "forward"
-        found = module.walk(kind, post_order=when == "post", order=order)
+        root = module.body.operations[0] if "dominance" in order else module
+        found = root.walk(kind, post_order=when == "post", order=order)
         assert [f"Visiting {as_mlir_describes(node)}" for node in found] == lines.splitlines()
 
 

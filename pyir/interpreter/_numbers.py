@@ -95,8 +95,8 @@ class Floats:
             return value.bits
         if not isinstance(value, float):
             return self._format.from_ratio(int(value.numerator), int(value.denominator))
-        if value != value and self._format.specials == "finite":
-            raise UndefinedResultError(f"the result is not a number, and {self._name} has no NaN")
+        if self._format.specials == "finite" and not math.isfinite(value):
+            raise UndefinedResultError(f"the result is {value}, which {self._name} cannot hold")
         return self._format.encode(value)
 
     def round(self, number: Any) -> Any:
@@ -142,7 +142,8 @@ class Floats:
         return self._round_in_mode(value, mode)
 
     def _convert_nan(self, bits: int, source: Floats) -> Any:
-        nan = self.to_bits(-math.nan if source._format.is_negative(bits) else math.nan)
+        is_negative = source._format.is_negative(bits) and bits != source._format.sign_bit
+        nan = self.to_bits(-math.nan if is_negative else math.nan)
         if self._quiet_bit and source._quiet_bit:
             nan |= (bits & source._quiet_bit - 1) << self.precision >> source.precision
         return self.from_bits(nan)

@@ -67,9 +67,12 @@ def _builders(type, targets):
         yield 1, lambda a, mode=mode, target=target: arith.TruncF(a, target, rounding_mode=mode)
 
 
-def boundary_module(type, targets=(*INTEGERS, *FLOATS)):
-    """A function @cases in which each op on constants is followed by a "case.use" of its results."""
-    module = builtin.Module()
+def boundary_cases(type, targets=(*INTEGERS, *FLOATS)):
+    """A module, and its ops on constants. A "case.use" op takes the results of each, in order.
+
+    Floats are used as their bits, because MLIR's text does not keep all those of f80 and f128.
+    """
+    module, cases = builtin.Module(), []
     with InsertionPoint(module.body):
         function = func.Func("cases")
     with InsertionPoint(function.entry_block):
@@ -77,9 +80,14 @@ def boundary_module(type, targets=(*INTEGERS, *FLOATS)):
         for arity, build in _builders(type, targets):
             for operands in itertools.product(constants, repeat=arity):
                 try:
-                    op = build(*operands)
+                    cases.append(build(*operands))
                 except TypeError:  # The cast does not apply to these types.
                     break
-                Operation.create("case.use", op.results)
+                Operation.create("case.use", map(_as_bits, cases[-1].results))
         func.Return()
-    return module
+    return module, cases
+
+
+def _as_bits(value):
+    is_float = isinstance(value.type, FloatType)
+    return arith.Bitcast(value, IntegerType(value.type.width)) if is_float else value

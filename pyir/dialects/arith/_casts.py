@@ -141,11 +141,20 @@ class TruncI(_Narrowing, name="arith.trunci"):
         return None
 
 
-class ExtF(_Widening, name="arith.extf"):
-    """Converts a float to a wider type."""
-
+class _FloatConversion(_Cast):
     input: Value = operand(is_float_like)
     result: Result = result(is_float_like)
+
+    def _compute_constant(self, floats: Floats, a: Any) -> Any:
+        converted = self._compute(floats, a)
+        if converted != a and a == a:
+            raise UndefinedResultError("as in MLIR, a conversion that rounds is left to run time")
+        return converted
+
+
+class ExtF(_FloatConversion, _Widening, name="arith.extf"):
+    """Converts a float to a wider type."""
+
     fastmath: FastMath | None = attribute(default=None, kw_only=True)
 
     syntax = f"$input {_FASTMATH} {_TYPES}"
@@ -163,11 +172,9 @@ class ExtF(_Widening, name="arith.extf"):
         return inner.input if allowed and inner.input.type is self.result.type else None
 
 
-class TruncF(_Narrowing, name="arith.truncf"):
+class TruncF(_FloatConversion, _Narrowing, name="arith.truncf"):
     """Rounds a float to a narrower type: to nearest, ties to even, unless a mode is given."""
 
-    input: Value = operand(is_float_like)
-    result: Result = result(is_float_like)
     rounding_mode: RoundingMode | None = attribute(
         i32, name="roundingmode", default=None, kw_only=True
     )

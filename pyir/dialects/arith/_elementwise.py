@@ -38,6 +38,10 @@ class Elementwise(Op):
         """The result, or a tuple of several. `numbers` are those of the first operand's type."""
         raise NotImplementedError
 
+    def _compute_constant(self, numbers: Any, /, *operands: Any) -> Any:
+        """As `_compute`, which an op may decline here to keep itself from being folded."""
+        return self._compute(numbers, *operands)
+
     def interpret(self, interpreter: Interpreter, *operands: Any) -> Any:
         """Compute the result."""
         type = self.operands[0].type
@@ -45,12 +49,12 @@ class Elementwise(Op):
             return self._compute(numbers_of(type), *operands)
         if len(set(map(len, operands))) > 1:
             raise UndefinedResultError("the operands differ in their number of elements")
-        columns = self._compute_each(numbers_of(type.element_type), operands)
+        columns = self._each(self._compute, numbers_of(type.element_type), operands)
         return columns[0] if len(columns) == 1 else columns
 
-    def _compute_each(self, numbers: Any, operands: Any) -> list[tuple[Any, ...]]:
+    def _each(self, compute: Any, numbers: Any, operands: Any) -> list[tuple[Any, ...]]:
         """The elements of each result."""
-        rows = [self._compute(numbers, *row) for row in zip(*operands, strict=True)]
+        rows = [compute(numbers, *row) for row in zip(*operands, strict=True)]
         if len(self.results) == 1:
             return [tuple(rows)]
         return [tuple(row[index] for row in rows) for index in range(len(self.results))]
@@ -66,7 +70,7 @@ class Elementwise(Op):
             scalars = [scalar_value(constant) for constant in constants]
             if None in scalars:
                 return None
-            computed = self._compute(numbers_of(type), *scalars)
+            computed = self._compute_constant(numbers_of(type), *scalars)
         except UndefinedResultError:
             return None
         if isinstance(computed, tuple):
@@ -80,7 +84,8 @@ class Elementwise(Op):
         if count > _MOST_FOLDED_ELEMENTS:
             return None
         operands = [stored_values(each) * (count if each.is_splat else 1) for each in constants]
-        columns = self._compute_each(numbers_of(constants[0].type.element_type), operands)
+        numbers = numbers_of(constants[0].type.element_type)
+        columns = self._each(self._compute_constant, numbers, operands)
         return list(map(_dense_attribute, columns, self.results))
 
 

@@ -7,6 +7,16 @@ from libc.stdint cimport uint32_t
 
 from pyir._core cimport BlockNode, OpNode, RegionNode, ValueNode
 
+cdef extern from *:
+    void __builtin_prefetch(const void* address)
+
+
+cdef inline void prefetch_after(void* node) noexcept:
+    """Nodes of one size lie in the order of their making, so a sweep will soon want what follows."""
+    cdef size_t line
+    for line in range(4):
+        __builtin_prefetch(<void*>(<size_t>node + 768 + 64 * line))
+
 
 cdef struct TreeNode:
     BlockNode* block  # NULL at the root of a post-dominator tree, which stands for all the exits

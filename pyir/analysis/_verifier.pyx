@@ -27,7 +27,9 @@ from pyir._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, REGISTERED, SINGLE_BLOCK, SYMBOL, SYMBOL_TABLE,
     TERMINATOR, OpInfo,
 )
-from pyir.analysis._dominance cimport dominator_tree, is_reachable_node, tree_dominates
+from pyir.analysis._dominance cimport (
+    dominator_tree, is_reachable_node, prefetch_after, tree_dominates,
+)
 from pyir.ir._schema cimport Schema
 
 from pyir.analysis._diagnostics import failure, raise_for_check
@@ -126,6 +128,7 @@ cdef class Verifier:
         self.enter_ancestors(root)
         while True:
             self.count_step()
+            prefetch_after(op)
             check_links(op)
             if op != root:
                 self.check_operands(op)

@@ -26,7 +26,7 @@ from pyir._core cimport (
 from pyir._edits cimport Sink, change_place, erase_op, finish, replace_op
 from pyir._handles cimport Region, live_region, region_handle
 from pyir._opinfo cimport COMMUTATIVE, READS, RECURSIVE_EFFECTS, UNKNOWN_EFFECTS, WRITES
-from pyir.analysis._dominance cimport Tree, dominator_tree, tree_position
+from pyir.analysis._dominance cimport Tree, dominator_tree, prefetch_after, tree_position
 from pyir.analysis._effects cimport all_effects, allows_removal, must_stay, own_effects
 from pyir.analysis._equivalence cimport ANY_COMMUTATION, are_equivalent
 from pyir.rewrite._rewriter cimport Rewriter
@@ -169,12 +169,18 @@ cdef inline bint is_unused(OpNode* op) noexcept:
     return True
 
 
-cdef bint might_be_merged(OpNode* op, uint32_t effects) noexcept:
+cdef inline bint holds_cfg(OpNode* op) noexcept:
     cdef uint32_t index
     for index in range(region_count(op)):
         if op_regions(op)[index].block_count > 1:
-            return False
-    return not effects & ~(READS | RECURSIVE_EFFECTS) and not must_stay(op) and not is_unused(op)
+            return True
+    return False
+
+
+cdef bint might_be_merged(OpNode* op, uint32_t effects) noexcept:
+    return not (
+        effects & ~(READS | RECURSIVE_EFFECTS) or must_stay(op) or is_unused(op) or holds_cfg(op)
+    )
 
 
 @cython.final
@@ -210,6 +216,7 @@ cdef class Search:
             frame = &self.frames[self.depth - 1]
             op = frame.next
             if op != NULL:
+                prefetch_after(op)
                 frame.next = op.next
                 steps += 1
                 if steps % OPS_BETWEEN_SIGNAL_CHECKS == 0:
@@ -240,7 +247,7 @@ cdef class Search:
         cdef size_t stamp = outer.scope_stamp
         cdef uint32_t index
         if might_be_isolated(op):
-            if not needs_hash and not effects & RECURSIVE_EFFECTS:
+            if not needs_hash and not effects & RECURSIVE_EFFECTS and holds_cfg(op):
                 for index in range(region_count(op)):
                     if op_regions(op)[index].first != NULL:
                         self.found.isolated_regions.append(region_handle(&op_regions(op)[index]))
@@ -325,7 +332,7 @@ cdef class Search:
         if is_unused(op):
             keep_op(&self.found.dead, op)
             return
-        if effects & ~READS or (region_count(op) and not might_be_merged(op, effects)):
+        if effects & ~READS or holds_cfg(op):
             return
         cdef size_t stamp = frame.memory_stamp if effects else frame.scope_stamp
         cdef uint64_t hash = shell_hash(op) + contents
@@ -393,7 +400,8 @@ cdef int add_unreachable_effects(Frame* frame) except -1:
 def find_redundancies(Region region not None):
     """The duplicates and dead ops in a region, at any depth. Edits no IR.
 
-    It stays out of the regions that it lists as isolated: nothing here depends on them.
+    It lists as isolated, and stays out of, the CFGs on which nothing here depends. Taken one at a
+    time, those are still in the processor's cache when they are edited.
     """
     cdef Search search = Search.__new__(Search)
     search.found = Redundancies()

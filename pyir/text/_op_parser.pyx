@@ -212,6 +212,8 @@ cdef int read_ops(Parser parser) except -1:
         first = parser.cursor[0]
         if first == b"%" or first == b'"' or starts_identifier(first):
             read_op(parser)
+        elif first == 0 and not at_end(parser):  # white space to MLIR
+            advance_to(parser, parser.cursor + 1)
         elif parser.frame is top:
             if at_end(parser):
                 return 0

@@ -87,6 +87,7 @@ cdef int name_all(Names names, void* root) except -1:
         name_blocks(names, tagged_block(root))
     else:
         if names.is_careful:
+            skip_given_numbers(names, <OpNode*>root)
             reserve_results(names, <OpNode*>root)
         name_results(names, <OpNode*>root)
         queue_regions(names, <OpNode*>root)
@@ -248,13 +249,37 @@ cdef int reserve(Names names, ValueNode* value) except -1:
     if not name:
         return 0
     spelling = sanitized(b"%", name)
-    digits = spelling.removeprefix(b"%arg").removeprefix(b"%")
-    cdef size_t* counter = &names.next.argument if spelling[1:2] == b"a" else &names.next.value
-    if digits.isdigit() and len(digits) < 10:
-        # New values are numbered after the kept ones, rather than in each gap between them.
-        counter[0] = max(counter[0], <size_t>int(digits) + 1)
     if spelling not in names.taken or not spelling[1:].isdigit():
         names.reserved[<size_t>value] = take_unique(names, spelling)
+    return 0
+
+
+cdef int skip_given_number(Names names, ValueNode* value) except -1:
+    cdef str name = given_name(value, value.flags)
+    if name is None:
+        return 0
+    digits = name.removeprefix("arg")
+    cdef size_t* counter = &names.next.argument if name.startswith("arg") else &names.next.value
+    if digits.isascii() and digits.isdigit() and len(digits) < 10:
+        counter[0] = max(counter[0], <size_t>int(digits) + 1)
+    return 0
+
+
+cdef int skip_given_numbers(Names names, OpNode* root) except -1:
+    """Number new values after those that are called `%7` or `%arg7`, at any depth."""
+    cdef OpNode* op = root
+    cdef BlockNode* block
+    cdef uint32_t region, index
+    while op != NULL:
+        for index in range(op.result_count):
+            skip_given_number(names, &op_results(op)[index])
+        for region in range(region_count(op)):
+            block = op_regions(op)[region].first
+            while block != NULL:
+                for index in range(block.argument_count):
+                    skip_given_number(names, &block.arguments[index].value)
+                block = block.next
+        op = next_op_into(op, root)
     return 0
 
 

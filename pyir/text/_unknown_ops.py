@@ -12,10 +12,16 @@ def _classes() -> list[str]:
     return [name for name, info in defined_ops().items() if info.op_class is not None]
 
 
-def _closest(name: str, choices: list[str], cutoff: float) -> str | None:
-    from difflib import get_close_matches
+def _closest(name: str, choices: list[str], cutoff: float) -> list[str]:
+    from difflib import SequenceMatcher
 
-    return next(iter(get_close_matches(name[:100], choices, n=1, cutoff=cutoff)), None)
+    scores = {choice: SequenceMatcher(None, name[:100], choice).ratio() for choice in choices}
+    best = max([cutoff, *scores.values()])
+    return sorted(choice for choice, score in scores.items() if score == best)[:3]
+
+
+def _question(guesses: list[str]) -> str:
+    return f": did you mean {' or '.join(map(repr, guesses))}?" if guesses else ""
 
 
 def generic_objection(name: str) -> str | None:
@@ -26,9 +32,8 @@ def generic_objection(name: str) -> str | None:
     siblings = [each.partition(".")[2] for each in _classes() if each.startswith(f"{dialect}.")]
     if not siblings:
         return None
-    guess = _closest(rest, siblings, 0.5)
-    hint = f": did you mean '{dialect}.{guess}'?" if guess else ""
-    return f"the {dialect} dialect has no op {name[:100]!r}{hint}"
+    guesses = [f"{dialect}.{guess}" for guess in _closest(rest, siblings, 0.5)]
+    return f"the {dialect} dialect has no op {name[:100]!r}{_question(guesses)}"
 
 
 def custom_objection(name: str, default_prefix: str) -> str:
@@ -39,14 +44,10 @@ def custom_objection(name: str, default_prefix: str) -> str:
     if "." not in name:
         classes = _classes()
         short = [each.removeprefix(default_prefix) for each in classes]
-        guess = next((each for each in classes if each.partition(".")[2] == name), None)
-        guess = guess or _closest(name, short, 0.7)
-        return f"unknown op '{name[:100]}'" + (f": did you mean '{guess}'?" if guess else "")
-    if objection := generic_objection(name):
-        return objection
-    guess = _closest(name, _classes(), 0.88)
-    return (
+        guesses = sorted(each for each in classes if each.partition(".")[2] == name)
+        return f"unknown op '{name[:100]}'{_question(guesses or _closest(name, short, 0.7))}"
+    return generic_objection(name) or (
         f"pyir does not know the custom syntax of '{name[:100]}'"
-        + (f" (did you mean '{guess}'?)" if guess else "")
-        + ": convert the file with `mlir-opt --mlir-print-op-generic`"
+        f"{_question(_closest(name, _classes(), 0.88)) or '.'} "
+        "To read another dialect, convert the file with `mlir-opt --mlir-print-op-generic`"
     )

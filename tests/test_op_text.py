@@ -1,10 +1,12 @@
 """Ops, blocks and regions in text: what is read, how it is printed, and what is refused."""
 
+import _thread
 import gc
+import operator
 import random
-import signal
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -12,7 +14,8 @@ import pyir
 from pyir._core import live_node_count
 from pyir.dialects import arith, func
 from pyir.ir import Block, FileLocation, InsertionPoint, i32
-from pyir.text._op_printer import line_texts
+from pyir.text._op_parser import parse_source
+from pyir.text._op_printer import line_texts, print_op
 
 FUNCTION = """\
 module {
@@ -229,30 +232,15 @@ def test_deeper_text_is_refused(opening, closing):
         pyir.parse(nested(opening, closing, 20_000))
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
-def test_a_signal_stops_parsing_and_printing():
-    text = '"t.a"() : () -> ()\n' * 500_000
-    module = pyir.parse(text, verify=False)
-    ticks = []
-
-    def interrupt(_, frame):
-        ticks.append(frame.f_code.co_name)
-        if ticks[-1] in ("parse", "_op_text") and ticks.count(ticks[-1]) == 3:
-            raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGVTALRM, interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
-    try:
-        with pytest.raises(KeyboardInterrupt) as parsing:
-            pyir.parse(text, verify=False)
-        with pytest.raises(KeyboardInterrupt) as printing:
-            module.to_text(generic=True)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
-    assert any("read_ops" in entry.name for entry in parsing.traceback)
-    assert any("print_op" in entry.name for entry in printing.traceback)
-    module.regions[0].entry_block.operations[0].erase()
+def test_ctrl_c_stops_parsing_and_printing():
+    text = b'"t.a"() : () -> ()\n' * 5000
+    module = pyir.parse(text)
+    for work in partial(parse_source, text, "-", 1, False), partial(print_op, module, True, False):
+        # No bytecode runs between the two calls, so only the compiled loop can notice the signal.
+        with pytest.raises(KeyboardInterrupt) as caught:
+            list(map(operator.call, [_thread.interrupt_main, work]))
+        assert any(work.func.__name__ in entry.name for entry in caught.traceback)
+    module.body.operations[0].erase()
 
 
 def test_names_are_kept_on_request():

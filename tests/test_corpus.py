@@ -46,7 +46,9 @@ def test_each_accepted_chunk_survives_the_generic_form(flags, corpus, mlir):
         return printed.split(SEPARATOR)
 
     chunks = corpus.chunks()
-    generic = through_mlir([chunk.text.replace("// -----", "//") for chunk in chunks])  # in comments
+    generic = through_mlir(
+        [chunk.text.replace("// -----", "//") for chunk in chunks]
+    )  # in comments
     ours = [pyir.parse(text).to_text(generic=True, locations=bool(flags)) for text in generic]
     differences = {
         chunk.name: first_difference(mine, reference)

@@ -14,6 +14,7 @@ from pyir._handles import Operation
 from pyir.errors import IRError
 from pyir.passes.base import Pass
 from pyir.passes.composite import _display_name
+from pyir.rewrite.greedy import _rewrite_observer
 from pyir.text._op_printer import line_texts
 
 
@@ -109,8 +110,6 @@ class _MiscompileFinder:
         return None
 
     def _replay(self, replayed: Pass, stop_at: int | None) -> _Observer:
-        from pyir.rewrite.greedy import _rewrite_observer
-
         root = self.last_good.clone()
         observer = _Observer(root, stop_at)
         token = _rewrite_observer.set(observer)

@@ -41,11 +41,11 @@ test: build $(VENV)/test.installed
 test-checked: checked $(VENV)/test.installed
 	$(CHECKED) $(BIN)/python -m pytest --capture=sys -m "not unsanitized" $(ARGS)
 
-lint: build $(VENV)/lint.installed $(VENV)/test.installed
+lint: build $(VENV)/lint.installed $(VENV)/test.installed $(VENV)/profile.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $$(find pyir -name '*.pyx' -o -name '*.pxd')
-	$(BIN)/mypy --strict pyir
+	$(BIN)/mypy --strict pyir profiling
 	$(BIN)/python -m mypy.stubtest $$(find pyir -name '*.pyx' | sed 's/\.pyx$$//; s,/,.,g')
 
 benchmark: build

@@ -71,9 +71,10 @@ def test_the_wrong_application_among_right_ones_is_named(nested, top_down):
     assert (error.pass_name, error.rewrite) == ("canonicalize", "pattern 'halve_by_shifting'")
     assert "arith.divsi" in error.op
     assert '"front.py":9:1' in error.op  # the division at line 7 is exact, so it comes out right
-    assert "@f(-9)\n  before: -2\n  after:  -4" in message
+    assert "@f(-9)\n  before: -2; it calls @log(-9)\n  after:  -4;" in message
     added = [line for line in message.splitlines() if line.startswith("+ ")]
-    assert sum("arith.shrsi" in line for line in added) == 1
+    assert [line.split()[3] for line in added[:2]] == ["arith.constant", "arith.shrsi"]
+    assert len(added) == 3  # and the one user
 
 
 def test_a_fault_outside_the_driver_names_the_pass():

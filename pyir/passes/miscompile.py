@@ -10,8 +10,9 @@ from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
-from pyir._handles import Operation
+from pyir._handles import Operation, Value
 from pyir.errors import IRError
+from pyir.ir.traits import ConstantLike
 from pyir.passes.base import Pass
 from pyir.passes.composite import _display_name
 from pyir.rewrite.greedy import _rewrite_observer
@@ -45,8 +46,7 @@ def _diff(before: str, after: str) -> str:
 
 
 class _Rewrite(NamedTuple):
-    event_before: int
-    event_after: int
+    attempt: int
     what: str
 
 
@@ -54,32 +54,41 @@ class _Stop(BaseException):
     """Ends a replay. No `except Exception` in a user's pass can catch it."""
 
 
-class _Observer:
-    """Numbers what the greedy driver reports, and keeps a copy of the IR at one of the events."""
+def _pin_names(root: Operation) -> None:
+    """Name the numbered values, or one new op would renumber the rest and swamp a diff."""
+    values: list[Value] = []
+    for op in root.walk():
+        values += () if op.has_trait(ConstantLike) else op.results
+        for region in op.regions:
+            values += (argument for block in region.blocks[1:] for argument in block.arguments)
+    for number, value in enumerate(values):
+        value.name = value.name or f"v{number}"
 
-    def __init__(self, root: Operation, stop_at: int | None) -> None:
+
+class _Observer:
+    """Lists the rewrites of the greedy driver. Copies the IR around `watched`, and stops there."""
+
+    def __init__(self, root: Operation, watched: _Rewrite | None) -> None:
         self.root = root
-        self.stop_at = stop_at
-        self.events = 0
+        self.watched = watched
+        self.attempts = 0
         self.rewrites: list[_Rewrite] = []
-        self.snapshot: Operation | None = None
+        self.snapshots: list[Operation] = []
         self.op_text: str | None = None
 
     def before(self, op: Operation) -> None:
-        if self.events == self.stop_at:
+        self.attempts += 1
+        if self.watched and self.attempts == self.watched.attempt:
+            _pin_names(self.root)
             region = op.parent_region
             self.op_text = f"{line_texts(region)[op] if region else op.name} at {op.location}"
-        self._count()
+            self.snapshots.append(self.root.clone())
 
     def after(self, what: str) -> None:
-        self.rewrites.append(_Rewrite(self.events - 1, self.events, what))
-        self._count()
-
-    def _count(self) -> None:
-        if self.events == self.stop_at:
-            self.snapshot = self.root.clone()
+        self.rewrites.append(_Rewrite(self.attempts, what))
+        if self.rewrites[-1] == self.watched:
+            self.snapshots.append(self.root.clone())
             raise _Stop
-        self.events += 1
 
 
 class _MiscompileFinder:
@@ -109,9 +118,9 @@ class _MiscompileFinder:
                 return f"the result of {call}\n  before: {expected}\n  after:  {actual}"
         return None
 
-    def _replay(self, replayed: Pass, stop_at: int | None) -> _Observer:
+    def _replay(self, replayed: Pass, watched: _Rewrite | None) -> _Observer:
         root = self.last_good.clone()
-        observer = _Observer(root, stop_at)
+        observer = _Observer(root, watched)
         token = _rewrite_observer.set(observer)
         try:
             replayed.run(list(root.walk())[self.position])
@@ -126,20 +135,17 @@ class _MiscompileFinder:
         import bisect
 
         def is_wrong_after(rewrite: _Rewrite) -> bool:
-            snapshot = self._replay(replayed, rewrite.event_after).snapshot
-            return snapshot is not None and self._difference(snapshot) is not None
+            return any(map(self._difference, self._replay(replayed, rewrite).snapshots[1:]))
 
         rewrites = self._replay(replayed, None).rewrites
         index = bisect.bisect_left(rewrites, True, key=is_wrong_after)
         if index == len(rewrites):
             return None
-        before = self._replay(replayed, rewrites[index].event_before)
-        after = self._replay(replayed, rewrites[index].event_after)
-        if before.snapshot is None or after.snapshot is None:
-            return None  # the pass does not do the same each time
-        if self._difference(before.snapshot) or not self._difference(after.snapshot):
-            return None
-        return rewrites[index].what, before.op_text, before.snapshot, after.snapshot
+        replay = self._replay(replayed, rewrites[index])
+        match replay.snapshots:
+            case [before, after] if self._difference(after) and not self._difference(before):
+                return rewrites[index].what, replay.op_text, before, after
+        return None  # the fault lies between two rewrites, or the pass does not repeat itself
 
     def _report(self, guilty: Pass) -> MiscompileError:
         name = _display_name(guilty)

@@ -21,28 +21,32 @@ def used_constants(module):
 @pytest.mark.parametrize("type", [*INTEGERS, *FLOATS], ids=str)
 def test_constants_fold_as_in_mlir(mlir, type):
     module, cases = boundary_cases(type)
-    described = [(op.name, [value.constant_attribute for value in op.operands]) for op in cases]
+    described = [
+        (op.name, [value.constant_attribute for value in op.operands], op.results[0].type)
+        for op in cases
+    ]
     expected = used_constants(pyir.parse(mlir.opt(str(module), "--canonicalize")))
     Canonicalize().run(module)
     module.verify()
     differences = [
         (name, operands, ours, theirs)
-        for (name, operands), ours, theirs in zip(
+        for (name, operands, target), ours, theirs in zip(
             described, used_constants(module), expected, strict=True
         )
-        if ours != theirs and not is_known_difference(name, operands, theirs)
+        if ours != theirs and not is_known_difference(name, operands, target, theirs)
     ]
     assert differences == []
     assert sum(None not in results for results in expected) > len(cases) / 2
 
 
-def is_known_difference(name, operands, theirs):
+def is_known_difference(name, operands, target, theirs):
     if name == "arith.ceildivsi":  # MLIR gives up on the smallest number, though it is defined.
         smallest = min(each.signed_value for each in operands)
         return theirs == [None] and smallest in (-(2**7), -(2**31), -(2**63), -(2**127))
-    # Which NaN comes of a type that has only one or two is not specified.
+    # Which NaN stands for that of a type that has only one or two is not specified.
     value = operands[0].value
-    return name == "arith.extf" and operands[0].type.name == "f8E4M3FN" and value != value
+    is_conversion = name in ("arith.extf", "arith.truncf")
+    return is_conversion and value != value and 8 in (operands[0].type.width, target.width)
 
 
 def canonical(signature, body):
@@ -215,7 +219,9 @@ def grow(rng, values, shape):
             with contextlib.suppress(TypeError):
                 return rng.choice(CASTS)(first, shaped(rng.choice(CAST_TARGETS)))
     if kind < 0.33:
-        compare = (arith.CmpF, arith.CmpFPredicate) if is_float else (arith.CmpI, arith.CmpIPredicate)
+        compare = (
+            (arith.CmpF, arith.CmpFPredicate) if is_float else (arith.CmpI, arith.CmpIPredicate)
+        )
         return compare[0](rng.choice([*compare[1], *list(compare[1])[:2] * 3]), *pair)
     if kind < 0.45:
         return arith.Select(partner(shaped(i1)), partner(first.type), partner(first.type))

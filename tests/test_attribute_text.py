@@ -195,7 +195,6 @@ def test_affine_maps_simplify_as_in_mlir(mlir):
         ('loc("a":4294967296:1)', 9, "expected an integer from 0"),
         ('1 {-# dialect_resources: {builtin: {a: "0x03000000"}} #-}', 40, "alignment"),
         ("1 2", 3, "the end of the text"),
-        ("[1\0]", 3, "expected ','"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -236,6 +235,16 @@ def test_mutated_samples_parse_or_get_a_parse_error():
 def test_a_repeated_span_is_read_in_its_context():
     array = parse_attribute('[#a.b<c>, #a.b<c> : i8, !a.b, !a.b<c>, {a = "}"}, {a = "}", b}]')
     assert len(set(array)) == 6
+
+
+def test_a_nul_byte_is_white_space():
+    assert parse_attribute("[\0 1\0]\0") is ir.ArrayAttr([1])
+
+
+def test_a_dialect_attribute_can_be_a_location():
+    location = parse_attribute("#a = #a.place<1>  loc(callsite(#a at #a.place<2>))")
+    assert location.callee is ir.DialectLocation(parse_attribute("#a.place<1>"))
+    assert str(location) == "loc(callsite(#a.place<1> at #a.place<2>))"
 
 
 def test_line_endings_do_not_change_opaque_text():

@@ -48,6 +48,7 @@ from pyir.ir.fields import (
 )
 from pyir.ir.locations import (
     CallSiteLocation,
+    DialectLocation,
     FileLocation,
     FileRangeLocation,
     FusedLocation,
@@ -134,6 +135,7 @@ __all__ = [
     "DenseElementsAttr",
     "DenseResourceElementsAttr",
     "DialectAttr",
+    "DialectLocation",
     "DialectType",
     "DictionaryAttr",
     "DistinctAttr",

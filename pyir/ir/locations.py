@@ -7,7 +7,7 @@ from typing import Self
 
 from pyir._interned import Attribute, Location, installed_hooks
 from pyir.ir._parameters import all_checked, bounded, checked, parameter, text
-from pyir.ir.attributes import to_attribute
+from pyir.ir.attributes import DialectAttr, to_attribute
 
 # Flattening without a bound would make a chain of fusions take quadratic time and memory.
 _MOST_FLATTENED = 64
@@ -112,6 +112,17 @@ class FusedLocation(Location):
                 parts[location] = None
         kept = list(parts) or [UnknownLocation()]
         return kept[0] if attribute is None and len(kept) == 1 else cls._intern(attribute, *kept)
+
+
+class DialectLocation(Location):
+    """`loc(#dialect.name<...>)`: an attribute that its dialect uses as a location."""
+
+    __slots__ = ()
+    __match_args__ = ("attribute",)
+    attribute: DialectAttr = parameter(0, "The dialect's attribute.")
+
+    def __new__(cls, attribute: DialectAttr) -> Self:
+        return cls._intern(checked(attribute, DialectAttr, "a dialect's location"))
 
 
 installed_hooks().unknown_location = UnknownLocation()

@@ -578,6 +578,8 @@ cdef int write_location(AttributePrinter printer, Interned location) except -1:
         write_char(printer, b"[")
         write_children(printer, parameters[1:], IN_LOCATION)
         write_char(printer, b"]")
+    elif isinstance(location, locations.DialectLocation):
+        write_child(printer, <Attribute?>parameters[0], WHOLE)
     else:
         write(printer, "unknown")
     return 0

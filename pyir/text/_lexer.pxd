@@ -133,6 +133,8 @@ cdef inline void advance_to(Lexer lexer, const char* position) noexcept:
         elif position[0] == b"/" and position[1] == b"/":
             while position[0] != b"\n" and position[0] != b"\r" and position != lexer.end:
                 position += 1
+        elif position[0] == 0 and position != lexer.end:  # white space to MLIR
+            position += 1
         else:
             break
     lexer.cursor = position

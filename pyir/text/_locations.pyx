@@ -10,7 +10,7 @@ from pyir.text._lexer cimport (
 )
 from pyir.text._opaque cimport is_alias
 
-from pyir.ir import locations
+from pyir.ir import attributes, locations
 
 cdef type FileLocation = locations.FileLocation, NameLocation = locations.NameLocation
 cdef type CallSiteLocation = locations.CallSiteLocation, FusedLocation = locations.FusedLocation
@@ -44,15 +44,6 @@ cdef ForwardLocation forward_location(AttributeParser parser, const char* start,
     return forward
 
 
-cdef object aliased(AttributeParser parser, const char* start):
-    cdef Py_ssize_t length = parser.parse_suffix_name().length + 1
-    cdef PyObject* target = parser.recall(ATTRIBUTE_ALIAS_SPAN, start, length)
-    if target == NULL:
-        name = start[:min(length, 80)].decode("ascii")
-        raise parser.error(start, f"the alias {name} is undefined")
-    return <object>target
-
-
 cdef Location read_location(AttributeParser parser):
     descend(parser)
     try:
@@ -66,7 +57,9 @@ cdef Location read_location_level(AttributeParser parser):
     if start[0] == b'"':
         return read_named_location(parser)
     if start[0] == b"#":
-        location = aliased(parser, start) if is_alias(start) else None
+        location = parser.parse_attribute(None)
+        if not isinstance(location, Location) and isinstance(location, attributes.DialectAttr):
+            return locations.DialectLocation(location)
         if not isinstance(location, Location):
             raise parser.error(start, "expected a location, but this is another attribute")
         return <Location>location

@@ -138,6 +138,12 @@ def test_mlir_prints_the_same(mlir):
     assert mlir.generic(EVERY_OP).rstrip() == pyir.parse(EVERY_OP).to_text(generic=True).rstrip()
 
 
+def test_a_constant_of_any_length_is_printed():
+    digits = "1" * 5000
+    text = str(pyir.parse(f"%0 = arith.constant {digits} : i20000"))
+    assert f"%c{digits}_i20000 = arith.constant {digits} : i20000" in text
+
+
 @pytest.mark.parametrize(("text", "message"), INVALID.items())
 def test_invalid_use_is_refused(text, message):
     with pytest.raises(pyir.IRError, match=re.escape(message)):
@@ -205,6 +211,16 @@ def test_the_same_types_are_accepted_as_by_mlir(mlir):
     accepted = accepted_by_mlir(mlir, uses)
     assert 30 < len(accepted) < len(uses) / 2
     assert [use for number, use in enumerate(uses) if is_valid(use) != (number in accepted)] == []
+
+
+@pytest.mark.parametrize(
+    ("op", "divisor", "is_pure"),
+    [("divsi", 2, True), ("divsi", -1, False), ("divui", -1, True), ("remui", 0, False)],
+)
+def test_a_division_is_speculatable_only_by_a_safe_constant(op, divisor, is_pure):
+    body = f"%k = arith.constant {divisor} : i32\n%0 = arith.{op} %a, %k : i32\n"
+    module = pyir.parse(in_function(f"{body}%1 = arith.{op} %k, %a : i32\nreturn"))
+    assert [pyir.analysis.is_pure(each) for each in module.walk(f"arith.{op}")] == [is_pure, False]
 
 
 def test_constructors_build_what_the_text_says():

@@ -60,7 +60,9 @@ class Constant(Op, name="arith.constant", traits=[ConstantLike]):
             return "cst"
         if value.type is i1:
             return "true" if value.value else "false"
-        return f"c{value.value}" if value.type is index else f"c{value.value}_{value.type}"
+        # Python refuses to format a very long int, but the attribute's own text has no limit.
+        number = value.value if value.value.bit_length() <= 64 else str(value).partition(" ")[0]
+        return f"c{number}" if value.type is index else f"c{number}_{value.type}"
 
 
 def _typed_attribute(value: Any, type: Type) -> Attribute:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pyir.dialects.arith._types import scalar_of
-from pyir.interpreter._errors import UndefinedResultError
+from pyir.interpreter._errors import InterpreterError, UndefinedResultError
 from pyir.interpreter._numbers import numbers_of
 from pyir.interpreter._values import CONTAINERS, scalar_value, stored_values
 from pyir.ir import (
@@ -20,6 +20,7 @@ from pyir.ir import (
     IntegerAttr,
     IntegerType,
     Op,
+    ShapedType,
     Value,
 )
 from pyir.ir.dense import element_size
@@ -45,8 +46,10 @@ class Elementwise(Op):
     def interpret(self, interpreter: Interpreter, *operands: Any) -> Any:
         """Compute the result."""
         type = self.operands[0].type
-        if not isinstance(type, CONTAINERS):
+        if not isinstance(type, ShapedType):
             return self._compute(numbers_of(type), *operands)
+        if not isinstance(type, CONTAINERS):
+            raise InterpreterError("a cast of a memref is not supported")
         if len(set(map(len, operands))) > 1:
             raise UndefinedResultError("the operands differ in their number of elements")
         columns = self._each(self._compute, numbers_of(type.element_type), operands)

@@ -55,7 +55,8 @@ cdef Plan make_plan(OpInfo info):
     cdef Plan plan = Plan.__new__(Plan)
     cdef uint32_t serial = info.serial
     op_class, plan.schema = info.op_class, info.schema
-    checks = [trait.verify for trait in info.trait_objects if type(trait).verify is not Trait.verify]
+    traits = info.trait_objects
+    checks = [trait.verify for trait in traits if type(trait).verify is not Trait.verify]
     if op_class is not None and op_class.verify_op is not Op.verify_op:
         checks.append(op_class.verify_op)
     plan.checks = tuple(checks)
@@ -87,6 +88,7 @@ cdef class Verifier:
     cdef PointerMap levels  # from the region of each frame to 1 + its level
     cdef Stack with_checks  # ops that have Python checks, inner before outer
     cdef uint32_t steps
+    cdef Operation anchor   # keeps the enclosing ops pinned, so that a handle here costs O(1)
 
     def __dealloc__(self):
         PyMem_Free(self.frames)
@@ -133,7 +135,10 @@ cdef class Verifier:
             if op != root:
                 self.check_operands(op)
             check_op(op, plan_for(op).schema)
-            block = filled_block(op, op_regions(op), NULL) if region_count(op) else NULL
+            block = NULL
+            if region_count(op):
+                self.anchor = op_handle(op)
+                block = filled_block(op, op_regions(op), NULL)
             # Finish ops until one has another after it.
             while block == NULL:
                 if plan_for(op).checks:

@@ -65,8 +65,9 @@ cdef int check_op(OpNode* op, Schema schema) except -1:
 cdef int check_edges(OpNode* op) except -1:
     cdef uint32_t index, offset
     cdef EdgeNode* edge
-    cdef PyObject* given
-    cdef PyObject* expected
+    cdef ValueNode* value
+    # The checks of the fields may have run Python, and so freed what lay in another tree.
+    check_links(op)
     if op.next != NULL:
         return refuse(op, "has block successors, so it must terminate its parent block")
     for index in range(edge_count(op)):
@@ -84,13 +85,14 @@ cdef int check_edges(OpNode* op) except -1:
                 f"#{index}, but target block has {edge.target.argument_count}",
             )
         for offset in range(edge.operand_count):
-            given = op.operands[edge.first_operand + offset].value.type
-            expected = edge.target.arguments[edge.produced + offset].value.type
-            if given != expected:
+            value = op.operands[edge.first_operand + offset].value
+            if value.type != edge.target.arguments[edge.produced + offset].value.type:
+                given = <object>value.type
+                expected = <object>edge.target.arguments[edge.produced + offset].value.type
                 return refuse(
                     op,
                     f"type mismatch for bb argument #{edge.produced + offset} of successor "
-                    f"#{index}: expected '{<object>expected}', but got '{<object>given}'",
+                    f"#{index}: expected '{expected}', but got '{given}'",
                 )
     return 0
 

@@ -1,11 +1,23 @@
-from typing import Any, Generic, Literal, Self, TypedDict, TypeVar, Unpack, final, overload
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    Self,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    final,
+    overload,
+)
 
 from pyir._handles import Block, Operation, Region
 
 _Item = TypeVar("_Item", bound=Operation | Block | Region, covariant=True)
 _Op = TypeVar("_Op", bound=Operation)
 _Kind = TypeVar("_Kind", bound=Operation | Block | Region)
-_Root = Operation | Block | Region
+_Root: TypeAlias = Operation | Block | Region
+_Names: TypeAlias = str | tuple[str | type[Operation], ...] | None
 
 class _Options(TypedDict, total=False):
     post_order: bool
@@ -24,9 +36,5 @@ def walk(root: _Root, kind: type[_Kind], **options: Unpack[_Options]) -> Walk[_K
 @overload
 def walk(root: _Root, kind: tuple[type[_Op], ...], **options: Unpack[_Options]) -> Walk[_Op]: ...
 @overload
-def walk(
-    root: _Root,
-    kind: str | tuple[str | type[Operation], ...] | None = None,
-    **options: Unpack[_Options],
-) -> Walk[Operation]: ...
+def walk(root: _Root, kind: _Names = None, **options: Unpack[_Options]) -> Walk[Operation]: ...
 def capturing_operands(region: Region, limit: Region) -> tuple[list[Operation], list[int]]: ...

@@ -24,7 +24,7 @@ from pyir._core cimport (
     value_block,
 )
 from pyir._edits cimport Sink, change_place, erase_op, finish, replace_op
-from pyir._handles cimport Region, live_region, region_handle
+from pyir._handles cimport Operation, Region, live_region, op_handle, region_handle
 from pyir._opinfo cimport COMMUTATIVE, READS, RECURSIVE_EFFECTS, UNKNOWN_EFFECTS, WRITES
 from pyir.analysis._dominance cimport Tree, dominator_tree, prefetch_after, tree_position
 from pyir.analysis._effects cimport all_effects, allows_removal, must_stay, own_effects
@@ -150,8 +150,9 @@ cdef inline uint64_t scatter(uint64_t word, uint64_t salt) noexcept:
 
 
 cdef inline uint64_t shell_hash(OpNode* op) noexcept:
-    cdef uint64_t hash = mix(mix(<size_t>op.info, <size_t>op.properties << 16), <size_t>op.attributes)
+    cdef uint64_t hash = mix(mix(0, <size_t>op.info), <size_t>op.properties)
     cdef uint32_t index
+    hash = mix(hash, <size_t>op.attributes)
     for index in range(op.result_count):
         hash = mix(hash, <size_t>op_results(op)[index].type)
     return hash
@@ -194,6 +195,7 @@ cdef class Search:
     cdef size_t depth, capacity
     cdef Stack scopes          # for each dominator of the block: its end in the tree, a table size
     cdef size_t last_stamp
+    cdef Operation anchor      # keeps the enclosing ops pinned, so that a hook here costs O(1)
     # Only what needs a hash is counted and recorded in these.
     cdef size_t clock
     cdef uint64_t power        # BASE ** clock
@@ -208,10 +210,11 @@ cdef class Search:
         free_stack(&self.scopes)
 
     cdef int run(self, RegionNode* region) except -1:
-        cdef Frame* frame = self.push_frame(region.owner, region, region)
+        cdef Frame* frame
         cdef OpNode* op
         cdef uint32_t steps = 0
         self.power = 1
+        self.push_frame(region.owner, region, 1)
         while True:
             frame = &self.frames[self.depth - 1]
             op = frame.next
@@ -230,14 +233,16 @@ cdef class Search:
                     return 0
                 self.leave()
 
-    cdef Frame* push_frame(self, OpNode* op, RegionNode* first, RegionNode* last) noexcept:
+    cdef Frame* push_frame(self, OpNode* op, RegionNode* first, uint32_t count) noexcept:
         if self.depth == self.capacity:
             self.capacity = 2 * self.capacity + 2
             self.frames = <Frame*>reallocate(self.frames, self.capacity * sizeof(Frame))
         self.depth += 1
         self.frames[self.depth - 1] = Frame(
-            op, first - 1, last, NULL, 0, NULL, self.table.size, self.scopes.size, 0, 0, 0, 0,
-            False, False, 0, self.power,
+            owner=op, region=first - 1, last_region=first + count - 1, tree=NULL, position=0,
+            next=NULL, table_size=self.table.size, scope_count=self.scopes.size, scope_stamp=0,
+            memory_stamp=0, own_effects=0, inner_effects=0, needs_effects=False, needs_hash=False,
+            hash=0, first_power=self.power,
         )
         return &self.frames[self.depth - 1]
 
@@ -254,7 +259,8 @@ cdef class Search:
                 self.visit(outer, op, effects, 0)
                 return 0
             stamp = self.new_stamp()
-        cdef Frame* frame = self.push_frame(op, op_regions(op), op_regions(op) + region_count(op) - 1)
+        self.anchor = op_handle(op)
+        cdef Frame* frame = self.push_frame(op, op_regions(op), region_count(op))
         frame.scope_stamp, frame.own_effects, frame.needs_hash = stamp, effects, needs_hash
         frame.needs_effects = effects & RECURSIVE_EFFECTS != 0
         return 0

@@ -52,8 +52,8 @@ class _Move:
     def enclosing_ops(self, op: Operation) -> list[Operation]:
         """The ops that lie between `op` and the region of the point."""
         between = []
-        while op.parent_region is not self.point.parent_region and op.parent_op is not None:
-            between.append(op := op.parent_op)
+        while op.parent_region is not self.point.parent_region and (outer := op.parent_op):
+            between.append(op := outer)
         return between
 
     def check_way_up(self, op: Operation) -> None:

@@ -12,7 +12,7 @@ cdef extern from *:
 
 
 cdef inline void prefetch_after(void* node) noexcept:
-    """Nodes of one size lie in the order of their making, so a sweep will soon want what follows."""
+    """Nodes of one size lie in the order they were made, so a sweep soon wants what follows."""
     cdef size_t line
     for line in range(4):
         __builtin_prefetch(<void*>(<size_t>node + 768 + 64 * line))

@@ -139,7 +139,7 @@ def test_erasure_is_reported_from_the_inside_out(function):
     ]
 
 
-def test_erasure_comes_in_the_order_that_mlir_has(mlir):
+def test_ops_are_erased_in_the_order_that_mlir_has(mlir):
     text = """func.func @f() { "test.erase_op"() ({
         "t.a"()[^two, ^one] : () -> ()
       ^one: "t.b"() ({ "t.c"() : () -> () }, { "t.d"() : () -> () }) : () -> ()
@@ -150,9 +150,9 @@ def test_erasure_comes_in_the_order_that_mlir_has(mlir):
     printed = mlir.opt(text, "--test-strict-pattern-driver=strictness=AnyOp").splitlines()
     log = Log()
     pyir.Rewriter(log).erase_op(next(iter(pyir.parse(text).walk("test.erase_op"))))
-    assert [line.partition(": ")[2] or None for line in printed if "Erased" in line] == [
-        what for _, what in log.events
-    ]
+    ops = [line.partition(": ")[2] for line in printed if "OperationErased" in line]
+    assert [what for event, what in log.events if event == "erased"] == ops
+    assert log.events.count(("block erased", None)) == printed.count("notifyBlockErased")
 
 
 def test_splitting_and_merging_undo_each_other(function):

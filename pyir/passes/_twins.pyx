@@ -353,6 +353,9 @@ cdef class BlockMerger:
         for member in range(comparison.blocks.size):
             block = <BlockNode*>comparison.blocks.items[member]
             self.make_dirty(self.entry_of(block))
+            for column in range(comparison.columns if block.first_edge == NULL else 0):
+                # With no edge to pass it on, the value loses a use, which may free its block.
+                self.make_dirty(self.entry_of(value_block(comparison.value(column, member))))
             edge = block.first_edge if member or comparison.columns or was_alone else NULL
             while edge != NULL:
                 self.make_dirty(self.entry_of(edge.owner.block))

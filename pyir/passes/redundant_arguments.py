@@ -20,6 +20,10 @@ class DropRedundantArguments(CFGPass):
 
     name = "drop-redundant-arguments"
 
+    def _run_on_each(self, rewriter: Rewriter, cfgs: list[Region]) -> bool:
+        # Outer first: an inner argument may be fed by two outer values that turn out to be one.
+        return super()._run_on_each(rewriter, cfgs[::-1])
+
     def _run_on_cfg(self, rewriter: Rewriter, region: Region) -> bool:
         redundant = redundant_arguments(region)
         if not redundant:

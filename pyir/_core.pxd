@@ -33,7 +33,7 @@ cdef enum NodeFlag:
     REPEATS_SYMBOL = 64  # blocks
     VISITED = 128        # these two are clear whenever Python runs
     DOOMED = 256
-    QUEUED = 512         # not used here: the greedy driver's
+    QUEUED = 512         # the greedy driver's; an op keeps its size in the bits above
 
 
 cdef struct Use:
@@ -133,6 +133,18 @@ cdef struct OpNode:
     uint32_t order
     uint32_t pins
     uint32_t handle
+
+
+cdef extern from *:
+    """
+    static inline void pyir_prefetch_after(const void* node) {
+        for (uintptr_t ahead = 2048; ahead < 2048 + 256; ahead += 64)
+            __builtin_prefetch((const void*)((uintptr_t)node + ahead));
+    }
+    """
+    # Call it on each op of a first sweep: the next ops usually follow in memory, but at strides
+    # too uneven for the processor to guess.
+    void prefetch_after "pyir_prefetch_after"(const void* node)
 
 
 cdef inline ValueNode* op_results(OpNode* op) noexcept:

@@ -9,11 +9,13 @@ from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
+from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
+from posix.stdlib cimport posix_memalign
 
 from pyir._containers cimport (
-    PointerMap, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get, map_remove,
-    new_counters, new_map, new_stack, pop, push, reallocate,
+    PointerMap, Py_FatalError, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get,
+    map_remove, new_counters, new_map, new_stack, pop, push, reallocate,
 )
 from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type, hooks, intern
 from pyir._opinfo cimport EdgeLayout, Groups, OpInfo, Span, int32_array
@@ -22,6 +24,7 @@ cdef extern from "Python.h":
     int PyGC_Disable()
     int PyGC_Enable()
 
+include "_core_slabs.pxi"
 include "_core_lifetime.pxi"
 include "_core_links.pxi"
 
@@ -126,6 +129,7 @@ cdef OpNode* next_op_over(OpNode* op, OpNode* root) noexcept:
 cdef OpNode* next_op_into(OpNode* op, OpNode* root) noexcept:
     """The op after `op` in a pre-order walk of `root`, or NULL."""
     cdef OpNode* found
+    prefetch_after(op)
     if region_count(op):
         found = first_op_from(op, op_regions(op), op_regions(op).first)
         if found != NULL:

@@ -1,19 +1,12 @@
 # Part of _core.pyx: when nodes are made, kept and freed, and the references they hold.
 #
 # A node's `pins` counts its own pins and its pinned children, so pinning costs O(1) when the
-# parent is pinned already. Nodes come from CPython's slab allocator; with PYTHONMALLOC=malloc a
-# sanitizer sees each of them.
+# parent is pinned already.
 
 cdef Stack orphans = new_stack()   # roots that lost their last pin; this stack pins them
 cdef Stack released = new_stack()  # last references, whose dropping might run Python
 cdef Stack frozen = new_stack()
 cdef PointerMap names = new_map()
-cdef Py_ssize_t node_count = 0
-
-
-def live_node_count():
-    """How many ops, blocks and block arguments take up memory."""
-    return node_count
 
 
 cdef inline void release(PyObject* reference) noexcept:
@@ -27,18 +20,6 @@ cdef inline void store(PyObject** slot, PyObject* reference) noexcept:
     Py_XINCREF(reference)
     release(slot[0])
     slot[0] = reference
-
-
-cdef inline void* allocate_node(size_t size) noexcept:
-    global node_count
-    node_count += 1
-    return memset(reallocate(NULL, size), 0, size)
-
-
-cdef inline void free_node(void* node) noexcept:
-    global node_count
-    node_count -= 1
-    PyMem_Free(node)
 
 
 cdef inline void* parent_node(void* node) noexcept:
@@ -112,7 +93,7 @@ cdef bint unpin_value(ValueNode* value) noexcept:
     if argument.pins:
         return False
     if value.flags & DEAD:
-        free_node(argument)
+        free_argument(argument)
         return False
     return unpin_block(argument.block)
 
@@ -131,7 +112,7 @@ cdef void settle() noexcept:
         if not is_dead(node):
             destroy_tree(node)
         if tagged_block(node) != NULL:
-            free_node(tagged_block(node))
+            free_block(tagged_block(node))
         else:
             free_op(<OpNode*>node)
     if orphans.capacity > 4096:
@@ -177,8 +158,10 @@ cdef OpNode* new_op(
     cdef size_t head = sizeof(OpNode) + results * sizeof(ValueNode)
     if successors or regions:
         head += sizeof(Control) + successors * sizeof(EdgeNode) + regions * sizeof(RegionNode)
-    cdef OpNode* op = <OpNode*>allocate_node(head + operands * sizeof(Use))
+    cdef size_t size = head + operands * sizeof(Use)
+    cdef OpNode* op = <OpNode*>allocate_node(size)
     cdef uint32_t index
+    op.flags = grains_for(size) << GRAINS_SHIFT
     store(&op.info, <PyObject*>info)
     store(&op.properties, <PyObject*>EMPTY_DICTIONARY)
     store(&op.attributes, <PyObject*>EMPTY_DICTIONARY)
@@ -189,7 +172,7 @@ cdef OpNode* new_op(
     for index in range(results):
         op_results(op)[index].index = index
     if successors or regions:
-        op.flags = HAS_CONTROL
+        op.flags |= HAS_CONTROL
         op_control(op).edge_count, op_control(op).region_count = successors, regions
         for index in range(successors):
             op_edges(op)[index].owner = op
@@ -239,7 +222,7 @@ cdef void kill_argument(ArgumentNode* argument) noexcept:
         unpin_block(argument.block)
         argument.block = NULL
     else:
-        free_node(argument)
+        free_argument(argument)
 
 
 cdef void destroy_doomed_arguments(BlockNode* block) noexcept:
@@ -259,7 +242,7 @@ cdef inline void free_op(OpNode* op) noexcept:
     release(op.info)
     release(op.properties)
     release(op.attributes)
-    free_node(op)
+    free_node(op, op.flags >> GRAINS_SHIFT)
 
 
 cdef void kill_op(OpNode* op) noexcept:
@@ -277,7 +260,7 @@ cdef void kill_op(OpNode* op) noexcept:
     store(&op.properties, <PyObject*>EMPTY_DICTIONARY)
     store(&op.attributes, <PyObject*>EMPTY_DICTIONARY)
     store(&op.place_base, NULL)
-    op.flags = op.flags & (HAS_CONTROL | QUEUED) | DEAD
+    op.flags |= DEAD
     forget_layout(op)
     if not op.pins:
         free_op(op)
@@ -299,7 +282,7 @@ cdef void kill_block(BlockNode* block) noexcept:
         set_name(block, &block.flags, None)
     block.flags = DEAD
     if not block.pins:
-        free_node(block)
+        free_block(block)
 
 
 cdef void destroy_tree(void* root) noexcept:

@@ -8,11 +8,12 @@ from pyir._containers cimport Stack, free_stack, pop, push
 from pyir._core cimport (
     IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode,
     block_parent, defining_op, edge_count, freeze, is_editable, op_edges,
-    op_regions, op_results, op_traits, parent_op, region_count, thaw,
+    op_regions, op_results, parent_op, region_count, thaw,
 )
-from pyir._handles cimport Region, live_region, op_handle, region_handle, value_handle
-from pyir._opinfo cimport ISOLATED, RECURSIVE_EFFECTS
+from pyir._handles cimport Region, live_region, op_handle, value_handle
+from pyir._opinfo cimport RECURSIVE_EFFECTS
 from pyir.analysis._effects cimport allows_removal, must_stay, own_effects
+from pyir.passes._scopes cimport starts_scope
 
 # An op's record: these bits, and above them the index at which its contents end.
 cdef enum:
@@ -23,13 +24,11 @@ cdef enum:
 
 
 def find_dead_code(Region region not None):
-    """Return the dead ops and block arguments of a region, and the regions left for later.
+    """The dead ops and block arguments of a scope, without those of the scopes nested in it.
 
-    Ops come last to first, without those nested in a dead one. The regions left for later are the
-    CFGs of live ops that are isolated from above: their liveness is independent, and a function
-    at a time stays in the cache.
+    Ops come last to first, without those nested in a dead one.
     """
-    cdef list dead = [], later = []
+    cdef list dead = []
     cdef Liveness liveness = Liveness.__new__(Liveness)
     cdef RegionNode* node = live_region(region)
     freeze(node.owner)
@@ -38,12 +37,8 @@ def find_dead_code(Region region not None):
     finally:
         thaw(node.owner)
     liveness.solve()
-    liveness.report(dead, later)
-    return dead, later
-
-
-cdef inline bint is_left_for_later(OpNode* op) noexcept:
-    return op_traits(op) & ISOLATED and region_count(op) == 1 and op_regions(op).block_count > 1
+    liveness.report(dead)
+    return dead
 
 
 @cython.final
@@ -114,7 +109,7 @@ cdef class Liveness:
                 outer[0], depth = outer[0] & ~TRANSPARENT | ROOT, depth - 1
         elif effects & RECURSIVE_EFFECTS:
             record |= TRANSPARENT
-        cdef bint enters = region_count(op) and (record & TRANSPARENT or not is_left_for_later(op))
+        cdef bint enters = region_count(op) and (record & TRANSPARENT or not starts_scope(op))
         if enters:
             push(&self.open_ops, <void*>self.ops.size)
         push(&self.ops, op)
@@ -234,19 +229,17 @@ cdef class Liveness:
             self.mark_op(op.scratch)
             op = parent_op(op)
 
-    cdef int report(self, list dead, list later) except -1:
+    cdef int report(self, list dead) except -1:
         cdef size_t index = 0, end
         cdef OpNode* op
         cdef ArgumentNode* argument
         while index < self.ops.size:
             op, end = <OpNode*>self.ops.items[index], self.record(index)[0] >> END_SHIFT
-            if not self.record(index)[0] & LIVE:
+            if self.record(index)[0] & LIVE:
+                index += 1
+            else:
                 dead.append(op_handle(op))
                 index = end
-                continue
-            index += 1
-            if end == index and is_left_for_later(op):
-                later.append(region_handle(op_regions(op)))
         dead.reverse()
         for index in range(self.arguments.size):
             argument = <ArgumentNode*>self.arguments.items[index]

@@ -1,6 +1,3 @@
-from collections.abc import Iterable
-
 from pyir._handles import Block, Region
 
-def multi_block_regions(regions: Iterable[Region]) -> list[Region]: ...
 def unreachable_blocks(region: Region) -> list[Block]: ...

@@ -1,47 +1,14 @@
-"""Kernels that find regions with control flow, and the blocks that it never enters."""
+"""The kernel that finds the blocks which control never enters."""
 
 from libc.stdint cimport uint32_t
 
 from pyir._containers cimport Stack, free_stack, new_stack
 from pyir._core cimport (
-    VISITED, BlockNode, OpNode, RegionNode, clear_visited, next_op_into, op_regions, op_traits,
-    region_count, value_block, visit_in_post_order,
+    VISITED, BlockNode, OpNode, RegionNode, clear_visited, next_op_into, op_traits, value_block,
+    visit_in_post_order,
 )
-from pyir._handles cimport Region, block_handle, live_region, region_handle
+from pyir._handles cimport Region, block_handle, live_region
 from pyir._opinfo cimport TAKES_BLOCK_ADDRESS
-
-
-def multi_block_regions(regions):
-    """Those of `regions`, and of the regions nested in them, with several blocks; inner first."""
-    cdef list found = []
-    cdef RegionNode* region
-    cdef BlockNode* block
-    cdef OpNode* op
-    for handle in regions:
-        region = live_region(<Region?>handle)
-        if region.block_count > 1:
-            found.append(handle)
-        block = region.first
-        while block != NULL:
-            op = block.first
-            while op != NULL:
-                if region_count(op):
-                    add_nested_regions(op, found)
-                op = op.next
-            block = block.next
-    found.reverse()
-    return found
-
-
-cdef int add_nested_regions(OpNode* root, list found) except -1:
-    cdef OpNode* op = root
-    cdef uint32_t index
-    while op != NULL:
-        for index in range(region_count(op)):
-            if op_regions(op)[index].block_count > 1:
-                found.append(region_handle(&op_regions(op)[index]))
-        op = op.next if op != root and op.next and not region_count(op) else next_op_into(op, root)
-    return 0
 
 
 def unreachable_blocks(Region region not None):

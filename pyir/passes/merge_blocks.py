@@ -12,6 +12,7 @@ Complexity: O(ops + uses + new operands) expected time, no recursion.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from pyir._handles import Block, Operation, Region, Value
 from pyir._opinfo import op_info
@@ -22,28 +23,31 @@ from pyir.ir.traits import (
     KeepsConstantOperands,
     _token_types,
 )
-from pyir.passes._cfg_pass import CFGPass
+from pyir.passes._scoped_pass import ScopedPass
 from pyir.passes._twins import BlockMerger, Difference
 from pyir.rewrite import Rewriter
 
 
-class MergeIdenticalBlocks(CFGPass):
+class MergeIdenticalBlocks(ScopedPass):
     """Merge blocks that are equal but for values from outside, which become block arguments."""
 
     name = "merge-identical-blocks"
 
-    def _run_on_cfg(self, rewriter: Rewriter, region: Region) -> bool:
+    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
         changed = False
-        with BlockMerger(rewriter, region) as merger:
-            for twins in merger:
-                obstacles = [
-                    difference
-                    for difference in merger.differences(twins)
-                    if not _may_become_argument(difference)
-                ]
-                for group in _agreeing_on(obstacles, twins) if obstacles else (twins,):
-                    changed |= merger.merge(group)
+        for region in cfgs:
+            if not region.is_erased:
+                with BlockMerger(rewriter, region) as merger:
+                    for twins in merger:
+                        changed |= _merge(merger, twins)
         return changed
+
+
+def _merge(merger: BlockMerger, twins: list[Block]) -> bool:
+    obstacles = list(filterfalse(_may_become_argument, merger.differences(twins)))
+    if not obstacles:
+        return merger.merge(twins)
+    return any([merger.merge(group) for group in _agreeing_on(obstacles, twins)])
 
 
 def _may_become_argument(difference: Difference) -> bool:

@@ -10,25 +10,22 @@ Complexity: O((arguments + forwarded operands) log arguments) time, no recursion
 from __future__ import annotations
 
 from pyir._handles import Region
-from pyir.passes._cfg_pass import CFGPass
 from pyir.passes._redundancy import redundant_arguments
+from pyir.passes._scoped_pass import ScopedPass
 from pyir.rewrite import Rewriter
 
 
-class DropRedundantArguments(CFGPass):
+class DropRedundantArguments(ScopedPass):
     """Remove the block arguments that get the same value along every edge, or never change."""
 
     name = "drop-redundant-arguments"
 
-    def _run_on_each(self, rewriter: Rewriter, cfgs: list[Region]) -> bool:
-        # Outer first: an inner argument may be fed by two outer values that turn out to be one.
-        return super()._run_on_each(rewriter, cfgs[::-1])
-
-    def _run_on_cfg(self, rewriter: Rewriter, region: Region) -> bool:
-        redundant = redundant_arguments(region)
-        if not redundant:
-            return False
-        for argument, value in redundant.items():
-            rewriter.replace_all_uses_with(argument, value)
-        rewriter.erase_all(redundant)
-        return True
+    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+        changed = False
+        for region in cfgs:  # outer first: two values that feed an inner argument may become one
+            if not region.is_erased and (redundant := redundant_arguments(region)):
+                for argument, value in redundant.items():
+                    rewriter.replace_all_uses_with(argument, value)
+                rewriter.erase_all(redundant)
+                changed = True
+        return changed

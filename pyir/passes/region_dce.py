@@ -14,28 +14,19 @@ from collections.abc import Sequence
 
 from pyir._handles import Region
 from pyir.passes._liveness import find_dead_code
-from pyir.passes.base import Pass
+from pyir.passes._scoped_pass import ScopedPass
 from pyir.rewrite import Rewriter
 
 
-class RegionDCE(Pass):
+class RegionDCE(ScopedPass):
     """Erase dead ops, dead block arguments and the operands forwarded to them."""
 
     name = "region-dce"
 
-    def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
-        """Erase the dead code in `regions`, at any depth, and return whether there was any."""
-        changed = False
-        pending = list(regions)
-        for region in pending:
-            if region.is_erased and changed:
-                continue  # it was given as well as a region around it
-            dead, isolated_regions = find_dead_code(region)
-            pending += isolated_regions
-            if dead:
-                rewriter.erase_all(dead)
-                changed = True
-        return changed
+    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+        if dead := find_dead_code(scope):
+            rewriter.erase_all(dead)
+        return bool(dead)
 
 
 def run_region_dce(rewriter: Rewriter, regions: Sequence[Region]) -> bool:

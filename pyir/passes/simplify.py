@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Region
-from pyir.passes._reachability import multi_block_regions
-from pyir.passes.base import Pass
+from pyir.passes._scoped_pass import ScopedPass
 from pyir.passes.merge_blocks import MergeIdenticalBlocks
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 from pyir.rewrite import Rewriter, _region_steps
 
+_ERASE_UNREACHABLE, _DCE = EraseUnreachableBlocks(), RegionDCE()
+_MERGE, _DROP_REDUNDANT = MergeIdenticalBlocks(), DropRedundantArguments()
 
-class SimplifyRegions(Pass):
+
+class SimplifyRegions(ScopedPass):
     """Erase unreachable blocks and dead code; then merge blocks and drop redundant arguments.
 
     With `merge_blocks` false, only the first two run.
@@ -27,14 +29,12 @@ class SimplifyRegions(Pass):
             raise TypeError(f"merge_blocks must be true or false, not {merge_blocks!r}")
         self.merge_blocks = merge_blocks
 
-    def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
-        """Simplify `regions`, at any depth, and return whether anything changed."""
-        cfgs = multi_block_regions(regions)  # no step makes a new one
-        changed = EraseUnreachableBlocks()._run_on_each(rewriter, cfgs)
-        changed |= RegionDCE().run_on_regions(rewriter, regions)
+    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+        changed = _ERASE_UNREACHABLE._run_on_scope(rewriter, scope, cfgs)
+        changed |= _DCE._run_on_scope(rewriter, scope, cfgs)
         if self.merge_blocks:
-            changed |= MergeIdenticalBlocks()._run_on_each(rewriter, cfgs)
-            changed |= DropRedundantArguments()._run_on_each(rewriter, cfgs)
+            changed |= _MERGE._run_on_scope(rewriter, scope, cfgs)
+            changed |= _DROP_REDUNDANT._run_on_scope(rewriter, scope, cfgs)
         return changed
 
 

@@ -12,21 +12,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Region
-from pyir.passes._cfg_pass import CFGPass
 from pyir.passes._reachability import unreachable_blocks
+from pyir.passes._scoped_pass import ScopedPass
 from pyir.rewrite import Rewriter
 
 
-class EraseUnreachableBlocks(CFGPass):
+class EraseUnreachableBlocks(ScopedPass):
     """Erase the blocks that no path from their region's entry reaches."""
 
     name = "erase-unreachable-blocks"
 
-    def _run_on_cfg(self, rewriter: Rewriter, region: Region) -> bool:
-        dead = unreachable_blocks(region)
-        if dead:
-            rewriter.erase_all(dead)
-        return bool(dead)
+    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+        changed = False
+        for region in cfgs:
+            if not region.is_erased and (dead := unreachable_blocks(region)):
+                rewriter.erase_all(dead)
+                changed = True
+        return changed
 
 
 def erase_unreachable_blocks(rewriter: Rewriter, regions: Sequence[Region]) -> bool:

@@ -1,0 +1,111 @@
+# Part of _core.pyx: the memory that nodes live in.
+#
+# Nodes of all sizes are cut from a slab one after another, so IR that was read or built in order is
+# swept in order. With a pool for each size, a sweep took several times as long. A freed node waits
+# for another of its size, and a slab goes back to the system when its last node does.
+
+cdef extern from *:
+    """
+    #if defined(__SANITIZE_ADDRESS__)
+    #define PYIR_USES_SLABS 0  /* so that the sanitizer sees each node */
+    #else
+    #define PYIR_USES_SLABS 1
+    #endif
+    """
+    const bint USES_SLABS "PYIR_USES_SLABS"
+
+cdef enum:
+    GRAIN = 16
+    MAX_GRAINS = 63       # a larger node is allocated alone, and its size counts as 0 grains
+    GRAINS_SHIFT = 10     # an op keeps its size in the high bits of its flags
+    SLAB_ALIGNMENT = 1 << 16
+    SLAB_SIZE = SLAB_ALIGNMENT - 2 * GRAIN  # leaves room for malloc's header, so that slabs abut
+
+cdef struct Slab:
+    size_t used
+    size_t live_nodes
+
+cdef struct Gap:
+    Gap* next
+    Gap** back
+    size_t grains
+
+cdef Slab* open_slab = NULL
+cdef Gap* gaps[MAX_GRAINS + 1]
+cdef Py_ssize_t node_count = 0
+
+
+def live_node_count():
+    """How many ops, blocks and block arguments take up memory."""
+    return node_count
+
+
+cdef inline size_t grains_for(size_t size) noexcept:
+    return (size + GRAIN - 1) // GRAIN if USES_SLABS and size <= MAX_GRAINS * GRAIN else 0
+
+
+cdef inline Slab* slab_of(void* node) noexcept:
+    return <Slab*>(<size_t>node & ~<size_t>(SLAB_ALIGNMENT - 1))
+
+
+cdef inline void unlink_gap(Gap* gap) noexcept:
+    gap.back[0] = gap.next
+    if gap.next != NULL:
+        gap.next.back = gap.back
+
+
+cdef void* allocate_node(size_t size) noexcept:
+    global node_count, open_slab
+    cdef size_t grains = grains_for(size)
+    cdef void* node = gaps[grains]
+    node_count += 1
+    if not grains:
+        return allocate_zeroed(1, size)
+    if node != NULL:
+        unlink_gap(<Gap*>node)
+    else:
+        if open_slab == NULL or open_slab.used + grains * GRAIN > SLAB_SIZE:
+            if posix_memalign(<void**>&open_slab, SLAB_ALIGNMENT, SLAB_SIZE):
+                Py_FatalError("pyir ran out of memory")
+            open_slab[0] = Slab(GRAIN, 0)
+        node = <char*>open_slab + open_slab.used
+        open_slab.used += grains * GRAIN
+    slab_of(node).live_nodes += 1
+    return memset(node, 0, size)
+
+
+cdef void free_node(void* node, size_t grains) noexcept:
+    global node_count
+    node_count -= 1
+    if not grains:
+        PyMem_Free(node)
+        return
+    cdef Gap* gap = <Gap*>node
+    cdef Slab* slab = slab_of(node)
+    gap[0] = Gap(gaps[grains], &gaps[grains], grains)
+    if gap.next != NULL:
+        gap.next.back = &gap.next
+    gaps[grains] = gap
+    slab.live_nodes -= 1
+    if slab.live_nodes == 0:
+        empty_slab(slab)
+
+
+cdef void empty_slab(Slab* slab) noexcept:
+    cdef size_t offset = GRAIN
+    cdef Gap* gap
+    while offset < slab.used:
+        gap = <Gap*>(<char*>slab + offset)
+        unlink_gap(gap)
+        offset += gap.grains * GRAIN
+    slab.used = GRAIN
+    if slab != open_slab:
+        free(slab)
+
+
+cdef inline void free_block(BlockNode* block) noexcept:
+    free_node(block, grains_for(sizeof(BlockNode)))
+
+
+cdef inline void free_argument(ArgumentNode* argument) noexcept:
+    free_node(argument, grains_for(sizeof(ArgumentNode)))

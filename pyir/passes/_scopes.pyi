@@ -1,0 +1,3 @@
+from pyir._handles import Region
+
+def survey_scope(region: Region) -> tuple[list[Region], list[Region]]: ...

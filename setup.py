@@ -32,7 +32,7 @@ class Build(NamedTuple):
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=undefined"
 COMMON = Build(
     "language_level=3,auto_pickle=False,cdivision=True",
-    "-DNDEBUG -fwrapv -fno-strict-aliasing",
+    "-DNDEBUG -fwrapv -fno-strict-aliasing -Wno-unused-function -Wno-sign-compare",
 )
 BUILDS = {
     "fast": Build("binding=False", "-O2 -g0 -DCYTHON_CLINE_IN_TRACEBACK=0"),

@@ -1,7 +1,7 @@
 """Show where one pass spends its time on one file, Python lines and .pyx lines together.
 
 It compiles the traced build in build/traced if that is out of date, and runs line_profiler on it.
-Tracing slows kernels down three times or more, so compare lines with each other, not with clocks.
+Tracing can slow a kernel down hundreds of times: use a small file, and compare line with line.
 """
 
 import argparse

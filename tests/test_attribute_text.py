@@ -249,3 +249,12 @@ def test_a_dialect_attribute_can_be_a_location():
 
 def test_line_endings_do_not_change_opaque_text():
     assert parse_type("!a.b<\r\n c>") is parse_type("!a.b<\n c>")
+
+
+@pytest.mark.parametrize("tail", ["", "é"])
+@pytest.mark.parametrize("length", range(5000, 5008))
+def test_long_text_is_a_sound_str(length, tail):
+    text = "!a.b<" + "x" * length + tail + ">"
+    printed = str(parse_type(text))
+    assert printed == text
+    assert printed.isascii() == (not tail)

@@ -5,6 +5,7 @@
 # resource sections. So the buffer may be appended to, but never shortened or rearranged, and
 # `size` is not a column. The print methods may run Python.
 
+from cpython.object cimport PyObject
 from libc.string cimport memcpy, memset, strlen
 
 from pyir._containers cimport Stack
@@ -12,12 +13,15 @@ from pyir._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
 
 
 cdef class Buffer:
+    cdef PyObject* storage          # a str that no one else sees, so that ASCII needs no copy
     cdef char* data
     cdef size_t size
     cdef size_t capacity
 
     # Makes room for `count` more bytes. Raises MemoryError.
     cdef int grow(self, size_t count) except -1
+    # The contents, decoded. Leaves the buffer empty.
+    cdef str take(self)
     # As it is, in UTF-8.
     cdef int write_str(self, str text) except -1
     # In quotes, with MLIR's escapes.

@@ -5,15 +5,16 @@ The kinds that real files hold by the thousand are written here; `_pieces` spell
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_XDECREF
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcpy, memmove
 
 from pyir._containers cimport free_stack, push
 from pyir._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
 from pyir.text._aliases cimport AliasTable, Use, traits_of
-from pyir.text._lexer cimport continues_identifier, starts_identifier
+from pyir.text._lexer cimport continues_identifier, load_word, starts_identifier
 
 from pyir.ir import attributes, dense, locations, opaque, parametrized
 from pyir.ir import types as builtin_types
@@ -21,9 +22,13 @@ from pyir.text import _pieces, _resources
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
+    PyObject* PyUnicode_New(Py_ssize_t length, unsigned int largest_character) except NULL
+    int PyUnicode_Resize(PyObject** text, Py_ssize_t length) except -1
+    void* PyUnicode_DATA(PyObject* text)
 
 cdef enum:
     MAX_NESTING = 1500  # aliases keep real values well below this
+    SHORTEST_HANDED_OVER = 4096  # shorter text is copied out of the buffer
     LONGEST_NESTED_CACHE = 128  # or deep nesting would store its text many times
 
 # How to write a value.
@@ -72,15 +77,24 @@ cdef class Buffer:
         self.grow(0)
 
     def __dealloc__(self):
-        PyMem_Free(self.data)
+        Py_XDECREF(self.storage)
 
     cdef int grow(self, size_t count) except -1:
         cdef size_t capacity = max(self.capacity + self.capacity // 2, self.size + count + 256)
-        cdef char* data = <char*>PyMem_Realloc(self.data, capacity)
-        if data == NULL:
-            raise MemoryError()
-        self.data, self.capacity = data, capacity
+        if self.storage == NULL:
+            self.storage = PyUnicode_New(capacity, 127)
+        else:
+            PyUnicode_Resize(&self.storage, capacity)
+        self.data, self.capacity = <char*>PyUnicode_DATA(self.storage), capacity
         return 0
+
+    cdef str take(self):
+        cdef Buffer full = Buffer()
+        swap_contents(self, full)
+        if full.size < SHORTEST_HANDED_OVER or not is_ascii(full.data, full.size):
+            return PyUnicode_DecodeUTF8(full.data, full.size, "surrogateescape")
+        PyUnicode_Resize(&full.storage, full.size)
+        return <str>full.storage
 
     cdef int write_str(self, str text) except -1:
         cdef Py_ssize_t size = 0
@@ -135,6 +149,16 @@ cdef class Buffer:
             digits[first] = <char>(48 + rest % 10)
             rest //= 10
         return write_bytes(self, &digits[first], 20 - first)
+
+
+cdef bint is_ascii(const char* data, size_t size) noexcept:
+    cdef uint64_t seen = 0
+    cdef size_t index
+    for index in range(size // 8):
+        seen |= load_word(data + 8 * index)
+    for index in range(size - size % 8, size):
+        seen |= <unsigned char>data[index]
+    return not seen & 0x8080808080808080ULL
 
 
 cdef inline int write_cached(Buffer buffer, object text) except -1:
@@ -240,7 +264,7 @@ cdef class AttributePrinter(Buffer):
     cdef str finish(self, Attribute metadata):
         if self.held or metadata is not None or (<AliasTable>self.aliases).pre_order:
             assemble(self, metadata)
-        return PyUnicode_DecodeUTF8(self.data, self.size, "surrogateescape")
+        return self.take()
 
 
 cdef inline bint is_plain(AttributePrinter printer, Interned value) except -1:
@@ -279,7 +303,7 @@ cdef int assemble(AttributePrinter printer, Attribute metadata) except -1:
     """Replace the buffer with the whole text."""
     cdef AliasTable table = <AliasTable>printer.aliases
     cdef list held = printer.held
-    cdef size_t index, hole, copied = 0
+    cdef size_t index
     cdef Use use
     for index in range(printer.holes.size):
         use = table.uses.get(held[index])
@@ -288,17 +312,7 @@ cdef int assemble(AttributePrinter printer, Attribute metadata) except -1:
             table.visit(<Interned>held[index], early)
     cdef list definitions = table.assign_names()
 
-    cdef Buffer body = Buffer()
-    body.data, printer.data = printer.data, body.data
-    body.size, printer.size = printer.size, body.size
-    body.capacity, printer.capacity = printer.capacity, body.capacity
-    write_definitions(printer, definitions, True)
-    for index in range(printer.holes.size):
-        hole = <size_t>printer.holes.items[index]
-        write_bytes(printer, body.data + copied, hole // 8 - copied)
-        copied = hole // 8
-        write_child(printer, <Interned>held[index], hole % 8)
-    write_bytes(printer, body.data + copied, body.size - copied)
+    fill_holes(printer, definitions)
     printer.holes.size, printer.held = 0, []
     write_definitions(printer, definitions, False)
     if metadata is not None or table.resources:
@@ -307,6 +321,42 @@ cdef int assemble(AttributePrinter printer, Attribute metadata) except -1:
             start_line(printer)
             write_pieces(printer, section)
     return 0
+
+
+cdef int fill_holes(AttributePrinter printer, list definitions) except -1:
+    """Put the early definitions in front, and the values in their holes, moving the text once."""
+    cdef Buffer fillings = Buffer()
+    cdef list starts = []
+    cdef size_t index, offset, start
+    swap_contents(printer, fillings)
+    try:
+        write_definitions(printer, definitions, True)
+        for index in range(printer.holes.size):
+            starts.append(printer.size)
+            style = <size_t>printer.holes.items[index] % 8
+            write_child(printer, <Interned>printer.held[index], style)
+    finally:
+        swap_contents(printer, fillings)
+    if printer.capacity - printer.size <= fillings.size:
+        printer.grow(fillings.size)
+    # From the back, each stretch of text moves by the length of all the fillings before it.
+    cdef size_t stop = printer.size, shift = fillings.size
+    printer.size += shift
+    for index in reversed(range(len(starts))):
+        offset, start = <size_t>printer.holes.items[index] // 8, starts[index]
+        memmove(printer.data + offset + shift, printer.data + offset, stop - offset)
+        memcpy(printer.data + offset + start, fillings.data + start, shift - start)
+        stop, shift = offset, start
+    memmove(printer.data + shift, printer.data, stop)
+    memcpy(printer.data, fillings.data, shift)
+    return 0
+
+
+cdef void swap_contents(Buffer first, Buffer second) noexcept:
+    first.storage, second.storage = second.storage, first.storage
+    first.data, second.data = second.data, first.data
+    first.size, second.size = second.size, first.size
+    first.capacity, second.capacity = second.capacity, first.capacity
 
 
 cdef int start_line(Buffer buffer) except -1:

@@ -243,3 +243,18 @@ def test_a_fault_in_loaded_code_keeps_its_traceback(tmp_path):
     assert done.returncode == 1
     assert 'faulty.py", line 5' in done.stderr
     assert "while running pass 'faulty'" in done.stderr
+
+
+def test_a_rewrite_that_does_not_converge_is_a_warning(tmp_path):
+    (tmp_path / "flipping.py").write_text(
+        "from pyir.dialects import arith\n"
+        "from pyir.rewrite import pattern\n"
+        "@pattern\n"
+        "def flip(op: arith.MulI):\n"
+        "    return arith.MulI(op.rhs, op.lhs)\n"
+    )
+    done = run_pyir_opt("--load", tmp_path / "flipping.py", "--canonicalize", input=SQUARE)
+    assert done.returncode == 0
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("pyir-opt: warning: ")
+    assert "pattern 'flip'" in line

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -173,6 +174,10 @@ def raised_in(error: BaseException, paths: Sequence[str]) -> bool:
     return any(os.path.dirname(file) in folders for file in files)
 
 
+def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"pyir-opt: warning: {message}", file=sys.stderr)
+
+
 def version_text() -> str:
     from importlib.metadata import PackageNotFoundError, version
 
@@ -186,7 +191,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run pyir-opt with these arguments, or those of the process, and return its exit status."""
     try:
         session = Session(Options(sys.argv[1:] if arguments is None else arguments))
-        status = session.run()
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            status = session.run()
     except UsageError as error:
         print(f"pyir-opt: error: {error}", file=sys.stderr)
         return 1

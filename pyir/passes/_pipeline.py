@@ -30,7 +30,7 @@ def option_defaults(cls: type[Pass]) -> dict[str, object]:
         name.replace("_", "-"): parameter.default
         for name, parameter in inspect.signature(cls).parameters.items()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        and not isinstance(parameter.default, tuple)
+        and name != "patterns"
     }
 
 

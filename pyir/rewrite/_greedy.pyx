@@ -107,7 +107,7 @@ cdef class Driver(Tracker):
     cdef Sink sink
     cdef Tester tester
     cdef bint top_down, pools_constants, is_used
-    cdef size_t steps
+    cdef size_t steps, settled_at
 
     def __cinit__(self, RuleTable table not None, scope, policy, listener, observer):
         self.table, self.policy, self.observer = table, policy, observer
@@ -316,8 +316,10 @@ cdef class Driver(Tracker):
             return True
         if not self.worklist.lanes[<int>DOUBTFUL].size:
             return False
-        self.scope.settle_doubts()
-        self.catch_up()
+        if self.settled_at != self.edit_count:
+            self.settled_at = self.edit_count
+            self.scope.settle_doubts()
+            self.catch_up()
         while self.worklist.lanes[<int>DOUBTFUL].size:
             op = self.worklist.take(DOUBTFUL)
             facts = self.scope.facts_of(region_of(op.block))

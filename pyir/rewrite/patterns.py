@@ -47,6 +47,16 @@ def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> A
         ) from None
 
 
+def _takes_rewriter(function: Any) -> bool:
+    """False if the function can do with the op alone, and has no parameter named `rewriter`."""
+    bound = hasattr(function, "__self__")
+    function = getattr(function, "__wrapped__", function)
+    code = getattr(function, "__code__", None)
+    if code is None or "rewriter" in code.co_varnames[: code.co_argcount]:
+        return True
+    return bool(code.co_argcount - len(function.__defaults__ or ()) - bound != 1)
+
+
 class RewritePattern:
     """A pattern as a class, for one that has options or state. Override `match_and_rewrite`.
 
@@ -106,11 +116,7 @@ class _FunctionPattern(RewritePattern):
     def __init__(self, function: _Function, root: Any, benefit: int, when: Guard | None) -> None:
         self.function, self.root, self.benefit, self.when = function, root, benefit, when
         self.__doc__, self.__module__ = function.__doc__, function.__module__
-        code = getattr(function, "__code__", None)
-        is_plain = code is not None and not hasattr(function, "__wrapped__")
-        self.takes_rewriter = not is_plain or (
-            function.__code__.co_argcount > 1 + hasattr(function, "__self__")
-        )
+        self.takes_rewriter = _takes_rewriter(function)
         self._roots()
 
     @property

@@ -113,7 +113,18 @@ cdef void link_block(BlockNode* block, RegionNode* region, BlockNode* before) no
 
 
 cdef bint is_inside(void* node, void* ancestor) noexcept:
+    # Each op on the way up is matched with one of the ancestor's, so that a small ancestor is
+    # ruled out quickly, however deep the node lies.
+    cdef BlockNode* block = tagged_block(ancestor)
+    cdef OpNode* top = block.first if block != NULL else <OpNode*>ancestor
+    cdef OpNode* cursor = top
     while node != NULL and node != ancestor:
+        if tagged_block(node) == NULL:
+            if cursor == NULL:
+                return False
+            cursor = next_op_into(cursor, top)
+            if cursor == NULL and block != NULL:
+                cursor = top = top.next
         node = parent_node(node)
     return node != NULL
 

@@ -47,6 +47,7 @@ cdef class Sink:
 @cython.internal
 cdef class BothSinks(Sink):
     cdef Sink first, second
+    cdef uint32_t depth
 
     cdef void notify(self, Event event, void* node, void* detail) noexcept:
         self.first.notify(event, node, detail)
@@ -70,6 +71,9 @@ cdef Sink sink_for(Sink own):
         return <Sink>ambient
     cdef BothSinks both = BothSinks.__new__(BothSinks)
     both.first, both.second = own, <Sink>ambient
+    both.depth = (<BothSinks>ambient).depth + 1 if type(ambient) is BothSinks else 1
+    if both.depth > 1000:
+        raise RecursionError("more than 1000 rewriters with listeners are nested")
     return both
 
 
@@ -212,7 +216,7 @@ cdef int insert_op(Sink sink, OpNode* op, BlockNode* block, OpNode* before) exce
     cdef BlockNode* old = op.block
     check_editable(op)
     check_editable(tag_block(block))
-    if has_blocks(op) and is_inside(tag_block(block), op):
+    if region_count(op) and is_inside(tag_block(block), op):
         raise IRError(f"cannot move '{name_of(op)}' into itself")
     if old == block and (before == op or before == op.next):
         return 0
@@ -232,20 +236,11 @@ cdef int insert_op(Sink sink, OpNode* op, BlockNode* block, OpNode* before) exce
     return 0
 
 
-cdef bint has_blocks(OpNode* op) noexcept:
-    cdef uint32_t index
-    for index in range(region_count(op)):
-        if op_regions(op)[index].first != NULL:
-            return True
-    return False
-
-
 cdef int check_block_move(BlockNode* source, BlockNode* block) except -1:
     check_editable(tag_block(source))
     check_editable(tag_block(block))
-    if source.region != block.region or source == block or source.region == NULL:
-        if is_inside(tag_block(block), tag_block(source)):
-            raise IRError("cannot move a block's ops into that block")
+    if is_inside(tag_block(block), tag_block(source)):
+        raise IRError("cannot move a block's ops into that block")
     return 0
 
 
@@ -278,7 +273,7 @@ cdef int insert_block(Sink sink, BlockNode* block, RegionNode* region, BlockNode
     cdef RegionNode* old = block.region
     check_editable(tag_block(block))
     check_editable(region.owner)
-    if block.first != NULL and old != region and is_inside(region.owner, tag_block(block)):
+    if old != region and is_inside(region.owner, tag_block(block)):
         raise IRError("cannot move a block into itself")
     if old == region and (before == block or before == block.next):
         return 0

@@ -7,7 +7,7 @@ from pyir._core cimport (
     OpNode, edge_count, freeze, might_be_terminator, next_op_into, next_op_over, op_results,
     op_traits, region_count, thaw,
 )
-from pyir._handles cimport Operation, live_op, op_handle
+from pyir._handles cimport Operation, block_handle, live_op, op_handle
 from pyir._interned cimport EMPTY_DICTIONARY, DictionaryAttr
 from pyir._opinfo cimport (
     ALLOCATES, EFFECTS_FROM_PROPERTIES, FREES, READS, RECURSIVE_EFFECTS, RECURSIVELY_SPECULATABLE,
@@ -55,6 +55,8 @@ cdef int all_effects(OpNode* root, uint32_t enough) except -1:
         return own
     cdef OpNode* op = next_op_into(root, root)
     while op != NULL and not effects & enough:
+        if (<OpInfo>op.info).effects_hook is not None:
+            _anchor = block_handle(op.block)  # or each hook would pin all the ancestors anew
         own = own_effects(op)
         effects |= own
         op = next_op_into(op, root) if own & RECURSIVE_EFFECTS else next_op_over(op, root)
@@ -75,6 +77,7 @@ cdef bint is_speculatable_node(OpNode* root) except -1:
     cdef OpNode* op = root
     while op != NULL:
         if (<OpInfo>op.info).speculation_hook is not None:
+            _anchor = block_handle(op.block)
             if not hook_allows_speculation(op):
                 return False
         elif not op_traits(op) & (SPECULATABLE | RECURSIVELY_SPECULATABLE):

@@ -10,7 +10,7 @@ from pyir._core cimport (
     block_parent, defining_op, edge_count, freeze, is_editable, op_edges,
     op_regions, op_results, parent_op, region_count, thaw,
 )
-from pyir._handles cimport Region, live_region, op_handle, value_handle
+from pyir._handles cimport Block, Region, block_handle, live_region, op_handle, value_handle
 from pyir._opinfo cimport RECURSIVE_EFFECTS
 from pyir.analysis._effects cimport allows_removal, must_stay, own_effects
 from pyir.passes._scopes cimport starts_scope
@@ -21,6 +21,9 @@ cdef enum:
     ROOT = 2          # live whenever the op around it is
     TRANSPARENT = 4   # has the effects of its contents, and none of those has made it a root yet
     END_SHIFT = 3
+
+cdef enum:
+    SHALLOW = 16
 
 
 def find_dead_code(Region region not None):
@@ -50,6 +53,7 @@ cdef class Liveness:
     cdef Stack blocks              # those with arguments
     cdef Stack arguments           # those that could go; NULL once they are live
     cdef Stack op_work, argument_work
+    cdef Block anchor
 
     def __dealloc__(self):
         free_stack(&self.ops)
@@ -99,6 +103,8 @@ cdef class Liveness:
 
     cdef inline bint add_op(self, OpNode* op) except -1:
         """Record an op, and say whether its regions come next."""
+        if self.open_ops.size > SHALLOW:
+            self.anchor = block_handle(op.block)  # or each hook would pin all the ancestors anew
         cdef uint32_t effects = own_effects(op)
         cdef size_t record = ROOT if must_stay(op) else 0, depth = self.open_ops.size
         cdef size_t* outer

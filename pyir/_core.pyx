@@ -268,8 +268,8 @@ cdef void set_forwarded(OpNode* op, ValueNode** values, uint32_t* counts) noexce
         for offset in range(position, edge.first_operand):
             push(&operands, op.operands[offset].value)
         for offset in range(counts[index]):
-            push(&operands, values[0])
-            values += 1
+            push(&operands, values[offset])
+        values += counts[index]
         position = edge.first_operand + edge.operand_count
     for offset in range(position, op.operand_count):
         push(&operands, op.operands[offset].value)

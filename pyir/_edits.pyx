@@ -11,7 +11,7 @@ from pyir._containers cimport (
 )
 from pyir._core cimport (
     DEAD, DOOMED, IS_ARGUMENT, NAMED, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place,
-    RegionNode, Use, ValueNode, block_parent, clear_visited, defining_op, destroy_block,
+    RegionNode, Use, ValueNode, clear_visited, defining_op, destroy_block,
     destroy_doomed_arguments, destroy_op, edge_count, forwarded_to, get_name, insert_argument,
     is_editable, is_frozen, is_inside, lay_out_edges, link_block, link_op, new_block, new_op,
     op_edges, op_place, op_regions, op_results, pin_node, pin_value, prune_forwarded, region_count,

@@ -198,7 +198,12 @@ def test_a_listener_cannot_edit_but_can_read_and_copy(function):
     class Meddler(pyir.Listener):
         def notify_operation_erased(self, op):
             snapshots.append(function.clone())
-            for edit in [op.erase, function.erase, function.attributes.clear, op.parent_block.split]:
+            for edit in [
+                op.erase,
+                function.erase,
+                function.attributes.clear,
+                op.parent_block.split,
+            ]:
                 with pytest.raises(pyir.IRError, match="cannot be edited now"):
                     edit()
 
@@ -279,5 +284,9 @@ def test_symbol_lookup_follows_edits():
     assert branch.lookup_symbol("first") is first
     first.sym_name = "renamed"
     inner.body.append(second)
-    assert [module.lookup_symbol(name) for name in ["first", "renamed", "second"]] == [None, first, None]
+    assert [module.lookup_symbol(name) for name in ["first", "renamed", "second"]] == [
+        None,
+        first,
+        None,
+    ]
     assert module.lookup_symbol(SymbolRefAttr("inner", "second")) is second

@@ -1,10 +1,11 @@
 """The Python-subset compiler and the example pass."""
 
 import importlib
+import os
 import runpy
 
 import pytest
-from support import ROOT, run_pyir_opt, run_python
+from support import ROOT, python_environment, run_pyir_opt, run_python
 
 import pyir
 from pyir.interpreter import Interpreter, InterpreterError
@@ -59,7 +60,8 @@ def test_errors_point_into_the_python_source(minipy):
 
 
 def test_mlir_lowers_and_runs_the_output(mlir, expected):
-    compiled = run_python("-m", "minipy", SAMPLES, cwd=ROOT / "examples").stdout
+    path = os.pathsep.join([python_environment()["PYTHONPATH"], str(ROOT / "examples")])
+    compiled = run_python("-m", "minipy", SAMPLES, env={"PYTHONPATH": path}).stdout
     calls = "".join(
         f"""%a{n} = arith.constant {a} : i64
             %b{n} = arith.constant {b} : i64

@@ -74,7 +74,9 @@ def test_stale_handles_raise_but_still_hash_and_show():
     stale = [add, add.result, add.lhs, add.parent_block, add.parent_region, function]
     operands, properties, keyed = add.operands, add.properties, dict.fromkeys(stale)
     function.erase()
-    assert all(handle.is_erased and "erased" in repr(handle) and handle in keyed for handle in stale)
+    assert all(
+        handle.is_erased and "erased" in repr(handle) and handle in keyed for handle in stale
+    )
     for use in [
         lambda: add.name,
         lambda: add.lhs,

@@ -9,7 +9,18 @@ import pyir
 from pyir.dialects import arith, builtin, cf, func, scf
 from pyir.frontend import FunctionBuilder
 from pyir.interpreter import Interpreter
-from pyir.ir import Block, Edge, FileLocation, Op, Operation, Terminator, Value, at_location, i1, i64
+from pyir.ir import (
+    Block,
+    Edge,
+    FileLocation,
+    Op,
+    Operation,
+    Terminator,
+    Value,
+    at_location,
+    i1,
+    i64,
+)
 from pyir.passes import DropRedundantArguments
 
 
@@ -66,15 +77,15 @@ def test_irreducible_flow_needs_no_argument_for_what_it_does_not_assign(module):
 
 
 def test_a_variable_that_may_be_unset_is_named(module):
-    with pytest.raises(pyir.IRError, match=r"'x' may be unset where 'func.return' .*\"a.py\":3"):
-        with FunctionBuilder(module, "f", [i1], [i64]) as f:
-            x, then, done = f.variable(i64, "x"), f.block(), f.block()
-            cf.CondBranch(f.arguments[0], then(), done())
-            with f.at(then):
-                x.value = constant(1)
-                cf.Branch(done())
-            with f.at(done), at_location(FileLocation("a.py", 3, 1)):
-                func.Return([x.value])
+    message = r"'x' may be unset where 'func.return' .*\"a.py\":3"
+    with pytest.raises(pyir.IRError, match=message), FunctionBuilder(module, "f", [i1], [i64]) as f:
+        x, then, done = f.variable(i64, "x"), f.block(), f.block()
+        cf.CondBranch(f.arguments[0], then(), done())
+        with f.at(then):
+            x.value = constant(1)
+            cf.Branch(done())
+        with f.at(done), at_location(FileLocation("a.py", 3, 1)):
+            func.Return([x.value])
     assert not module.body.operations
 
 
@@ -125,7 +136,11 @@ def test_variables_follow_the_given_operands_of_any_terminator(module):
         with f.at(done):
             func.Return([done.arguments[0], x.value])
     module.verify()
-    assert [[v.constant for v in edge.operands] for edge in pick.choices] == [[None, 0], [], [None, 0]]
+    assert [[v.constant for v in edge.operands] for edge in pick.choices] == [
+        [None, 0],
+        [],
+        [None, 0],
+    ]
 
 
 def test_an_unknown_terminator_is_fine_until_it_would_have_to_pass_a_value(module):

@@ -1,4 +1,4 @@
-def gcd(a, b):
+def gcd(a: int, b: int) -> int:
     while b:
         rest = a % b
         a = b
@@ -6,7 +6,7 @@ def gcd(a, b):
     return a
 
 
-def collatz_steps(n, limit):
+def collatz_steps(n: int, limit: int) -> int:
     steps = 0
     while n != 1 and steps < limit:
         n = next_collatz(n)
@@ -14,14 +14,14 @@ def collatz_steps(n, limit):
     return steps
 
 
-def next_collatz(n):
+def next_collatz(n: int) -> int:
     if n % 2 == 0:
         return n // 2
     else:
         return 3 * n + 1
 
 
-def count_primes(low, high):
+def count_primes(low: int, high: int) -> int:
     count = 0
     n = low
     while n < high:
@@ -39,13 +39,13 @@ def count_primes(low, high):
     return count
 
 
-def halve_and_third(n, modulus):
+def halve_and_third(n: int, modulus: int) -> int:
     if n < 2 or modulus == 0:
         return n
     return (halve_and_third(n // 2, modulus) + halve_and_third(n // 3, modulus)) % modulus
 
 
-def distance(x, y):
+def distance(x: int, y: int) -> int:
     scale = 3**2
     if x > y:
         y = gcd(x, y)

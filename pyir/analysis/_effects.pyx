@@ -5,7 +5,7 @@ from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
     OpNode, edge_count, freeze, might_be_terminator, next_op_into, next_op_over, op_results,
-    op_traits, region_count, thaw,
+    op_traits, thaw,
 )
 from pyir._handles cimport Operation, block_handle, live_op, op_handle
 from pyir._interned cimport EMPTY_DICTIONARY, DictionaryAttr
@@ -90,7 +90,9 @@ cdef bint is_speculatable_node(OpNode* root) except -1:
 
 
 cdef bint must_stay(OpNode* op) noexcept:
-    return might_be_terminator(op) or op_traits(op) & (SYMBOL | TAKES_BLOCK_ADDRESS) or edge_count(op)
+    return (
+        might_be_terminator(op) or op_traits(op) & (SYMBOL | TAKES_BLOCK_ADDRESS) or edge_count(op)
+    )
 
 
 cdef bint is_trivially_dead_node(OpNode* op) except -1:

@@ -296,7 +296,11 @@ class FunctionBuilder(SSABuilder):
     """
 
     def __init__(
-        self, module: Operation, name: str, inputs: Iterable[Type] = (), results: Iterable[Type] = ()
+        self,
+        module: Operation,
+        name: str,
+        inputs: Iterable[Type] = (),
+        results: Iterable[Type] = (),
     ) -> None:
         if module.lookup_symbol(name) is not None:
             raise IRError(f"the module has a symbol '{name}' already")

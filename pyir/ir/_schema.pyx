@@ -5,14 +5,13 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.object cimport PyObject
 from libc.stdint cimport UINT16_MAX, uint32_t
 
-from pyir._containers cimport Stack
 from pyir._core cimport (
-    DEAD, BlockNode, OpNode, ValueNode, destroy_op, edge_count, freeze, is_frozen, new_op, op_edges,
+    DEAD, OpNode, ValueNode, destroy_op, edge_count, freeze, is_frozen, new_op, op_edges,
     op_regions, op_results, region_count, set_properties, set_target, set_type, set_use, settle,
     thaw,
 )
 from pyir._edits cimport (
-    Sink, change_dictionaries, change_operand, change_operands, change_successor, finish,
+    Sink, change_dictionaries, change_operand, change_operands, finish,
     insert_block, sink_for,
 )
 from pyir._handles cimport (
@@ -21,7 +20,7 @@ from pyir._handles cimport (
     region_handle, value_handle,
 )
 from pyir._interned cimport Attribute, DictionaryAttr, Type, as_dictionary, hooks, intern
-from pyir._opinfo cimport OPTIONAL, SINGLE, VARIADIC, GroupKind, Groups, OpInfo, Span
+from pyir._opinfo cimport OPTIONAL, SINGLE, VARIADIC, Groups, OpInfo, Span
 
 from pyir.errors import IRError, VerificationError
 
@@ -46,7 +45,7 @@ cpdef Attribute sizes_attribute(list sizes):
 @cython.final
 cdef class Field:
     def __cinit__(self, plan, uint32_t position, uint32_t group, Groups groups, int operand_group):
-        if groups is None and plan.kind != ATTRIBUTE or groups is not None and group >= groups.count:
+        if plan.kind != ATTRIBUTE and (groups is None or group >= groups.count):
             raise ValueError("the field has no such group")
         self.position, self.group, self.groups = position, group, groups
         self.operand_group, self.produced = operand_group, plan.produced

@@ -134,7 +134,7 @@ cdef class Parts:
             for values in forwarded:
                 self.operands.extend(values)
             if field.arity == VARIADIC:
-                self.set(field.property_name, sizes_attribute([len(values) for values in forwarded]))
+                self.set(field.property_name, sizes_attribute(list(map(len, forwarded))))
         elif field.kind == SUCCESSOR:
             self.targets.extend(<list>converted)
         else:
@@ -309,7 +309,8 @@ cdef class ConstructedOp(Operation):
             )
         cdef Parts parts
         if keywords or not assemble_plainly(self, info, schema, arguments):
-            parts = gather_parts(schema, caller, bind_arguments(schema, caller, arguments, keywords))
+            given = bind_arguments(schema, caller, arguments, keywords)
+            parts = gather_parts(schema, caller, given)
             assemble(self, info, parts, parts.all_properties(schema))
         try:
             check_types(schema, caller, self.node)

@@ -5,7 +5,7 @@ Algorithm:  twins are blocks with equal successors, argument types and ops, whos
             each twin, becomes one new argument. A merge may make twins of predecessors, and only
             those are looked at again.
 Invariant:  a value becomes an argument only if every branch into the twins can pass it, and every
-            op that uses it can do with an argument. Otherwise only the twins that agree on it merge.
+            op that uses it can do with an argument. Otherwise only twins that agree on it merge.
 Complexity: O(ops + uses + new operands) expected time, no recursion.
 """
 

@@ -2,7 +2,6 @@
 
 cimport cython
 from cpython.pythread cimport PyThread_get_thread_ident
-from libc.stdint cimport uint32_t
 
 from pyir._containers cimport Stack, free_stack, new_stack, push
 from pyir._core cimport (
@@ -54,7 +53,7 @@ cdef class ListenerSink(Sink):
 
     cdef int deliver(self, Event event, void* node, void* detail) except -1:
         cdef Stack* values = <Stack*>detail
-        cdef size_t index
+        cdef size_t at
         listener = self.listener
         if event == OP_INSERTED:
             previous = block_handle(<BlockNode*>detail)
@@ -62,7 +61,7 @@ cdef class ListenerSink(Sink):
         elif event == OP_MODIFIED:
             listener.notify_operation_modified(op_handle(<OpNode*>node))
         elif event == OP_REPLACED:
-            handles = [value_handle(<ValueNode*>values.items[index]) for index in range(values.size)]
+            handles = [value_handle(<ValueNode*>values.items[at]) for at in range(values.size)]
             listener.notify_operation_replaced(op_handle(<OpNode*>node), tuple(handles))
         elif event == OP_ERASED:
             listener.notify_operation_erased(op_handle(<OpNode*>node))
@@ -262,7 +261,9 @@ cdef class Rewriter:
         """Inline `source` at the end of `destination`."""
         self.inline_block(source, destination, arguments)
 
-    def inline_region(self, Region source not None, Region destination not None, *, Block before=None):
+    def inline_region(
+        self, Region source not None, Region destination not None, *, Block before=None
+    ):
         """Move all the blocks of a region to the end of another, or before one of its blocks."""
         cdef Sink sink = self.sink()
         cdef BlockNode* following = NULL if before is None else live_block(before)

@@ -39,11 +39,14 @@ def _needed_operands(op, live):
         pair for edge in op.edges for pair in zip(edge.operands, edge.target.arguments, strict=True)
     ]
     own = op.operands[: len(op.operands) - len(forwarded)]
-    return [*own, *(v for v, argument in forwarded if argument in live or not _is_optional(argument))]
+    return [
+        *own,
+        *(v for v, argument in forwarded if argument in live or not _is_optional(argument)),
+    ]
 
 
 def live_code(root):
-    """The ops and block arguments that region DCE keeps, found by sweeping until nothing changes."""
+    """The ops and block arguments that region DCE keeps, found by sweeping to a fixed point."""
     live, size = {root}, 0
     while len(live) > size:
         size = len(live)
@@ -88,8 +91,13 @@ def _shape(block):
     if any(op.regions for op in ops) or any(u not in ops for v in inner for u in v.users):
         return None
     described = [
-        (op.name, op.properties.items(), op.attributes.items(), tuple(op.successors))
-        + tuple(inner.index(value) if value in inner else value.type for value in op.operands)
+        (
+            op.name,
+            op.properties.items(),
+            op.attributes.items(),
+            tuple(op.successors),
+            tuple(inner.index(value) if value in inner else value.type for value in op.operands),
+        )
         for op in ops
     ]
     outside = tuple(value for op in ops for value in op.operands if value not in inner)
@@ -151,7 +159,9 @@ def trace(function, inputs, steps=60):
 
     body = function.regions[0]
     try:
-        events.append(("return", run(body, dict(zip(body.entry_block.arguments, inputs, strict=True)))))
+        events.append(
+            ("return", run(body, dict(zip(body.entry_block.arguments, inputs, strict=True))))
+        )
     except TimeoutError:
         return events, False
     return events, True

@@ -88,6 +88,11 @@ def test_a_number_becomes_a_constant_of_the_results_type(answer, type, text):
     assert str(value.constant_attribute) == text
 
 
+@pytest.mark.parametrize("type", ["tensor<?xi8>", "tensor<*xi8>"])
+def test_a_number_of_unknown_shape_is_not_folded(type):
+    assert folded(lambda op: 0, type)[0].defining_op.name == "fld.oracle"
+
+
 def test_several_results_fold_wholly_or_in_part():
     first, second = folded(lambda op: [op.inputs[1], 5], "i64", "i64")
     assert (first.index, second.constant) == (1, 5)
@@ -259,7 +264,9 @@ func.func @f(%x: i8, %c: i1, %v: vector<2xi8>, %f: f32, %unused: i8) {
   %d = arith.subi %a, %x {d} : i8
   %e = arith.subf %f, %minus_zero {e} : f32
   %low, %high = arith.mulsi_extended %x, %x {m} : i8
-  "t.nest"() ({ "t.use"(%low, %b, %s, %d, %e) {u} : (i8, i8, vector<2xi8>, i8, f32) -> () }) : () -> ()
+  "t.nest"() ({
+    "t.use"(%low, %b, %s, %d, %e) {u} : (i8, i8, vector<2xi8>, i8, f32) -> ()
+  }) : () -> ()
   cf.cond_br %c, ^lone, ^twice {p}
 ^lone:
   cf.cond_br %c, ^twice, ^twice {q}
@@ -326,13 +333,13 @@ def test_guards_on_regions():
 def test_mistakes_are_reported_at_definition():
     with pytest.raises(DefinitionError, match="annotate its op"):
         pattern(lambda op: None)
-    with pytest.raises(DefinitionError, match="'left', which is no field of 'arith.addi'"):
+    with pytest.raises(DefinitionError, match=r"'left', which is no field of 'arith\.addi'"):
         pattern(root=arith.AddI, when=guards.is_constant("left"))(lambda op: None)
     with pytest.raises(DefinitionError, match="a root is given as root="):
         pattern(arith.AddI)
     with pytest.raises(TypeError, match="combine guards with"):
         guards.all_constant() or guards.is_unused()
-    with pytest.raises(DefinitionError, match="'y', which is no field of 'fld.bad'"):
+    with pytest.raises(DefinitionError, match=r"'y', which is no field of 'fld\.bad'"):
 
         class Bad(Op, name="fld.bad"):
             x: Value

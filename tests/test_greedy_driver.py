@@ -303,7 +303,8 @@ def test_ancestors_of_a_changed_op_are_revisited_in_the_same_round():
 )
 def test_region_simplification_levels(level, blocks, arguments):
     module = function(
-        "cf.cond_br %c, ^a(%x : i64), ^b(%x : i64)\n^a(%p: i64): return\n^b(%q: i64): return\n^c: return",
+        "cf.cond_br %c, ^a(%x : i64), ^b(%x : i64)\n"
+        "^a(%p: i64): return\n^b(%q: i64): return\n^c: return",
         "%x: i64, %c: i1",
     )
     apply_patterns_greedily(module, region_simplify=level)

@@ -18,6 +18,7 @@ from pyir.ir import (
     IntegerType,
     Op,
     RankedTensorType,
+    ShapedType,
     VectorType,
     to_attribute,
 )
@@ -66,6 +67,9 @@ class Materializer:
         self._kinds: dict[str, list[OpInfo]] = {}
 
     def __call__(self, op: Operation, value: object, type: Type) -> Operation | Value | None:
+        is_dynamic = isinstance(type, ShapedType) and not type.has_static_shape
+        if is_dynamic and isinstance(value, int | float):
+            return None  # no constant has that shape
         attribute = _as_attribute(value, type)
         dialect = op.name.partition(".")[0]
         for candidate in (dialect, _FALLBACK_DIALECT):

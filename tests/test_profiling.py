@@ -65,6 +65,12 @@ def test_growth_is_reported_for_each_stage():
     assert all(NUMBER.fullmatch(cell) for cell in growth["chain"].values())
 
 
+def test_both_ways_of_requeueing_are_reported():
+    normal, disabled = tables(run_script("requeue.py", DEMO, "--repeat=1"))
+    assert normal["demo"]["ops, on"] == normal["demo"]["ops, off"]
+    assert all(NUMBER.fullmatch(cell) for cell in disabled["demo"].values())
+
+
 def test_every_shape_is_valid_before_and_after_the_passes(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "profiling")
     from shapes import SHAPES

@@ -301,6 +301,7 @@ func.func @f(%x: i8, %c: i1, %v: vector<2xi8>, %f: f32, %unused: i8) {
         (guards.sole_edge(), "p"),
         (guards.sole_predecessor("false_dest"), "r"),
         (guards.is_used_in("condition", 0), "pq"),
+        (guards.is_used_on_entry("condition"), "q"),
         (guards.target_is("true_dest", cf.CondBranch, where=guards.sole_predecessor()), "q"),
     ],
 )

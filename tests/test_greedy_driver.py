@@ -167,6 +167,11 @@ def test_ops_built_in_vain_are_no_change():
     assert (outcome.changed, outcome.converged, str(module)) == (False, True, before)
 
 
+def test_a_branch_built_in_vain_is_no_change():
+    hesitate = pattern(root=cf.Branch)(lambda op: cf.Branch(op.dest).erase())
+    assert not apply_patterns_greedily(function("cf.br ^next\n^next: return"), [hesitate])
+
+
 def test_edits_to_other_modules_are_no_change():
     other = chain("up")
 
@@ -498,3 +503,20 @@ def test_pattern_class_with_a_union_root():
 def test_bad_options(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         apply_patterns_greedily(chain("up"), **options)
+
+
+def test_a_chain_of_decided_branches_takes_one_round():
+    diamond = """
+          cf.cond_br %c, ^yes{0}, ^no{0}
+        ^yes{0}:
+          "t.yes"() : () -> ()
+          cf.br ^join{0}
+        ^no{0}:
+          "t.no"() : () -> ()
+          cf.br ^join{0}
+        ^join{0}:"""
+    steps = "".join(diamond.format(number) for number in range(30))
+    body = f"cf.cond_br %c, ^in, ^out\n^in:{steps}\nreturn\n^out: return"
+    module = function(body, "%c: i1")
+    Canonicalize(max_iterations=2, test_convergence=True).run(module)
+    assert names(module) == ["cond_br", *["yes"] * 30, "return", "return"]

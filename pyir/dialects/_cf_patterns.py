@@ -6,12 +6,13 @@ from typing import cast
 
 from pyir.dialects import arith
 from pyir.dialects.cf import Assert, Branch, CondBranch, Switch
-from pyir.ir import Block, Edge, IntegerAttr, Operation, i1
+from pyir.ir import Block, Edge, IntegerAttr, Operation, Value, i1
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import (
     is_constant,
     is_empty,
     is_used_in,
+    is_used_on_entry,
     same,
     sole_edge,
     sole_predecessor,
@@ -51,6 +52,15 @@ def select_branch_operands(op: CondBranch) -> Branch:
     pairs = zip(op.true_dest.operands, op.false_dest.operands, strict=True)
     chosen = [a if a is b else arith.Select(op.condition, a, b) for a, b in pairs]
     return Branch(op.true_dest.target(*chosen))
+
+
+@canonicalization(when=is_used_on_entry("condition"))
+def repeat_decided_branch(op: CondBranch) -> Branch | None:
+    entering = cast(Edge, cast(Block, op.parent_block).single_incoming_edge)
+    earlier = entering.terminator
+    if isinstance(earlier, CondBranch) and earlier.condition is op.condition:
+        return Branch(op.edges[entering.index])
+    return None
 
 
 def _assume_condition(op: CondBranch, edge: Edge, truth: bool) -> None:
@@ -124,19 +134,29 @@ def decide_repeated_switches(op: Switch, rewriter: Rewriter) -> None:
                 rewriter.replace_op(inner, Switch(inner.flag, inner.default_dest, left))
 
 
+def _has_use_count(value: Value, count: int) -> bool:
+    """Lists the uses, which may be many, only where it must."""
+    if count > 1:
+        return len(value.uses) == count
+    return value.has_one_use if count else not value.has_uses
+
+
 def _forwarding_branch(block: Block) -> Branch | None:
     """The block's only op, if that is a branch and nothing else uses the block's arguments."""
     branch = block.terminator
     if not isinstance(branch, Branch) or branch.previous_op is not None:
         return None
-    is_private = all(use.owner is branch for argument in block.arguments for use in argument.uses)
+    passed: dict[Value, int] = {}
+    for operand in branch.operands:
+        passed[operand] = passed.get(operand, 0) + 1
+    is_private = all(_has_use_count(each, passed.get(each, 0)) for each in block.arguments)
     return branch if is_private else None
 
 
 def _step_over(edge: Edge) -> Edge:
     """Where an edge into a forwarding block leads."""
     onward = cast(Branch, edge.target.terminator).dest
-    given = dict(zip(edge.target.arguments, edge.operands, strict=True))
+    given: dict[Value, Value] = dict(zip(edge.target.arguments, edge.operands, strict=True))
     return Edge(onward.target, [given.get(value, value) for value in onward.operands])
 
 

@@ -32,6 +32,7 @@ class Driver:
         cls,
         table: RuleTable,
         scope: Iterable[Region],
+        sweeps_scope: bool,
         policy: object,
         listener: Listener | None,
         observer: object,

@@ -97,7 +97,8 @@ cdef bint comes_first(OpNode* op, OpNode* pooled) noexcept:
 cdef class Driver(Tracker):
     """One run of the greedy driver. Use it as a context manager, once.
 
-    `policy` has the options, and the parts of the work that are Python's.
+    `policy` has the options, and the parts of the work that are Python's. `sweeps_scope` says
+    that each round starts from all the ops in scope, and with no unreachable block there.
     """
 
     cdef readonly Rewriter rewriter
@@ -105,11 +106,12 @@ cdef class Driver(Tracker):
     cdef readonly list recent  # the descriptions of the last rules to apply, in a ring
     cdef object policy, observer, sink_token, building_token
     cdef Sink sink
-    cdef Tester tester
     cdef bint top_down, pools_constants, is_used
-    cdef size_t steps, settled_at
+    cdef size_t steps, settled_at, caught_up_at
 
-    def __cinit__(self, RuleTable table not None, scope, policy, listener, observer):
+    def __cinit__(
+        self, RuleTable table not None, scope, bint sweeps_scope, policy, listener, observer
+    ):
         self.table, self.policy, self.observer = table, policy, observer
         self.worklist, self.scope = Worklist(), Scope()
         self.pool, self.dead_ops = ConstantPool(), DeadOps()
@@ -118,7 +120,8 @@ cdef class Driver(Tracker):
         self.rewriter = Rewriter()
         self.rewriter.listener_object = listener
         self.top_down, self.requeues_producers = policy.top_down, policy.requeue_producers
-        self.pools_constants, self.scope.starts_reachable = policy.cse_constants, policy.owns_regions
+        self.pools_constants, self.scope.starts_reachable = policy.cse_constants, sweeps_scope
+        self.tester.meets_addresses = not sweeps_scope
         self.is_strict = policy.strictness != "any"
         self.admits_new = policy.strictness != "existing"
         for region in scope:
@@ -199,6 +202,7 @@ cdef class Driver(Tracker):
 
     cdef inline void enlist(self, OpNode* op, bint admits) noexcept:
         self.swept_count += 1
+        self.tester.meets_addresses |= op_traits(op) & TAKES_BLOCK_ADDRESS != 0
         if admits:
             map_entry(&self.admitted, op)[0] = 1
         if self.deserves_visit(op):
@@ -218,7 +222,7 @@ cdef class Driver(Tracker):
                     self.step()
                     if self.table.known(op) == NULL:
                         self.table.rules_for(op)
-                    while unfinished.size and unfinished.items[unfinished.size - 1] != parent_op(op):
+                    while unfinished.size and peek(&unfinished) != parent_op(op):
                         self.enlist(<OpNode*>pop(&unfinished), admits)
                     if region_count(op) and not self.top_down:
                         push(&unfinished, op)
@@ -242,7 +246,7 @@ cdef class Driver(Tracker):
     cdef int pool_constant(self, OpNode* op) except -1:
         """Replace a pinned constant with the pooled one, or make it that."""
         cdef RegionFacts* facts = self.scope.facts_of(region_of(op.block))
-        if facts == NULL or not is_constant_op(op):
+        if facts == NULL or facts.pool.first == NULL or not is_constant_op(op):
             return 0
         cdef RegionNode* region = facts.pool
         cdef OpNode* pooled = self.pool.find(region, op)
@@ -331,13 +335,15 @@ cdef class Driver(Tracker):
     cdef int catch_up(self) except -1:
         """Follow the last edits to CFGs, and erase the blocks that they have plainly cut off."""
         cdef Stack branches, blocks, nothing = new_stack()
+        cdef size_t index
+        # A branch that a rule built and erased again must not bring that rule's op back.
+        cdef bint requeues = self.requeues_producers and self.caught_up_at != self.edit_count
+        self.caught_up_at = self.edit_count
         while self.scope.touched.size or self.scope.suspects.size or self.scope.cut_off.size:
             branches = new_stack()
             self.scope.review(&branches)
-            while branches.size:
-                if self.requeues_producers:
-                    self.queue(<OpNode*>branches.items[branches.size - 1], LATER)
-                pop(&branches)
+            for index in range(branches.size if requeues else 0):
+                self.queue(<OpNode*>branches.items[index], LATER)
             free_stack(&branches)
             blocks = self.scope.take_unreachable()
             try:
@@ -482,8 +488,9 @@ cdef class Driver(Tracker):
                     return 0
             value = None if item is None else as_value(item)
             is_whole = is_whole and value is not None and defining_op(live_value(value)) != op.node
-            if is_folder and value is not None and live_value(value).type != result_at(op, index).type:
-                raise IRError(f"a result of type {op.results[index].type} folded to {value!r}")
+            if is_folder and value is not None:
+                if live_value(value).type != result_at(op, index).type:
+                    raise IRError(f"a result of type {op.results[index].type} folded to {value!r}")
             values.append(value)
         return self.replace_whole(op, ValueList(values)) if is_whole else self.rewire(op, values)
 

@@ -41,6 +41,7 @@ cdef class Tracker(Sink):
     cdef ConstantPool pool
     cdef DeadOps dead_ops
     cdef RuleTable table
+    cdef Tester tester
     cdef readonly size_t edit_count
     cdef bint is_open, is_queueing, is_draining, is_hoisting, requeues_producers
     cdef bint is_strict, admits_new
@@ -133,6 +134,7 @@ cdef class Tracker(Sink):
 
     cdef void on_inserted(self, OpNode* op, BlockNode* old) noexcept:
         cdef RegionFacts* source = NULL
+        cdef bint was_live
         if old != NULL:
             source = self.count_edit(old.region, tag_block(old), op)
             self.dead_ops.reconsider(op)
@@ -143,11 +145,14 @@ cdef class Tracker(Sink):
             push_pinned(&self.fresh, op)
             if op.place_base == NULL:
                 set_op_place(op, self.origin)
+        if op_traits(op) & TAKES_BLOCK_ADDRESS or (old != NULL and source == NULL):
+            self.tester.meets_addresses = True
         if old == NULL and self.is_strict and self.admits_new:
             map_entry(&self.admitted, op)[0] = 1
         cdef RegionFacts* facts = self.count_edit(region_of(op.block), op, op)
         if old != NULL and op.block != NULL and region_count(op):
-            self.scope.note_move(source, source != NULL and self.scope.is_live(source, old), op.block)
+            was_live = source != NULL and self.scope.is_live(source, old)
+            self.scope.note_move(source, was_live, op.block)
         if not self.is_hoisting and (self.pool.has(op.next) or (old != NULL and self.pool.has(op))):
             self.pool.is_disturbed = True
         if self.is_draining and edge_count(op):
@@ -188,6 +193,7 @@ cdef class Tracker(Sink):
         cdef OpNode* op = block.first
         if old != NULL:
             source = self.count_edit(old, old.owner, old.owner)
+            self.tester.meets_addresses |= source == NULL
         cdef RegionFacts* facts = self.on_block_changed(block, False)
         if self.is_draining:
             self.scope.touch(source)
@@ -204,10 +210,11 @@ cdef class Tracker(Sink):
     cdef RegionFacts* on_block_changed(self, BlockNode* block, bint is_leaving) noexcept:
         if block == NULL:
             return NULL
-        cdef RegionFacts* facts = self.count_edit(block.region, tag_block(block), block_parent(block))
+        cdef OpNode* owner = block_parent(block)
+        cdef RegionFacts* facts = self.count_edit(block.region, tag_block(block), owner)
         if self.is_draining and is_leaving:
             self.scope.touch(facts)
-        if self.is_queueing and not self.was_just_made(block_parent(block)):
+        if self.is_queueing and not self.was_just_made(owner):
             if self.requeues_producers or not is_leaving:
                 self.queue_ancestors(facts)
         return facts

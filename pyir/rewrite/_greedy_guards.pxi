@@ -15,6 +15,7 @@ cdef enum GuardKind:
     IS_EMPTY
     TERMINATOR_OF
     IS_USED_IN
+    IS_USED_ON_ENTRY
     SOLE_EDGE
     SOLE_PREDECESSOR
     TARGET_IS
@@ -69,7 +70,9 @@ cdef Items find_items(OpNode* op, object key, FieldKind usual) noexcept:
     if type(key) is str:
         if (<OpInfo>op.info).schema is not None:
             field = PyDict_GetItem((<Schema>(<OpInfo>op.info).schema).by_name, key)
-        if field == NULL or (<Field>field).kind == ATTRIBUTE or not (<Field>field).locate(op, &span):
+        if field == NULL or (<Field>field).kind == ATTRIBUTE:
+            return Items(usual, 0, 0)
+        if not (<Field>field).locate(op, &span):
             return Items(usual, 0, 0)
         usual = EDGE if (<Field>field).kind == SUCCESSOR else (<Field>field).kind
         return Items(usual, span.start, span.count)
@@ -175,6 +178,15 @@ cdef bint is_used_in_target(Test test, OpNode* op) noexcept:
     return False
 
 
+cdef inline bint has_one_edge(BlockNode* block) noexcept:
+    return block.first_edge != NULL and block.first_edge.next == NULL
+
+
+cdef bint is_entered_on(BlockNode* block, ValueNode* value) noexcept:
+    cdef OpNode* branch = block.first_edge.owner if has_one_edge(block) else NULL
+    return branch != NULL and branch.operand_count and branch.operands[0].value == value
+
+
 cdef bint has_one_predecessor(BlockNode* block) noexcept:
     cdef EdgeNode* edge = block.first_edge
     while edge != NULL and edge.owner == block.first_edge.owner:
@@ -205,6 +217,7 @@ cdef class Tester:
     cdef PointerMap readings  # attribute -> tuple of ints and strs, both held by `held`
     cdef list held, unread
     cdef object read
+    cdef bint meets_addresses  # whether any block in scope may have its address taken
 
     def __cinit__(self, read):
         self.read, self.held, self.unread = read, [], []
@@ -279,6 +292,8 @@ cdef class Tester:
             return is_of_type(value.type, test.choices)
         if test.kind == DEFINED_BY:
             return defining_op(value) != NULL and self.matches(test, defining_op(value))
+        if test.kind == IS_USED_ON_ENTRY:
+            return op.block != NULL and is_entered_on(op.block, value) and self.is_sealed(op.block)
         if test.kind == DEFINED_OUTSIDE:
             return region_of(value_block(value)) != region_of(op.block)
         return test.kind == IS_UNUSED and value.first_use == NULL
@@ -289,16 +304,16 @@ cdef class Tester:
         if test.kind == IS_UNUSED:
             return has_unused_argument(block)
         if test.kind == SOLE_EDGE:
-            return (
-                block.first_edge != NULL
-                and block.first_edge.next == NULL
-                and not takes_address(block)
-            )
+            return has_one_edge(block) and self.is_sealed(block)
         if test.kind == SOLE_PREDECESSOR:
             return has_one_predecessor(block)
         if test.kind == TERMINATOR_OF or (test.kind == TARGET_IS and block.first == block.last):
             return block.last != NULL and self.matches(test, block.last)
         return False
+
+    cdef inline bint is_sealed(self, BlockNode* block) noexcept:
+        """Whether edges are the only way in."""
+        return not self.meets_addresses or not takes_address(block)
 
     cdef inline bint matches(self, Test test, OpNode* op) noexcept:
         return is_of_kind(op, test.choices) and (test.first is None or self.holds(test.first, op))

@@ -124,8 +124,8 @@ cdef class Scope:
             facts.is_live = self.is_live(outer, region.owner.block)
             facts.epoch, facts.unit = self.epoch, outer.unit
             facts.pool = region if might_be_isolated(region.owner) else outer.pool
-            if facts.unit == NULL and op_traits(region.owner) & ISOLATED and must_stay(region.owner):
-                facts.unit = facts
+            if facts.unit == NULL and op_traits(region.owner) & ISOLATED:
+                facts.unit = facts if must_stay(region.owner) else NULL
         free_stack(&path)
         return facts
 
@@ -196,7 +196,7 @@ cdef class Scope:
     cdef void note_edge(self, RegionFacts* region, EdgeNode* edge, BlockNode* old) noexcept:
         self.touch(region)
         self.discount(edge, old)
-        if not self.branches.size or self.branches.items[self.branches.size - 1] != edge.owner:
+        if not self.branches.size or peek(&self.branches) != edge.owner:
             push_pinned(&self.branches, edge.owner)
 
     cdef void note_block(self, RegionFacts* region, BlockNode* block, bint is_same_region) noexcept:
@@ -300,8 +300,9 @@ cdef class Scope:
         while self.touched.size:
             region = <RegionFacts*>pop(&self.touched)
             region.is_touched = False
-            if region.entry != region.region.first and (region.entry or region.region.block_count > 1):
-                self.rank_blocks(region)
+            if region.entry != region.region.first:
+                if region.entry != NULL or region.region.block_count > 1:
+                    self.rank_blocks(region)
         while self.branches.size:
             op = <OpNode*>pop(&self.branches)
             if op.block != NULL and op.next == NULL:
@@ -314,7 +315,7 @@ cdef class Scope:
                 facts = self.block_entry(block)
                 if facts.support <= 0 and not facts.is_doubtful:
                     self.doubt(region, facts)
-                elif block.first_edge != NULL and block.first_edge.next == NULL:
+                elif has_one_edge(block):
                     push(sole_branches, block.first_edge.owner)
             unpin_block(block)
 

@@ -16,10 +16,15 @@ cdef void release_all(Stack* nodes) noexcept:
     free_stack(nodes)
 
 
+cdef inline void* peek(Stack* stack) noexcept:
+    return stack.items[stack.size - 1]
+
+
 cdef void reverse(Stack* stack) noexcept:
     cdef size_t index, last = stack.size - 1
+    cdef void** items = stack.items
     for index in range(stack.size // 2):
-        stack.items[index], stack.items[last - index] = stack.items[last - index], stack.items[index]
+        items[index], items[last - index] = items[last - index], items[index]
 
 
 cdef enum Lane:
@@ -31,7 +36,7 @@ cdef enum Lane:
 @cython.final
 @cython.internal
 cdef class Worklist:
-    """Pinned ops, each at most once in a lane. One that is erased is dropped when its turn comes."""
+    """Pinned ops, each at most once in a lane. An erased one is dropped when its turn comes."""
 
     cdef Stack lanes[3]
     cdef PointerMap membership  # op -> a bit for each lane

@@ -154,9 +154,12 @@ class _Policy:
         table: RuleTable,
         rewriter: Rewriter,
     ) -> GreedyResult:
-        driver = Driver(table, scope, self, rewriter.listener, _rewrite_observer.get())
+        is_whole_scope = roots == scope
+        driver = Driver(
+            table, scope, is_whole_scope, self, rewriter.listener, _rewrite_observer.get()
+        )
         with rewriter.modify(), driver:
-            rounds, report = self._run_rounds(driver, roots, is_whole_scope=roots == scope)
+            rounds, report = self._run_rounds(driver, roots, is_whole_scope)
         return GreedyResult(driver.edit_count > 0, rounds, driver.rewrite_count, report)
 
     def _run_rounds(

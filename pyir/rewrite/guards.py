@@ -24,6 +24,7 @@ __all__ = [
     "is_empty",
     "is_unused",
     "is_used_in",
+    "is_used_on_entry",
     "same",
     "same_type",
     "sole_edge",
@@ -54,9 +55,10 @@ class _Kind(IntEnum):
     IS_EMPTY = 11
     TERMINATOR_OF = 12
     IS_USED_IN = 13
-    SOLE_EDGE = 14
-    SOLE_PREDECESSOR = 15
-    TARGET_IS = 16
+    IS_USED_ON_ENTRY = 14
+    SOLE_EDGE = 15
+    SOLE_PREDECESSOR = 16
+    TARGET_IS = 17
 
 
 class Guard:
@@ -190,6 +192,11 @@ def sole_predecessor(field: _Field | None = None) -> Guard:
 def is_used_in(field: _Field, edge: _Field | None) -> Guard:
     """An operand is used by an op that lies directly in the target of an edge."""
     return Guard(_Kind.IS_USED_IN, (field, edge))
+
+
+def is_used_on_entry(field: _Field) -> Guard:
+    """An operand is the first operand of the branch whose edge is the only way into this block."""
+    return Guard(_Kind.IS_USED_ON_ENTRY, (field,))
 
 
 def target_is(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:

@@ -147,7 +147,8 @@ class _FloatConversion(_Cast):
 
     def _compute_constant(self, floats: Floats, a: Any) -> Any:
         converted = self._compute(floats, a)
-        if converted != a and a == a:
+        loses_sign = a == 0 and math.copysign(1.0, a) != math.copysign(1.0, converted)
+        if (converted != a and a == a) or loses_sign:
             raise UndefinedResultError("as in MLIR, a conversion that rounds is left to run time")
         return converted
 

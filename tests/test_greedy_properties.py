@@ -46,15 +46,16 @@ class Vandal:
 
     def __init__(self, rng):
         self.rng, self.edits_left, self.visited = rng, 25, set()
+        # Not both kinds in one run: a new edge could bypass a constant.
+        kind = self.retarget if rng.random() < 0.8 else self.use_constant
+        self.edits = [kind, kind, self.split, self.join, self.new_entry, self.flatten]
 
     def visit(self, op, rewriter):
         assert is_reachable(op)
         self.visited.add(op)
         if op.parent_op.parent_op is not None and self.edits_left and self.rng.random() < 0.4:
             self.edits_left -= 1
-            edits = [self.retarget, self.retarget, self.split, self.join, self.new_entry]
-            edits += [self.flatten, self.use_constant]
-            self.rng.choice(edits)(self.rng.choice(op.parent_region.blocks), rewriter)
+            self.rng.choice(self.edits)(self.rng.choice(op.parent_region.blocks), rewriter)
 
     def retarget(self, block, rewriter):
         others, old = block.parent_region.blocks[1:], block.operations[-1]
@@ -92,7 +93,6 @@ class Vandal:
                 Operation.create("t.jump", successors=[entry, rest])
 
     def use_constant(self, block, rewriter):
-        # In the entry, so that the value dominates its uses however the edges change.
         with rewriter.at(pyir.InsertionPoint.at_start(block.parent_region.entry_block)):
             Operation.create("t.work", [arith.Constant(self.rng.randrange(3), i64)])
 

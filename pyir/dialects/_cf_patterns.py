@@ -146,6 +146,8 @@ def _forwarding_branch(block: Block) -> Branch | None:
     branch = block.terminator
     if not isinstance(branch, Branch) or branch.previous_op is not None:
         return None
+    if not block.arguments:
+        return branch
     passed: dict[Value, int] = {}
     for operand in branch.operands:
         passed[operand] = passed.get(operand, 0) + 1
@@ -156,6 +158,8 @@ def _forwarding_branch(block: Block) -> Branch | None:
 def _step_over(edge: Edge) -> Edge:
     """Where an edge into a forwarding block leads."""
     onward = cast(Branch, edge.target.terminator).dest
+    if not edge.operands:
+        return Edge(onward.target, onward.operands)
     given: dict[Value, Value] = dict(zip(edge.target.arguments, edge.operands, strict=True))
     return Edge(onward.target, [given.get(value, value) for value in onward.operands])
 

@@ -71,8 +71,9 @@ def test_matches_the_twin_and_reports_what_goes(generate):
 
 
 def test_matches_mlir(mlir):
+    # MLIR does not merge regions that read, or that differ in the order of commutative operands.
     text = "\n".join(
-        random_nest(seed, memory=False).replace("@f", f"@f{seed}")
+        random_nest(seed, memory=False, swaps=False).replace("@f", f"@f{seed}")
         + random_nest(seed, depth=0, size=25).replace("@f", f"@g{seed}")
         + random_cfg_module(seed).replace('"f"', f'"h{seed}"')
         for seed in range(60)

@@ -269,7 +269,10 @@ cdef class Search:
         self.depth -= 1
         cdef Frame* frame = &self.frames[self.depth]
         cdef uint32_t effects = frame.own_effects | (frame.inner_effects * frame.needs_effects)
-        (frame - 1).hash += frame.hash
+        if (frame - 1).needs_hash:
+            (frame - 1).hash += frame.hash
+        else:
+            free_map(&self.times)
         self.visit(
             frame - 1, frame.owner, effects & ~RECURSIVE_EFFECTS,
             frame.hash * inverse(frame.first_power),

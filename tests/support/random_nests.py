@@ -3,16 +3,16 @@
 import random
 
 
-def random_nest(seed, *, size=10, depth=3, memory=True):
-    """One function, in custom form. With `memory`, it loads and stores too."""
-    lines = _Writer(random.Random(seed), memory).ops(["%x", "%y"], size, depth, "return")
+def random_nest(seed, *, size=10, depth=3, memory=True, swaps=True):
+    """One function, in custom form. It may load and store, and swap a repeated op's operands."""
+    lines = _Writer(random.Random(seed), memory, swaps).ops(["%x", "%y"], size, depth, "return")
     header = "func.func @f(%x: index, %y: index, %c: i1, %m: memref<index>) -> index {"
     return "\n".join([header, *lines, "}"])
 
 
 class _Writer:
-    def __init__(self, rng, memory):
-        self.rng, self.memory, self.count = rng, memory, 0
+    def __init__(self, rng, memory, swaps):
+        self.rng, self.memory, self.swaps, self.count = rng, memory, swaps, 0
 
     def fresh(self):
         self.count += 1
@@ -35,7 +35,7 @@ class _Writer:
 
     def op(self, rng, visible, values, depth):
         pair = [rng.choice(visible[:2] if rng.random() < 0.5 else visible) for _ in range(2)]
-        if self.rng.random() < 0.15:
+        if self.swaps and self.rng.random() < 0.15:
             pair.reverse()
         (left, right), roll, name = pair, rng.random(), self.fresh()
         if self.memory and roll < 0.06:

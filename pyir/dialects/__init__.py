@@ -8,6 +8,8 @@ from pyir.dialects import (
     cf,
     func,
     llvm,
+    memref,
+    scf,
 )
 
-__all__ = ["arith", "builtin", "cf", "func", "llvm"]
+__all__ = ["arith", "builtin", "cf", "func", "llvm", "memref", "scf"]

@@ -1,0 +1,271 @@
+"""The ops that read and write the elements of memrefs."""
+
+from __future__ import annotations
+
+import operator
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from pyir.analysis import effects
+from pyir.dialects import arith
+from pyir.dialects._structure import Operands, check_passed, checked_terminator
+from pyir.dialects.memref._casts import Cast, bypass_casts
+from pyir.dialects.memref._constraints import (
+    ANY_MEMREF,
+    check_rank,
+    element_type,
+    is_alignment,
+    memref_type,
+)
+from pyir.dialects.memref._layouts import shapes_may_be_equal
+from pyir.errors import VerificationError
+from pyir.interpreter import Buffer, InterpreterError
+from pyir.interpreter._numbers import numbers_of
+from pyir.ir import (
+    Block,
+    BlockArgument,
+    FloatType,
+    HasParent,
+    IntegerType,
+    MemRefType,
+    Op,
+    Operation,
+    Pure,
+    Reads,
+    SingleBlock,
+    Terminator,
+    Type,
+    Value,
+    Values,
+    Writes,
+    attribute,
+    index,
+    operand,
+    region,
+    result,
+)
+from pyir.rewrite import folder
+from pyir.rewrite.guards import defined_by
+
+if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter, Steps
+    from pyir.text import OpParser, OpPrinter, Regions
+
+
+class Load(Op, name="memref.load", traits=[Reads]):
+    """Reads one element: `Load(memref, [i, j])`."""
+
+    memref: Value = operand(MemRefType)
+    indices: Values = operand(index, default=())
+    nontemporal: bool = attribute(default=False, omit_default=True, kw_only=True)
+    alignment: int | None = attribute(default=None, check=is_alignment, kw_only=True)
+    result = result(like="memref", transform=element_type)
+
+    syntax = "$memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def verify_op(self) -> None:
+        """Check the number of indices."""
+        check_rank(self.memref, len(self.operands) - 1)
+
+    @folder(when=defined_by("memref", Cast))
+    def fold(self) -> None:
+        """Look through a cast."""
+        bypass_casts(self, 0)
+
+    def interpret(self, interpreter: Interpreter, memref: Buffer, *indices: int) -> Any:
+        """Read the element."""
+        return memref[indices]
+
+
+class Store(Op, name="memref.store", traits=[Writes]):
+    """Writes one element: `Store(value, memref, [i, j])`."""
+
+    value: Value = operand(like="memref", transform=element_type)
+    memref: Value = operand(MemRefType)
+    indices: Values = operand(index, default=())
+    nontemporal: bool = attribute(default=False, omit_default=True, kw_only=True)
+    alignment: int | None = attribute(default=None, check=is_alignment, kw_only=True)
+
+    syntax = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def verify_op(self) -> None:
+        """Check the number of indices."""
+        check_rank(self.memref, len(self.operands) - 2)
+
+    @folder(when=defined_by("memref", Cast))
+    def fold(self) -> None:
+        """Look through a cast."""
+        bypass_casts(self, 1)
+
+    def interpret(
+        self, interpreter: Interpreter, value: Any, memref: Buffer, *indices: int
+    ) -> None:
+        """Write the element."""
+        memref[indices] = value
+
+
+class Copy(Op, name="memref.copy", traits=[Reads, Writes]):
+    """Copies every element to a memref of the same shape. The layouts may differ."""
+
+    source: Value = operand(ANY_MEMREF)
+    target: Value = operand(ANY_MEMREF)
+
+    syntax = "$source `,` $target attr-dict `:` type($source) `to` type($target)"
+
+    def verify_op(self) -> None:
+        """Check the shapes and the element types."""
+        source, target = memref_type(self.source), memref_type(self.target)
+        if source.element_type is not target.element_type:
+            raise VerificationError("requires the same element type for all operands")
+        if not shapes_may_be_equal(source.shape, target.shape):
+            raise VerificationError("requires the same shape for all operands")
+
+    def interpret(self, interpreter: Interpreter, source: Buffer, target: Buffer) -> None:
+        """Copy the elements, written or not."""
+        if source.shape != target.shape:
+            raise InterpreterError(
+                f"the shapes {list(source.shape)} and {list(target.shape)} differ"
+            )
+        target._write_all(source._read_all())
+
+
+class AtomicRMWKind(Enum):
+    """How `AtomicRMW` combines a value with the element. All but `ASSIGN` name an arith op."""
+
+    ADDF, ADDI, ANDI, ASSIGN, MAXIMUMF, MAXNUMF, MAXS, MAXU = range(8)
+    MINIMUMF, MINNUMF, MINS, MINU, MULF, MULI, ORI, XORI = range(8, 16)
+
+
+def _combine(kind: AtomicRMWKind, numbers: Any, old: Any, value: Any) -> Any:
+    match kind.name:
+        case "ASSIGN":
+            return value
+        case "ADDF" | "MULF":
+            return numbers.combine(
+                operator.add if kind.name == "ADDF" else operator.mul, old, value
+            )
+        case "ADDI":
+            return numbers.wrap(old + value)
+        case "MULI":
+            return numbers.wrap(old * value)
+    return _FLAGLESS[kind.name]._compute(None, numbers, old, value)
+
+
+# These compute without looking at their op.
+_FLAGLESS: dict[str, Any] = {
+    "ANDI": arith.AndI,
+    "MAXIMUMF": arith.MaximumF,
+    "MAXNUMF": arith.MaxNumF,
+    "MAXS": arith.MaxSI,
+    "MAXU": arith.MaxUI,
+    "MINIMUMF": arith.MinimumF,
+    "MINNUMF": arith.MinNumF,
+    "MINS": arith.MinSI,
+    "MINU": arith.MinUI,
+    "ORI": arith.OrI,
+    "XORI": arith.XOrI,
+}
+
+
+def _holds_scalars(type: Type) -> bool:
+    """A memref of signless integers or floats."""
+    element = type.element_type if isinstance(type, MemRefType) else None
+    return isinstance(element, FloatType) or (
+        isinstance(element, IntegerType) and element.is_signless
+    )
+
+
+class AtomicRMW(Op, name="memref.atomic_rmw", traits=[Reads, Writes]):
+    """Combines a value with an element in one step, and gives what the element was before."""
+
+    kind: AtomicRMWKind
+    value: Value = operand(like="memref", transform=element_type)
+    memref: Value = operand(_holds_scalars)
+    indices: Values = operand(index, default=())
+    result = result(like="value")
+
+    syntax = (
+        "$kind $value `,` $memref `[` $indices `]` attr-dict "
+        "`:` `(` type($value) `,` type($memref) `)` `->` type($result)"
+    )
+
+    def verify_op(self) -> None:
+        """Check the number of indices, and the kind against the type."""
+        check_rank(self.memref, len(self.operands) - 2)
+        name, type = self.kind.name.lower(), self.value.type
+        if name != "assign" and name.endswith("f") != isinstance(type, FloatType):
+            raise VerificationError(f"kind '{name}' does not apply to '{type}'")
+
+    @folder(when=defined_by("memref", Cast))
+    def fold(self) -> None:
+        """Look through a cast."""
+        bypass_casts(self, 1)
+
+    def interpret(self, interpreter: Interpreter, value: Any, memref: Buffer, *indices: int) -> Any:
+        """Update the element."""
+        old = memref[indices]
+        memref[indices] = _combine(self.kind, numbers_of(self.value.type), old, value)
+        return old
+
+
+class AtomicYield(
+    Op,
+    name="memref.atomic_yield",
+    traits=[Pure, Terminator, HasParent("memref.generic_atomic_rmw")],
+):
+    """Gives the new value of the element."""
+
+    value: Value
+
+    syntax = "$value attr-dict `:` type($value)"
+
+
+class GenericAtomicRMW(Op, name="memref.generic_atomic_rmw", traits=[Reads, Writes, SingleBlock]):
+    """Replaces an element, in one step, by what the `body` computes from its `current_value`."""
+
+    memref: Value = operand(_holds_scalars)
+    indices: Values = operand(index)
+    result = result(like="memref", transform=element_type)
+    region = region(lambda op: [op.result.type])
+
+    def __init__(self, memref: Value | Operation, indices: Operands = ()) -> None:
+        super().__init__(memref, indices)
+
+    @property
+    def body(self) -> Block:
+        """The block, which has no effects and ends with an `AtomicYield`."""
+        return self.region.entry_block
+
+    @property
+    def current_value(self) -> BlockArgument:
+        """The element, as the body sees it."""
+        return self.body.arguments[0]
+
+    def verify_op(self) -> None:
+        """Check what the body yields, and that it has no effects."""
+        yielded = checked_terminator(self.region, AtomicYield).operands
+        check_passed("yielded values", yielded, self.results)
+        if any(map(effects, self.body.operations)):
+            raise VerificationError("body should contain only operations with no side effects")
+
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> Regions:
+        """Read `%memref[%i] : memref<4xf32> {...}`."""
+        memref = parser.value()
+        parser.set("indices", parser.values("[]"))
+        parser.expect(":")
+        parser.set("memref", memref, parser.type())
+        yield parser.region("region")
+        parser.attr_dict()
+
+    def print_syntax(self, printer: OpPrinter) -> Regions:
+        """Write what `parse_syntax` reads."""
+        printer.write(" ", self.memref, "[", self.indices, "] : ", self.memref.type, " ")
+        yield printer.region(self.region)
+        printer.attr_dict()
+
+    def interpret(self, interpreter: Interpreter, memref: Buffer, *indices: int) -> Steps:
+        """Update the element, and give what it was before."""
+        old = memref[indices]
+        (memref[indices],) = yield interpreter.enter(self.region, [old])
+        return old

@@ -1,0 +1,96 @@
+"""The constraints and checks that several memref ops share."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from pyir.dialects._structure import as_value
+from pyir.dialects.memref._layouts import find_strides, may_be_equal
+from pyir.errors import VerificationError
+from pyir.interpreter import Buffer, InterpreterError
+from pyir.ir import (
+    IntegerAttr,
+    MemRefType,
+    Operation,
+    ShapedType,
+    Type,
+    UnrankedMemRefType,
+    Value,
+)
+
+ANY_MEMREF = (MemRefType, UnrankedMemRefType)
+
+
+def is_strided(type: Type) -> bool:
+    """A strided memref."""
+    return isinstance(type, MemRefType) and find_strides(type) is not None
+
+
+def is_alignment(alignment: IntegerAttr) -> bool:
+    """A positive power of two."""
+    return alignment.value > 0 and alignment.value.bit_count() == 1
+
+
+def element_type(type: ShapedType) -> Type:
+    return type.element_type
+
+
+def ranked_type(memref: Value) -> MemRefType:
+    """The type of a field whose constraint makes it a ranked memref."""
+    return cast("MemRefType", memref.type)
+
+
+def memref_type(memref: Value) -> MemRefType | UnrankedMemRefType:
+    return cast("MemRefType | UnrankedMemRefType", memref.type)
+
+
+def strided_argument(memref: Value | Operation) -> MemRefType:
+    """The type of a constructor's argument, from which it infers that of the result."""
+    value = as_value(memref)
+    if not is_strided(value.type):
+        raise TypeError(f"expected a strided memref, not '{value.type}'")
+    return ranked_type(value)
+
+
+def check_rank(memref: Value, index_count: int) -> None:
+    if index_count != len(ranked_type(memref).shape):
+        raise VerificationError(f"has {index_count} indices, which do not fit '{memref.type}'")
+
+
+def check_same_memory(
+    source: MemRefType | UnrankedMemRefType, result: MemRefType | UnrankedMemRefType
+) -> None:
+    if source.element_type is not result.element_type:
+        raise VerificationError(f"has different element types in '{source}' and '{result}'")
+    check_same_space(source, result)
+
+
+def check_same_space(
+    source: MemRefType | UnrankedMemRefType, result: MemRefType | UnrankedMemRefType
+) -> None:
+    if source.memory_space is not result.memory_space:
+        raise VerificationError(f"has different memory spaces in '{source}' and '{result}'")
+
+
+def check_default_layouts(*types: Type) -> None:
+    for type in types:
+        if isinstance(type, MemRefType) and type.layout is not None:
+            raise VerificationError(f"expects the identity layout, but got '{type}'")
+
+
+def conforming(buffer: Buffer, type: Type) -> Buffer:
+    """`buffer`, if it is what `type` promises."""
+    if not isinstance(type, MemRefType):
+        return buffer
+    fits = len(buffer.shape) == type.rank and all(map(may_be_equal, buffer.shape, type.shape))
+    if fits and 0 not in buffer.shape and (layout := find_strides(type)) is not None:
+        triples = zip(buffer.shape, buffer._strides, layout[0], strict=True)
+        fits = may_be_equal(buffer._offset, layout[1]) and all(
+            size == 1 or may_be_equal(stride, promised) for size, stride, promised in triples
+        )
+    if not fits:
+        raise InterpreterError(
+            f"a memref of shape {list(buffer.shape)}, strides {list(buffer._strides)} and "
+            f"offset {buffer._offset} is not a '{type}'"
+        )
+    return buffer

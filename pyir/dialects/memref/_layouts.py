@@ -1,0 +1,214 @@
+"""Arithmetic on the shapes and strides of memref types. None stands for a dynamic number.
+
+Functions that can refuse their input raise `VerificationError`.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from pyir.errors import VerificationError
+from pyir.ir import AffineExpr, AffineMapAttr, MemRefType, StridedLayoutAttr
+
+Size: TypeAlias = int | None
+Sizes: TypeAlias = tuple[Size, ...]
+Groups: TypeAlias = Sequence[Sequence[int]]
+
+_LIMIT = 1 << 63
+
+
+def add(left: Size, right: Size) -> Size:
+    if left is None or right is None:
+        return None
+    return left + right if -_LIMIT < left + right < _LIMIT else None
+
+
+def multiply(left: Size, right: Size) -> Size:
+    if left is None or right is None:
+        return 0 if 0 in (left, right) else None
+    return left * right if -_LIMIT < left * right < _LIMIT else None
+
+
+def product(sizes: Sequence[Size]) -> Size:
+    total: Size = 1
+    for size in sizes:
+        total = multiply(total, size)
+    return total
+
+
+def may_be_equal(left: Size, right: Size) -> bool:
+    return left is None or right is None or left == right
+
+
+def shapes_may_be_equal(left: Sizes | None, right: Sizes | None) -> bool:
+    if left is None or right is None:
+        return True
+    return len(left) == len(right) and all(map(may_be_equal, left, right))
+
+
+def find_strides(type: MemRefType) -> tuple[Sizes, Size] | None:
+    """The strides and the offset, or None if the layout is not of that kind."""
+    layout = type.layout
+    if isinstance(layout, StridedLayoutAttr):
+        return layout.strides, layout.offset
+    if isinstance(layout, AffineMapAttr):
+        return _linear_terms(layout.results[0], type.rank) if len(layout.results) == 1 else None
+    if layout is not None:
+        return (None,) * type.rank, None
+    strides: list[Size] = []
+    stride: Size = 1
+    for size in reversed(type.shape):
+        strides.append(stride)
+        stride = multiply(stride, size or None)
+    return tuple(reversed(strides)), 0
+
+
+def strides_of(type: MemRefType) -> tuple[Sizes, Size]:
+    if (found := find_strides(type)) is None:
+        raise VerificationError(f"expects a strided layout, but got '{type}'")
+    return found
+
+
+def _linear_terms(expression: AffineExpr, rank: int) -> tuple[Sizes, Size] | None:
+    """The factor of each dimension in a sum of products, and the rest."""
+    strides: list[Size] = [0] * rank
+    offset: Size = 0
+    pending: list[tuple[AffineExpr, Size]] = [(expression, 1)]
+    while pending:
+        term, factor = pending.pop()
+        if term.kind == "+":
+            pending += (term.left, factor), (term.right, factor)
+        elif term.kind == "*":
+            # The factor that holds no dimension is always on the right.
+            scale = term.right.value if term.right.kind == "constant" else None
+            pending.append((term.left, multiply(factor, scale)))
+        elif term.value is None:
+            return None
+        elif term.kind == "dim":
+            strides[term.value] = add(strides[term.value], factor)
+        else:
+            offset = add(offset, multiply(factor, term.value if term.kind == "constant" else None))
+    return tuple(strides), offset
+
+
+def symbol_count(type: MemRefType) -> int:
+    """How many numbers the layout leaves open."""
+    layout = type.layout
+    if isinstance(layout, StridedLayoutAttr):
+        return layout.strides.count(None) + (layout.offset is None)
+    return layout.num_symbols if isinstance(layout, AffineMapAttr) else 0
+
+
+def strided_like(
+    type: MemRefType, shape: Sequence[Size], strides: Sequence[Size], offset: Size
+) -> MemRefType:
+    layout = StridedLayoutAttr(strides, offset)
+    return MemRefType(shape, type.element_type, layout, type.memory_space)
+
+
+def slice_type(source: MemRefType, offsets: Sizes, sizes: Sizes, steps: Sizes) -> MemRefType:
+    """The type of a slice that keeps every dimension."""
+    strides, offset = strides_of(source)
+    for start, stride in zip(offsets, strides, strict=True):
+        offset = add(offset, multiply(start, stride))
+    return strided_like(source, sizes, list(map(multiply, strides, steps)), offset)
+
+
+def kept_dimensions(sizes: Sizes, shape: Sizes) -> list[int] | None:
+    """The positions in `sizes` that give `shape` once ones are dropped, or None if none do."""
+    kept: list[int] = []
+    for position, size in enumerate(sizes):
+        if len(kept) < len(shape) and size == shape[len(kept)]:
+            kept.append(position)
+        elif size != 1:
+            return None
+    return kept if len(kept) == len(shape) else None
+
+
+def is_rank_reduction(full: MemRefType, reduced: MemRefType) -> bool:
+    """Whether `reduced` has the layout of `full`, less some dimensions of size one."""
+    found = find_strides(reduced)
+    strides, offset = strides_of(full)
+    if found is None or found[1] != offset:
+        return False
+    surplus = Counter(strides)
+    surplus.subtract(found[0])
+    kept = []
+    for size, stride in zip(full.shape, strides, strict=True):
+        if size == 1 and surplus[stride] > 0:
+            surplus[stride] -= 1
+        else:
+            kept.append(stride)
+    return tuple(kept) == found[0]
+
+
+def transposed_type(source: MemRefType, order: Sequence[int]) -> MemRefType:
+    strides, offset = strides_of(source)
+    shape = [source.shape[position] for position in order]
+    return strided_like(source, shape, [strides[position] for position in order], offset)
+
+
+def check_groups(collapsed: Sizes, expanded: Sizes, groups: Groups) -> None:
+    """Require that merging each group of dimensions of `expanded` gives `collapsed`."""
+    if len(groups) != len(collapsed):
+        raise VerificationError(
+            f"expects {len(collapsed)} reassociation groups, but has {len(groups)}"
+        )
+    if not groups:
+        if any(size != 1 for size in expanded):
+            raise VerificationError("can go to or from rank 0 only if every size is 1")
+        return
+    if [position for group in groups for position in group] != list(range(len(expanded))):
+        raise VerificationError(
+            f"expects reassociation groups that list all {len(expanded)} dimensions in order"
+        )
+    for position, (size, group) in enumerate(zip(collapsed, groups, strict=True)):
+        if size != merged_size(expanded, group):
+            raise VerificationError(
+                f"expects collapsed dimension {position} to be the product of its group, "
+                "and dynamic exactly if one of the group is"
+            )
+
+
+def merged_size(shape: Sizes, group: Sequence[int]) -> Size:
+    sizes = [shape[position] for position in group]
+    return None if None in sizes else product(sizes)
+
+
+def expanded_type(source: MemRefType, shape: Sizes, groups: Groups) -> MemRefType:
+    """The type that results from splitting each dimension into a group of those in `shape`."""
+    if source.layout is None:
+        return MemRefType(shape, source.element_type, None, source.memory_space)
+    outer, offset = strides_of(source)
+    strides: list[Size] = [1] * len(shape)
+    for stride, group in zip(outer, groups, strict=True):
+        for position in reversed(group):
+            strides[position] = stride
+            stride = multiply(stride, shape[position])
+    return strided_like(source, shape, strides, offset)
+
+
+def collapsed_type(source: MemRefType, groups: Groups) -> MemRefType:
+    """The type that results from merging each group of dimensions."""
+    shape = [merged_size(source.shape, group) for group in groups]
+    if source.layout is None:
+        return MemRefType(shape, source.element_type, None, source.memory_space)
+    strides, offset = strides_of(source)
+    merged = [_merged_stride(source.shape, strides, group) for group in groups]
+    return strided_like(source, shape, merged, offset)
+
+
+def _merged_stride(shape: Sizes, strides: Sizes, group: Sequence[int]) -> Size:
+    if not group:
+        raise VerificationError("cannot collapse an empty group of a strided memref")
+    # The stride of a dimension of size one means nothing, and a dynamic size might be one.
+    inner = next((position for position in reversed(group) if shape[position] != 1), group[0])
+    merged = None if shape[inner] is None and inner != group[0] else strides[inner]
+    expected = merged
+    for position in reversed(group[1:]):
+        expected = multiply(expected, shape[position])
+        if shape[position - 1] != 1 and not may_be_equal(expected, strides[position - 1]):
+            raise VerificationError("cannot collapse dimensions that are not contiguous")
+    return merged

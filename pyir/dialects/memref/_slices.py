@@ -1,0 +1,233 @@
+"""The views that are given by offsets, sizes and strides, each an int or a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from pyir.dialects._structure import DYNAMIC, Indices, join_indices, known_numbers, split_indices
+from pyir.dialects.memref._constraints import (
+    ANY_MEMREF,
+    check_same_memory,
+    is_strided,
+    memref_type,
+    ranked_type,
+    strided_argument,
+)
+from pyir.dialects.memref._layouts import (
+    Sizes,
+    is_rank_reduction,
+    kept_dimensions,
+    slice_type,
+    strides_of,
+)
+from pyir.errors import VerificationError
+from pyir.interpreter import Buffer, InterpreterError
+from pyir.ir import (
+    MemRefType,
+    Op,
+    Operation,
+    Pure,
+    Result,
+    Type,
+    Value,
+    Values,
+    index,
+    operand,
+    result,
+)
+
+if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter
+
+_LISTS = ("offsets", "sizes", "strides")
+
+
+def evaluate(interpreter: Interpreter, indices: Sequence[int | Value]) -> list[int]:
+    return [item if isinstance(item, int) else interpreter.value_of(item) for item in indices]
+
+
+def _fields(offsets: Indices, sizes: Indices, strides: Indices) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, indices in zip(_LISTS, (offsets, sizes, strides), strict=True):
+        fields[f"dynamic_{name}"], fields[f"static_{name}"] = split_indices(indices)
+    return fields
+
+
+def _checked_lists(properties: dict[str, Any], lengths: Sequence[int]) -> list[Sizes]:
+    """The static offsets, sizes and strides, which must have these lengths."""
+    lists = []
+    counts = properties["operandSegmentSizes"].values[1:]
+    for name, length, count in zip(_LISTS, lengths, counts, strict=True):
+        numbers = properties[f"static_{name}"].values
+        if len(numbers) != length:
+            raise VerificationError(f"expects {length} {name}, but has {len(numbers)}")
+        if (expected := numbers.count(DYNAMIC)) != count:
+            raise VerificationError(f"expects {expected} dynamic {name}, but has {count}")
+        if name != "strides" and any(DYNAMIC < number < 0 for number in numbers):
+            raise VerificationError(f"expects {name} to be non-negative, but got {list(numbers)}")
+        lists.append(known_numbers(numbers))
+    return lists
+
+
+class Slice(Op, traits=[Pure]):
+    """The fields of `SubView` and `ReinterpretCast`."""
+
+    source: Value
+    dynamic_offsets: Values = operand(index)
+    dynamic_sizes: Values = operand(index)
+    dynamic_strides: Values = operand(index)
+    static_offsets: Sequence[int]
+    static_sizes: Sequence[int]
+    static_strides: Sequence[int]
+    result: Result = result(is_strided)
+
+    @property
+    def offsets(self) -> tuple[int | Value, ...]:
+        """Where the view starts."""
+        return join_indices(self.dynamic_offsets, self.static_offsets)
+
+    @property
+    def sizes(self) -> tuple[int | Value, ...]:
+        """How many elements the view has along each dimension."""
+        return join_indices(self.dynamic_sizes, self.static_sizes)
+
+    @property
+    def strides(self) -> tuple[int | Value, ...]:
+        """The step along each dimension."""
+        return join_indices(self.dynamic_strides, self.static_strides)
+
+
+def out_of_bounds(shape: Sizes, offsets: Sizes, sizes: Sizes, strides: Sizes) -> int | None:
+    """The first dimension along which a slice is known to leave `shape`."""
+    for position, (limit, offset, size, stride) in enumerate(
+        zip(shape, offsets, sizes, strides, strict=True)
+    ):
+        if limit is None or offset is None:
+            continue
+        last = offset if size is None or stride is None else offset + (size - 1) * stride
+        if max(offset, last) >= limit:
+            return position
+    return None
+
+
+# Tiled loops repeat the same few subviews, and types and attributes are interned.
+@lru_cache(maxsize=256)
+def _check_subview(source: MemRefType, target: MemRefType, *properties: Any) -> None:
+    offsets, sizes, strides = _checked_lists(dict(properties), [source.rank] * 3)
+    check_same_memory(source, target)
+    full = slice_type(source, offsets, sizes, strides)
+    if kept_dimensions(sizes, target.shape) is None or not is_rank_reduction(full, target):
+        raise VerificationError(f"expects the result type '{full}', or a rank-reduced version")
+    if (position := out_of_bounds(source.shape, offsets, sizes, strides)) is not None:
+        raise VerificationError(f"slice along dimension {position} runs out of bounds")
+
+
+class SubView(Slice, name="memref.subview"):
+    """A part of a memref: `SubView(source, [i, 0], [4, n], [1, 1])`.
+
+    The result's type is inferred. Give one to drop dimensions of size 1.
+    """
+
+    source: Value = operand(is_strided)
+
+    syntax = (
+        "$source `` custom<DynamicIndexList>($dynamic_offsets, $static_offsets) "
+        "custom<DynamicIndexList>($dynamic_sizes, $static_sizes) "
+        "custom<DynamicIndexList>($dynamic_strides, $static_strides) "
+        "attr-dict `:` type($source) `to` type($result)"
+    )
+    result_names = "subview"
+
+    def __init__(
+        self,
+        source: Value | Operation,
+        offsets: Indices,
+        sizes: Indices,
+        strides: Indices,
+        type: Type | None = None,
+    ) -> None:
+        fields = _fields(offsets, sizes, strides)
+        if type is None:
+            whole = strided_argument(source)
+            lists = [known_numbers(fields[f"static_{name}"]) for name in _LISTS]
+            if any(len(numbers) != whole.rank for numbers in lists):
+                raise ValueError(f"'{whole}' needs {whole.rank} offsets, sizes and strides")
+            type = slice_type(whole, *lists)
+        super().__init__(source=source, result=type, **fields)
+
+    def _kept_dimensions(self) -> list[int]:
+        """The dimension of the source that each of the result's comes from."""
+        sizes = known_numbers(self.static_sizes)
+        return kept_dimensions(sizes, ranked_type(self.result).shape) or []
+
+    def verify_op(self) -> None:
+        """Check the result's type against the slice, and the slice against the source."""
+        _check_subview(self.source.type, self.result.type, *self.properties.items())
+
+    def interpret(self, interpreter: Interpreter, source: Buffer, *numbers: int) -> Buffer:
+        """Make the view. It is an error to reach beyond the source through it."""
+        offsets, sizes, steps = (
+            evaluate(interpreter, indices) for indices in (self.offsets, self.sizes, self.strides)
+        )
+        for limit, first, size, step in zip(source.shape, offsets, sizes, steps, strict=True):
+            if 0 not in sizes and not (
+                0 <= first < limit and 0 <= first + (size - 1) * step < limit
+            ):
+                raise InterpreterError(
+                    f"the slice {offsets} {sizes} {steps} is out of bounds for the shape "
+                    f"{list(source.shape)}"
+                )
+        kept, strides = self._kept_dimensions(), source._strides
+        return Buffer(
+            source._allocation,
+            [sizes[position] for position in kept],
+            [strides[position] * steps[position] for position in kept],
+            source._offset + sum(map(int.__mul__, offsets, strides)),
+        )
+
+
+class ReinterpretCast(Slice, name="memref.reinterpret_cast"):
+    """A view of the same allocation, with an offset, sizes and strides that ignore the source's."""
+
+    source: Value = operand(ANY_MEMREF)
+
+    syntax = (
+        "$source `to` `offset` `` `:` custom<DynamicIndexList>($dynamic_offsets, $static_offsets) "
+        "`` `,` `sizes` `` `:` custom<DynamicIndexList>($dynamic_sizes, $static_sizes) "
+        "`` `,` `strides` `` `:` custom<DynamicIndexList>($dynamic_strides, $static_strides) "
+        "attr-dict `:` type($source) `to` type($result)"
+    )
+    result_names = "reinterpret_cast"
+
+    def __init__(
+        self,
+        source: Value | Operation,
+        offset: int | Value | Operation,
+        sizes: Indices,
+        strides: Indices,
+        type: Type,
+    ) -> None:
+        super().__init__(source=source, result=type, **_fields([offset], sizes, strides))
+
+    def verify_op(self) -> None:
+        """Check what the result's type says against the lists."""
+        target = ranked_type(self.result)
+        check_same_memory(memref_type(self.source), target)
+        given = _checked_lists(dict(self.properties.items()), [1, target.rank, target.rank])
+        strides, offset = strides_of(target)
+        for name, numbers, typed in zip(
+            _LISTS, given, ([offset], target.shape, strides), strict=True
+        ):
+            if any(
+                known not in (None, number) for known, number in zip(typed, numbers, strict=True)
+            ):
+                raise VerificationError(f"has {name} that differ from those of '{target}'")
+
+    def interpret(self, interpreter: Interpreter, source: Buffer, *numbers: int) -> Buffer:
+        """Make the view."""
+        (offset,), sizes, strides = (
+            evaluate(interpreter, indices) for indices in (self.offsets, self.sizes, self.strides)
+        )
+        return Buffer(source._allocation, sizes, strides, offset)

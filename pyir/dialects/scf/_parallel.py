@@ -1,0 +1,353 @@
+"""The loops whose iterations may run in any order. The interpreter runs them in row-major order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyir.dialects._structure import (
+    Indices,
+    Operands,
+    as_value,
+    check_indices,
+    check_passed,
+    checked_terminator,
+    join_indices,
+    split_indices,
+    types_of,
+)
+from pyir.dialects.scf._loops import counter_values
+from pyir.errors import VerificationError
+from pyir.interpreter import InterpreterError
+from pyir.ir import (
+    ArrayAttr,
+    Block,
+    BlockArgument,
+    DialectAttr,
+    GraphRegion,
+    HasParent,
+    IntegerAttr,
+    NoTerminator,
+    Op,
+    Pure,
+    RankedTensorType,
+    RecursiveEffects,
+    SingleBlock,
+    Terminator,
+    Type,
+    Value,
+    Values,
+    attribute,
+    index,
+    operand,
+    region,
+    regions,
+    results,
+)
+
+if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter, Steps
+    from pyir.text import OpParser, OpPrinter, Regions
+
+
+def _points(interpreter: Interpreter, *limits: Sequence[int | Value]) -> Iterator[list[int]]:
+    """Each point between the bounds. Unlike `itertools.product`, it does not list the axes."""
+    axes = [
+        counter_values(*[n if isinstance(n, int) else interpreter.value_of(n) for n in axis])
+        for axis in zip(*limits, strict=True)
+    ]
+    point = [axis.start for axis in axes]
+    more = all(axes)
+    while more:
+        yield point.copy()
+        for position in reversed(range(len(axes))):
+            point[position] += axes[position].step
+            if point[position] < axes[position].stop:
+                break
+            point[position] = axes[position].start
+        else:
+            more = False
+
+
+def _check_body(body: Block, rank: int, shared: Sequence[Value] = ()) -> None:
+    if types_of(body.arguments) != [index] * rank + types_of(shared):
+        outputs = " and one for each output" if shared else ""
+        raise VerificationError(f"expects its body to have {rank} index arguments{outputs}")
+
+
+class ReduceReturn(
+    Op, name="scf.reduce.return", traits=[Pure, Terminator, HasParent("scf.reduce")]
+):
+    """Gives the combination of the two arguments of a reduction."""
+
+    value: Value
+
+    syntax = "$value attr-dict `:` type($value)"
+
+
+class Reduce(
+    Op,
+    name="scf.reduce",
+    traits=[RecursiveEffects, SingleBlock, Terminator, HasParent("scf.parallel")],
+):
+    """Ends a `Parallel` body. Each value has a block that combines two, with a `ReduceReturn`."""
+
+    values: Values
+    reductions = regions()
+
+    syntax = "(`(` $values^ `:` type($values) `)`)? $reductions attr-dict"
+
+    def __init__(self, values: Operands = ()) -> None:
+        listed = list(map(as_value, values))
+        super().__init__(values=listed, reductions=len(listed))
+        for value, reduction in zip(listed, self.reductions, strict=True):
+            reduction.add_block([value.type] * 2)
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """The block of each reduction."""
+        return tuple([reduction.entry_block for reduction in self.reductions])
+
+    def verify_op(self) -> None:
+        """Check that each value has a reduction of its type."""
+        if len(self.regions) != len(self.operands):
+            raise VerificationError("expects one reduction region for each operand")
+        for value, reduction in zip(self.values, self.reductions, strict=True):
+            returned = checked_terminator(reduction, ReduceReturn).operands
+            check_passed("reduction arguments", reduction.entry_block.arguments, [value] * 2)
+            check_passed("a reduction to return values", returned, [value])
+
+    def interpret(self, interpreter: Interpreter, *values: object) -> tuple[object, ...]:
+        """Pass the values to the loop, which runs the reductions."""
+        return values
+
+
+class Parallel(Op, name="scf.parallel", traits=[RecursiveEffects, SingleBlock]):
+    """A nest of loops over indices. The `body` ends with a `Reduce` of a value for each result."""
+
+    lower_bounds: Values = operand(index)
+    upper_bounds: Values = operand(index)
+    steps: Values = operand(index)
+    init_args: Values
+    results = results(like="init_args")
+    region = region()
+
+    implicit_terminator = Reduce
+
+    def __init__(
+        self,
+        lower_bounds: Operands,
+        upper_bounds: Operands,
+        steps: Operands,
+        init_args: Operands = (),
+    ) -> None:
+        super().__init__(lower_bounds, upper_bounds, steps, init_args)
+        self.region.add_block(types_of(self.steps))
+
+    @property
+    def body(self) -> Block:
+        """The block that each iteration runs."""
+        return self.region.entry_block
+
+    @property
+    def induction_variables(self) -> tuple[BlockArgument, ...]:
+        """The counter of each dimension."""
+        return tuple(self.body.arguments)
+
+    def verify_op(self) -> None:
+        """Check the bounds, the body's arguments and the reductions."""
+        steps = self.steps
+        if not 0 < len(steps) == len(self.lower_bounds) == len(self.upper_bounds):
+            raise VerificationError("needs as many bounds as steps, and at least one of each")
+        for step in steps:
+            if isinstance(known := step.constant_attribute, IntegerAttr) and known.value <= 0:
+                raise VerificationError("constant step operand must be positive")
+        check_passed("reductions", checked_terminator(self.region, Reduce).operands, self.results)
+        _check_body(self.body, len(steps))
+
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> Regions:
+        """Read `(%i) = (%a) to (%b) step (%c) init (%x) -> f32 {...}`."""
+        counters = parser.values("()")
+        for token, field in ("=", "lower_bounds"), ("to", "upper_bounds"), ("step", "steps"):
+            parser.expect(token)
+            parser.set(field, parser.values("()"))
+        initial = parser.values("()") if parser.accept("init") else []
+        types = parser.arrow_types()
+        parser.set("init_args", initial, types)
+        parser.set("results", types)
+        yield parser.region("region", counters, index)
+        parser.attr_dict()
+
+    def print_syntax(self, printer: OpPrinter) -> Regions:
+        """Write what `parse_syntax` reads."""
+        printer.write(" (", self.body.arguments, ") = (", self.lower_bounds, ") to (")
+        printer.write(self.upper_bounds, ") step (", self.steps, ")")
+        if self.init_args:
+            printer.write(" init (", self.init_args, ")")
+        printer.arrow_types(self.results)
+        printer.write(" ")
+        yield printer.region(self.region, arguments=False, keep_terminator=True)
+        printer.attr_dict()
+
+    def interpret(self, interpreter: Interpreter, *operands: object) -> Steps:
+        """Run the body at each point, and reduce what it gives."""
+        totals = list(map(interpreter.value_of, self.init_args))
+        reductions = self.body.operations[-1].regions
+        for point in _points(interpreter, self.lower_bounds, self.upper_bounds, self.steps):
+            values = yield interpreter.enter(self.region, point)
+            for position, reduction in enumerate(reductions):
+                pair = totals[position], values[position]
+                (totals[position],) = yield interpreter.enter(reduction, pair)
+        return totals
+
+
+class InParallel(
+    Op,
+    name="scf.forall.in_parallel",
+    traits=[Pure, Terminator, HasParent("scf.forall"), GraphRegion, NoTerminator, SingleBlock],
+):
+    """Ends a `Forall` body. Its own `body` holds the ops that update the shared outputs."""
+
+    region = region(())
+
+    syntax = "$region attr-dict"
+
+    @property
+    def body(self) -> Block:
+        """The block of updates, which has no terminator."""
+        return self.region.entry_block
+
+
+def _holds_mappings(array: ArrayAttr) -> bool:
+    """An array of device mapping attributes."""
+    return all(isinstance(element, DialectAttr) for element in array)
+
+
+_LIMITS = ("lower_bounds", "upper_bounds", "steps")
+
+
+class Forall(Op, name="scf.forall", traits=[RecursiveEffects, SingleBlock]):
+    """A nest of loops, each iteration on its own thread. The `body` ends with an `InParallel`.
+
+    Bounds and steps are ints or values, and default to starting at 0 and counting by 1.
+    """
+
+    dynamic_lower_bounds: Values = operand(index)
+    dynamic_upper_bounds: Values = operand(index)
+    dynamic_steps: Values = operand(index)
+    static_lower_bounds: Sequence[int] = attribute(name="staticLowerBound")
+    static_upper_bounds: Sequence[int] = attribute(name="staticUpperBound")
+    static_steps: Sequence[int] = attribute(name="staticStep")
+    outputs: Values = operand(RankedTensorType)
+    mapping: ArrayAttr | None = attribute(default=None, check=_holds_mappings)
+    results = results(like="outputs")
+    region = region()
+
+    implicit_terminator = InParallel
+
+    def __init__(
+        self,
+        upper_bounds: Indices,
+        outputs: Operands = (),
+        *,
+        lower_bounds: Indices | None = None,
+        steps: Indices | None = None,
+        mapping: ArrayAttr | None = None,
+    ) -> None:
+        upper = list(upper_bounds)
+        lower = [0] * len(upper) if lower_bounds is None else lower_bounds
+        limits = lower, upper, [1] * len(upper) if steps is None else steps
+        dynamic, static = zip(*map(split_indices, limits), strict=True)
+        super().__init__(*dynamic, *static, outputs, mapping)
+        counters: list[Type] = [index] * len(upper)
+        self.region.add_block(counters + types_of(self.outputs))
+
+    @property
+    def lower_bounds(self) -> tuple[int | Value, ...]:
+        """Where each counter starts."""
+        return join_indices(self.dynamic_lower_bounds, self.static_lower_bounds)
+
+    @property
+    def upper_bounds(self) -> tuple[int | Value, ...]:
+        """What each counter stays below."""
+        return join_indices(self.dynamic_upper_bounds, self.static_upper_bounds)
+
+    @property
+    def steps(self) -> tuple[int | Value, ...]:
+        """What is added to each counter."""
+        return join_indices(self.dynamic_steps, self.static_steps)
+
+    @property
+    def body(self) -> Block:
+        """The block that each iteration runs."""
+        return self.region.entry_block
+
+    @property
+    def induction_variables(self) -> tuple[BlockArgument, ...]:
+        """The counter of each dimension."""
+        return self.body.arguments[: len(self.static_steps)]
+
+    @property
+    def shared_outputs(self) -> tuple[BlockArgument, ...]:
+        """The `outputs`, as the body sees them."""
+        return self.body.arguments[len(self.static_steps) :]
+
+    def verify_op(self) -> None:
+        """Check the bounds, the mapping and the body's arguments."""
+        rank = len(self.static_lower_bounds)
+        check_indices("lower bounds", rank, self.dynamic_lower_bounds, self.static_lower_bounds)
+        check_indices("upper bounds", rank, self.dynamic_upper_bounds, self.static_upper_bounds)
+        check_indices("steps", rank, self.dynamic_steps, self.static_steps)
+        # Masks may accompany the mapping attributes, of which there is one for each dimension.
+        if self.mapping and len(self.mapping) < rank:
+            raise VerificationError("mapping attribute size must match op rank")
+        checked_terminator(self.region, InParallel)
+        _check_body(self.body, rank, self.outputs)
+
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> Regions:
+        """Read `(%i) in (4)` or `(%i) = (0) to (4) step (1)`, then `shared_outs(...) -> ...`."""
+        counters = parser.values("()")
+        limits: list[Any] = []
+        if parser.accept("in"):
+            rank = len(counters)
+            limits += ([], [0] * rank), parser.dynamic_index_list("()"), ([], [1] * rank)
+        else:
+            for token in "=", "to", "step":
+                parser.expect(token)
+                limits.append(parser.dynamic_index_list("()"))
+        for name, (values, numbers) in zip(_LIMITS, limits, strict=True):
+            parser.set(f"dynamic_{name}", values)
+            parser.set(f"static_{name}", numbers)
+        is_sharing = parser.accept("shared_outs")
+        names, outputs = parser.assignments() if is_sharing else ([], [])
+        types = parser.arrow_types() if is_sharing else ()
+        parser.set("outputs", outputs, types)
+        parser.set("results", types)
+        yield parser.region("region", counters + names, (index,) * len(counters) + types)
+        parser.attr_dict()
+
+    def print_syntax(self, printer: OpPrinter) -> Regions:
+        """Write what `parse_syntax` reads."""
+        printer.write(" (", self.induction_variables, ")")
+        lower, upper, steps = self.lower_bounds, self.upper_bounds, self.steps
+        if all(bound == 0 for bound in lower) and all(step == 1 for step in steps):
+            printer.write(" in (", upper, ")")
+        else:
+            printer.write(" = (", lower, ") to (", upper, ") step (", steps, ")")
+        if self.outputs:
+            printer.write(" shared_outs")
+            printer.assignments(self.shared_outputs, self.outputs)
+            printer.write(" -> (", types_of(self.results), ")")
+        printer.write(" ")
+        yield printer.region(self.region, arguments=False, keep_terminator=bool(self.outputs))
+        printer.attr_dict(*[f"static_{name}" for name in _LIMITS])
+
+    def interpret(self, interpreter: Interpreter, *operands: object) -> Steps:
+        """Run the body at each point."""
+        if self.outputs:
+            raise InterpreterError("shared outputs are not supported")
+        for point in _points(interpreter, self.lower_bounds, self.upper_bounds, self.steps):
+            yield interpreter.enter(self.region, point)
+        return ()

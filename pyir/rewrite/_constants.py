@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from numbers import Integral
 
 from pyir._handles import InsertionPoint, Operation, Value
 from pyir._interned import Attribute, Type
@@ -48,9 +47,9 @@ def _as_attribute(value: object, type: Type) -> Attribute:
     if isinstance(value, Attribute):
         return value
     if isinstance(type, IntegerType | IndexType):
-        if not isinstance(value, int | Integral):
+        if not hasattr(value, "__index__"):
             raise TypeError(f"a result of type {type} cannot be {value!r}")
-        return IntegerAttr.wrapping(int(value), type)
+        return IntegerAttr.wrapping(value.__index__(), type)
     if isinstance(type, FloatType):
         return FloatAttr(value, type)  # type: ignore[arg-type]
     if isinstance(type, VectorType | RankedTensorType) and isinstance(value, int | float):

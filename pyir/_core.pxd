@@ -19,7 +19,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint16_t, uint32_t
 
-from pyir._containers cimport PointerMap, Stack
+from pyir._containers cimport Stack
 from pyir._interned cimport DictionaryAttr, Type
 from pyir._opinfo cimport GRAPH_REGION, ISOLATED, REGISTERED, TERMINATOR, OpInfo
 
@@ -28,9 +28,11 @@ cdef enum NodeFlag:
     NAMED = 2            # values and blocks
     IS_ARGUMENT = 4      # values
     HAS_CONTROL = 8      # ops with successors or regions
+    INDEXED = 8          # blocks whose symbols have been looked up
     OWNS_OPERANDS = 16   # ops whose operands outgrew the room they were made with
     ORDERED = 32         # blocks whose ops have valid `order`
     REPEATS_SYMBOL = 64  # blocks
+    HAS_ATTRIBUTES = 64  # ops
     VISITED = 128        # these two are clear whenever Python runs
     DOOMED = 256
     QUEUED = 512         # the greedy driver's; an op keeps its size in the bits above
@@ -53,7 +55,9 @@ cdef struct ValueNode:
 
 
 # A location. `base` is NULL (unknown), a file name (a str) that goes with `line` and `column`,
-# or a Location. Borrowed when passed around, owned inside a node.
+# or a Location. A fused location around one file position leaves that position, as 0:0, to `line`
+# and `column`, so that the ops of a debug scope share it. Borrowed when passed around, owned inside
+# a node.
 cdef struct Place:
     PyObject* base
     uint32_t line
@@ -96,9 +100,7 @@ cdef struct BlockNode:
     OpNode* last
     EdgeNode* first_edge
     ArgumentNode** arguments
-    PointerMap* symbols
     uint32_t argument_count
-    uint32_t argument_capacity
     uint32_t pins
     uint32_t handle
     uint32_t scratch
@@ -114,11 +116,11 @@ cdef struct Control:
 
 
 # One allocation: this, the results, then if HAS_CONTROL a Control, the edges and the regions,
-# and last the operands.
+# and last the operands. What few ops have is kept in side tables, to hold this to 80 bytes:
+# discardable attributes, and operands that outgrew their room.
 cdef struct OpNode:
     OpNode* next
     PyObject* info        # OpInfo
-    Use* operands
     uint32_t operand_count
     uint32_t result_count
     uint32_t scratch
@@ -126,7 +128,6 @@ cdef struct OpNode:
     uint16_t column
     BlockNode* block
     PyObject* properties  # DictionaryAttr
-    PyObject* attributes  # DictionaryAttr
     OpNode* previous
     PyObject* place_base
     uint32_t line
@@ -164,6 +165,16 @@ cdef inline EdgeNode* op_edges(OpNode* op) noexcept:
 
 cdef inline RegionNode* op_regions(OpNode* op) noexcept:
     return <RegionNode*>(op_edges(op) + edge_count(op))
+
+cdef Use* outgrown_operands(OpNode* op) noexcept
+cdef PyObject* op_attributes(OpNode* op) noexcept  # a borrowed DictionaryAttr
+
+cdef inline Use* op_operands(OpNode* op) noexcept:
+    if not op.flags & (HAS_CONTROL | OWNS_OPERANDS):
+        return <Use*>op_control(op)
+    if op.flags & OWNS_OPERANDS:
+        return outgrown_operands(op)
+    return <Use*>(op_regions(op) + op_control(op).region_count)
 
 cdef inline Place op_place(OpNode* op) noexcept:
     return Place(op.place_base, op.line, op.column)
@@ -247,6 +258,7 @@ cdef void set_properties(OpNode* op, DictionaryAttr properties) noexcept
 cdef void set_attributes(OpNode* op, DictionaryAttr attributes) noexcept
 cdef void set_op_place(OpNode* op, Place place) noexcept
 cdef void set_argument_place(ArgumentNode* argument, Place place) noexcept
+cdef void keep_place(Place* owner, Place place) noexcept
 cdef void set_name(void* value_or_block, uint32_t* flags, str name) noexcept
 cdef PyObject* get_name(void* value_or_block) noexcept  # a borrowed str, or NULL
 cdef PyObject* symbol_name(OpNode* op) noexcept         # a borrowed attribute, or NULL

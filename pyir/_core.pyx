@@ -72,23 +72,23 @@ cdef void set_operands(OpNode* op, ValueNode** values, uint32_t count) noexcept:
     cdef uint32_t index
     if count > op.operand_count:
         drop_operands(op)
-        op.operands = <Use*>allocate_zeroed(count, sizeof(Use))
+        map_entry(&operand_table, op)[0] = <size_t>allocate_zeroed(count, sizeof(Use))
         op.flags |= OWNS_OPERANDS
     for index in range(count, op.operand_count):
-        set_use(&op.operands[index], NULL)
+        set_use(&op_operands(op)[index], NULL)
     op.operand_count = count
     for index in range(count):
-        op.operands[index].owner = op
-        set_use(&op.operands[index], values[index])
+        op_operands(op)[index].owner = op
+        set_use(&op_operands(op)[index], values[index])
     forget_layout(op)
 
 
 cdef void drop_operands(OpNode* op) noexcept:
     cdef uint32_t index
     for index in range(op.operand_count):
-        set_use(&op.operands[index], NULL)
+        set_use(&op_operands(op)[index], NULL)
     if op.flags & OWNS_OPERANDS:
-        PyMem_Free(op.operands)
+        PyMem_Free(take_entry(&operand_table, op))
         op.flags &= ~OWNS_OPERANDS
     op.operand_count = 0
 
@@ -242,7 +242,7 @@ cdef ArgumentNode* forwarded_to(Use* use) noexcept:
     cdef OpNode* op = use.owner
     if edge_count(op) == 0 or not lay_out_edges(op):
         return NULL
-    cdef uint32_t position = use - op.operands, low = 0, high = edge_count(op), middle
+    cdef uint32_t position = use - op_operands(op), low = 0, high = edge_count(op), middle
     while high - low > 1:
         middle = (low + high) // 2
         if op_edges(op)[middle].first_operand <= position:
@@ -266,13 +266,13 @@ cdef void set_forwarded(OpNode* op, ValueNode** values, uint32_t* counts) noexce
     for index in range(edge_count(op)):
         edge = &op_edges(op)[index]
         for offset in range(position, edge.first_operand):
-            push(&operands, op.operands[offset].value)
+            push(&operands, op_operands(op)[offset].value)
         for offset in range(counts[index]):
             push(&operands, values[offset])
         values += counts[index]
         position = edge.first_operand + edge.operand_count
     for offset in range(position, op.operand_count):
-        push(&operands, op.operands[offset].value)
+        push(&operands, op_operands(op)[offset].value)
     cdef bint collecting = PyGC_Disable()
     set_properties(op, resized_segments(op, counts))
     if collecting:
@@ -333,7 +333,7 @@ cdef bint prune_forwarded(OpNode* op) noexcept:
             if editable and edge.target.arguments[edge.produced + offset].value.flags & DOOMED:
                 pruned = True
             else:
-                push(&kept, op.operands[edge.first_operand + offset].value)
+                push(&kept, op_operands(op)[edge.first_operand + offset].value)
                 counts[index] += 1
     if pruned:
         set_forwarded(op, <ValueNode**>kept.items, counts)

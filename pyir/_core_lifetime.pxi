@@ -6,7 +6,7 @@
 cdef Stack orphans = new_stack()   # roots that lost their last pin; this stack pins them
 cdef Stack released = new_stack()  # last references, whose dropping might run Python
 cdef Stack frozen = new_stack()
-cdef PointerMap names = new_map()
+cdef PointerMap names = new_map(), attribute_table = new_map(), operand_table = new_map()
 
 
 cdef inline void release(PyObject* reference) noexcept:
@@ -164,11 +164,7 @@ cdef OpNode* new_op(
     op.flags = grains_for(size) << GRAINS_SHIFT
     store(&op.info, <PyObject*>info)
     store(&op.properties, <PyObject*>EMPTY_DICTIONARY)
-    store(&op.attributes, <PyObject*>EMPTY_DICTIONARY)
-    op.operands = <Use*>(<char*>op + head)
     op.operand_count, op.result_count = operands, results
-    for index in range(operands):
-        op.operands[index].owner = op
     for index in range(results):
         op_results(op)[index].index = index
     if successors or regions:
@@ -178,6 +174,8 @@ cdef OpNode* new_op(
             op_edges(op)[index].owner = op
         for index in range(regions):
             op_regions(op)[index].owner = op
+    for index in range(operands):
+        op_operands(op)[index].owner = op
     return op
 
 
@@ -190,10 +188,9 @@ cdef ValueNode* insert_argument(BlockNode* block, uint32_t index, Type type, Pla
     argument.value.flags, argument.block = IS_ARGUMENT, block
     set_type(&argument.value, type)
     set_argument_place(argument, place)
-    if block.argument_count == block.argument_capacity:
-        block.argument_capacity = block.argument_capacity * 2 or 2
+    if not block.argument_count & (block.argument_count - 1):  # the room is a power of two
         block.arguments = <ArgumentNode**>reallocate(
-            block.arguments, block.argument_capacity * sizeof(void*)
+            block.arguments, (2 * <size_t>block.argument_count or 1) * sizeof(void*)
         )
     memmove(
         block.arguments + index + 1,
@@ -241,7 +238,6 @@ cdef void destroy_doomed_arguments(BlockNode* block) noexcept:
 cdef inline void free_op(OpNode* op) noexcept:
     release(op.info)
     release(op.properties)
-    release(op.attributes)
     free_node(op, op.flags >> GRAINS_SHIFT)
 
 
@@ -258,7 +254,7 @@ cdef void kill_op(OpNode* op) noexcept:
     for index in range(op.result_count):
         kill_value(&op_results(op)[index])
     store(&op.properties, <PyObject*>EMPTY_DICTIONARY)
-    store(&op.attributes, <PyObject*>EMPTY_DICTIONARY)
+    set_attributes(op, EMPTY_DICTIONARY)
     store(&op.place_base, NULL)
     op.flags |= DEAD
     forget_layout(op)
@@ -337,9 +333,33 @@ cdef void set_properties(OpNode* op, DictionaryAttr properties) noexcept:
 
 
 cdef void set_attributes(OpNode* op, DictionaryAttr attributes) noexcept:
+    if attributes is EMPTY_DICTIONARY and not op.flags & HAS_ATTRIBUTES:
+        return
     unindex_symbol(op)
-    store(&op.attributes, <PyObject*>attributes)
+    if attributes is EMPTY_DICTIONARY:
+        release(<PyObject*>take_entry(&attribute_table, op))
+        op.flags &= ~HAS_ATTRIBUTES
+    else:
+        store(<PyObject**>map_entry(&attribute_table, op), <PyObject*>attributes)
+        op.flags |= HAS_ATTRIBUTES
     index_symbol(op)
+
+
+cdef PyObject* op_attributes(OpNode* op) noexcept:
+    if op.flags & HAS_ATTRIBUTES:
+        return <PyObject*>map_get(&attribute_table, op)
+    return <PyObject*>EMPTY_DICTIONARY
+
+
+cdef Use* outgrown_operands(OpNode* op) noexcept:
+    return <Use*>map_get(&operand_table, op)
+
+
+cdef void* take_entry(PointerMap* side_table, void* node) noexcept:
+    cdef size_t value = map_remove(side_table, node)
+    if not side_table.size:
+        free_map(side_table)
+    return <void*>value
 
 
 cdef void set_op_place(OpNode* op, Place place) noexcept:
@@ -348,8 +368,12 @@ cdef void set_op_place(OpNode* op, Place place) noexcept:
 
 
 cdef void set_argument_place(ArgumentNode* argument, Place place) noexcept:
-    store(&argument.place.base, place.base)
-    argument.place = place
+    keep_place(&argument.place, place)
+
+
+cdef void keep_place(Place* owner, Place place) noexcept:
+    store(&owner.base, place.base)
+    owner[0] = place
 
 
 cdef void set_name(void* value_or_block, uint32_t* flags, str name) noexcept:
@@ -357,10 +381,8 @@ cdef void set_name(void* value_or_block, uint32_t* flags, str name) noexcept:
         store(<PyObject**>map_entry(&names, value_or_block), <PyObject*>name)
         flags[0] |= NAMED
     elif flags[0] & NAMED:
-        release(<PyObject*>map_remove(&names, value_or_block))
+        release(<PyObject*>take_entry(&names, value_or_block))
         flags[0] &= ~NAMED
-        if not names.size:
-            free_map(&names)
 
 
 cdef PyObject* get_name(void* value_or_block) noexcept:

@@ -165,23 +165,29 @@ cdef bint is_before(OpNode* first, OpNode* second) noexcept:
 
 # Symbols. A block is indexed on the first lookup, and edits keep it so.
 
+cdef PointerMap symbol_tables = new_map()  # from a block to a PointerMap from names to ops
+
+
 cdef PyObject* symbol_name(OpNode* op) noexcept:
     cdef PyObject* name = (<DictionaryAttr>op.properties).find("sym_name")
-    return name if name != NULL else (<DictionaryAttr>op.attributes).find("sym_name")
+    return name if name != NULL else (<DictionaryAttr>op_attributes(op)).find("sym_name")
+
+
+cdef inline PointerMap* symbols_of(BlockNode* block) noexcept:
+    return <PointerMap*>map_get(&symbol_tables, block)
 
 
 cdef void forget_symbols(BlockNode* block) noexcept:
-    if block.symbols != NULL:
-        free_map(block.symbols)
-        PyMem_Free(block.symbols)
-        block.symbols = NULL
-        block.flags &= ~REPEATS_SYMBOL
+    if block.flags & INDEXED:
+        free_map(symbols_of(block))
+        PyMem_Free(take_entry(&symbol_tables, block))
+        block.flags &= ~(INDEXED | REPEATS_SYMBOL)
 
 
 cdef inline void index_symbol(OpNode* op) noexcept:
-    if op.block == NULL or op.block.symbols == NULL or symbol_name(op) == NULL:
+    if op.block == NULL or not op.block.flags & INDEXED or symbol_name(op) == NULL:
         return
-    cdef size_t* entry = map_entry(op.block.symbols, symbol_name(op))
+    cdef size_t* entry = map_entry(symbols_of(op.block), symbol_name(op))
     if entry[0]:
         op.block.flags |= REPEATS_SYMBOL
     else:
@@ -189,19 +195,20 @@ cdef inline void index_symbol(OpNode* op) noexcept:
 
 
 cdef inline void unindex_symbol(OpNode* op) noexcept:
-    if op.block == NULL or op.block.symbols == NULL or symbol_name(op) == NULL:
+    if op.block == NULL or not op.block.flags & INDEXED or symbol_name(op) == NULL:
         return
     if op.block.flags & REPEATS_SYMBOL:
         forget_symbols(op.block)
     else:
-        map_remove(op.block.symbols, symbol_name(op))
+        map_remove(symbols_of(op.block), symbol_name(op))
 
 
 cdef OpNode* find_symbol(BlockNode* block, PyObject* name) noexcept:
     cdef OpNode* op = block.first
-    if block.symbols == NULL:
-        block.symbols = <PointerMap*>allocate_zeroed(1, sizeof(PointerMap))
+    if not block.flags & INDEXED:
+        map_entry(&symbol_tables, block)[0] = <size_t>allocate_zeroed(1, sizeof(PointerMap))
+        block.flags |= INDEXED
         while op != NULL:
             index_symbol(op)
             op = op.next
-    return <OpNode*>map_get(block.symbols, name)
+    return <OpNode*>map_get(symbols_of(block), name)

@@ -11,11 +11,11 @@ from pyir._containers cimport (
 )
 from pyir._core cimport (
     DEAD, DOOMED, IS_ARGUMENT, NAMED, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place,
-    RegionNode, Use, ValueNode, clear_visited, defining_op, destroy_block,
-    destroy_doomed_arguments, destroy_op, edge_count, forwarded_to, get_name, insert_argument,
-    is_editable, is_frozen, is_inside, lay_out_edges, link_block, link_op, new_block, new_op,
-    op_edges, op_place, op_regions, op_results, pin_node, pin_value, prune_forwarded, region_count,
-    replace_uses, set_attributes, set_forwarded, set_name, set_op_place, set_operands,
+    RegionNode, Use, ValueNode, clear_visited, defining_op, destroy_block, destroy_doomed_arguments,
+    destroy_op, edge_count, forwarded_to, get_name, insert_argument, is_editable, is_frozen,
+    is_inside, lay_out_edges, link_block, link_op, new_block, new_op, op_attributes, op_edges,
+    op_operands, op_place, op_regions, op_results, pin_node, pin_value, prune_forwarded,
+    region_count, replace_uses, set_attributes, set_forwarded, set_name, set_op_place, set_operands,
     set_properties, set_target, set_type, set_use, settle, tag_block, tagged_block, unpin_node,
     unpin_value, visit_in_post_order,
 )
@@ -370,7 +370,7 @@ cdef int change_operands(Sink sink, OpNode* op, Stack* values, DictionaryAttr pr
     cdef bint same = values.size == op.operand_count and <PyObject*>properties == op.properties
     check_editable(op)
     for index in range(op.operand_count):
-        same = same and op.operands[index].value == values.items[index]
+        same = same and op_operands(op)[index].value == values.items[index]
     if not same:
         set_operands(op, <ValueNode**>values.items, values.size)
         set_properties(op, properties)
@@ -403,8 +403,9 @@ cdef int change_edge(Sink sink, EdgeNode* edge, BlockNode* target, Stack* values
     cdef bint same = edge.target == target and values.size == edge.operand_count
     if values.size == edge.operand_count:
         for offset in range(values.size):
-            same = same and op.operands[edge.first_operand + offset].value == values.items[offset]
-            set_use(&op.operands[edge.first_operand + offset], <ValueNode*>values.items[offset])
+            use = &op_operands(op)[edge.first_operand + offset]
+            same = same and use.value == values.items[offset]
+            set_use(use, <ValueNode*>values.items[offset])
     else:
         resize_edge(edge, values)
     if not same:
@@ -426,7 +427,7 @@ cdef void resize_edge(EdgeNode* edge, Stack* values) noexcept:
             if other == edge:
                 push(&forwarded, values.items[offset])
             else:
-                push(&forwarded, op.operands[other.first_operand + offset].value)
+                push(&forwarded, op_operands(op)[other.first_operand + offset].value)
     set_forwarded(op, <ValueNode**>forwarded.items, counts)
     PyMem_Free(counts)
     free_stack(&forwarded)
@@ -436,7 +437,7 @@ cdef int change_dictionaries(
     Sink sink, OpNode* op, DictionaryAttr properties, DictionaryAttr attributes
 ) except -1:
     check_editable(op)
-    if <PyObject*>properties != op.properties or <PyObject*>attributes != op.attributes:
+    if <PyObject*>properties != op.properties or <PyObject*>attributes != op_attributes(op):
         set_properties(op, properties)
         set_attributes(op, attributes)
         report(sink, OP_MODIFIED, op, NULL)

@@ -12,7 +12,7 @@ cdef OpNode* copy_shell(OpNode* op, PointerMap* copies) noexcept:
     cdef uint32_t index
     cdef ValueNode* result
     set_properties(copy, <DictionaryAttr>op.properties)
-    set_attributes(copy, <DictionaryAttr>op.attributes)
+    set_attributes(copy, <DictionaryAttr>op_attributes(op))
     set_op_place(copy, op_place(op))
     for index in range(op.result_count):
         result = &op_results(copy)[index]
@@ -73,9 +73,8 @@ cdef OpNode* clone_op(OpNode* op, PointerMap* copies) noexcept:
         copy = <OpNode*>pop(&pairs)
         op = <OpNode*>pop(&pairs)
         for index in range(op.operand_count):
-            set_use(
-                &copy.operands[index], <ValueNode*>copy_or_same(copies, op.operands[index].value)
-            )
+            value = <ValueNode*>copy_or_same(copies, op_operands(op)[index].value)
+            set_use(&op_operands(copy)[index], value)
         for index in range(edge_count(op)):
             set_target(
                 &op_edges(copy)[index], <BlockNode*>copy_or_same(copies, op_edges(op)[index].target)

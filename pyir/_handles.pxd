@@ -94,7 +94,7 @@ cdef Value read_operand(OpNode* op, uint32_t position)
 cdef Block read_successor(OpNode* op, uint32_t position)
 
 cdef Value as_value(object value)  # a value, or the result of a one-result op; runs no Python
-cdef Place place_of(Location location) noexcept  # borrows from `location`, which may be None
+cdef Place place_of(Location location) noexcept  # of None too; good until the next call
 cdef Location location_at(Place place)           # allocates a tuple
 
 # A ContextVar that holds (InsertionPoint or None, Location or None, the previous such tuple).

@@ -16,11 +16,11 @@ from pyir._containers cimport (
 from pyir._core cimport (
     DEAD, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
     ValueNode, block_parent, defining_op, edge_count, find_symbol, get_name, insert_argument,
-    is_before, is_graph_region, is_inside, lay_out_edges, new_block, new_op, next_op_into, op_edges,
-    op_place, op_regions, op_results, op_traits, parent_op, pin_block, pin_op, pin_value,
-    region_count, set_attributes, set_forwarded, set_name, set_op_place, set_properties, set_target,
-    set_type, set_use, settle, successor_count, tag_block, unlink_op, unpin_block, unpin_op,
-    unpin_value, value_block,
+    is_before, is_graph_region, is_inside, keep_place, lay_out_edges, new_block, new_op,
+    next_op_into, op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits,
+    parent_op, pin_block, pin_op, pin_value, region_count, set_attributes, set_forwarded, set_name,
+    set_op_place, set_properties, set_target, set_type, set_use, settle, successor_count, tag_block,
+    unlink_op, unpin_block, unpin_op, unpin_value, value_block,
 )
 from pyir._edits cimport (
     OP_MODIFIED, Sink, add_argument, change_dictionaries, change_edge, change_operand,
@@ -47,6 +47,8 @@ cdef extern from "Python.h":
         return handle;
     }
     """
+    int PyGC_Disable()
+    int PyGC_Enable()
     object new_handle "pyir_new_handle"(PyTypeObject* base, object cls, object arguments)
 
 cdef Stack slots = new_stack()
@@ -178,11 +180,11 @@ cdef RegionNode* live_region(Region region) except NULL:
 
 
 cdef Value read_operand(OpNode* op, uint32_t position):
-    if op.operands[position].value == NULL:
+    if op_operands(op)[position].value == NULL:
         raise ErasedError(
             f"the definition of operand {position} of '{(<OpInfo>op.info).name}' is gone"
         )
-    return value_handle(op.operands[position].value)
+    return value_handle(op_operands(op)[position].value)
 
 
 cdef Block read_successor(OpNode* op, uint32_t position):
@@ -192,15 +194,38 @@ cdef Block read_successor(OpNode* op, uint32_t position):
 
 
 cdef Place place_of(Location location) noexcept:
-    cdef tuple parameters
     if location is None or location is hooks.unknown_location:
         return Place(NULL, 0, 0)
+    cdef tuple parameters = location._parameters
+    cdef Place place
     if type(location) is hooks.file_location:
-        parameters = location._parameters
         if 0 <= parameters[1] <= UINT32_MAX and 0 <= parameters[2] <= UINT16_MAX:
             name = parameters[0]
             return Place(<PyObject*>name, <uint32_t>parameters[1], <uint16_t>parameters[2])
+    elif type(location) is hooks.fused_location and len(parameters) == 2:
+        if type(parameters[1]) is hooks.file_location:
+            place = place_of(<Location>parameters[1])
+            if place.line or place.column:
+                return place_in_scope(parameters[0], place)
     return Place(<PyObject*>location, 0, 0)
+
+
+cdef Place latest_scope = Place(NULL, 0, 0)  # owned, so that `place_of` can lend it
+
+
+cdef Place place_in_scope(object metadata, Place place) noexcept:
+    cdef bint collecting = PyGC_Disable()
+    scope = fused_at(metadata, <object>place.base, 0, 0)
+    if collecting:
+        PyGC_Enable()
+    place.base = <PyObject*>scope
+    keep_place(&latest_scope, place)
+    return place
+
+
+cdef Location fused_at(object metadata, object filename, uint32_t line, uint16_t column):
+    position = intern(hooks.file_location, (filename, line, column))
+    return <Location>intern(hooks.fused_location, (metadata, position))
 
 
 cdef Location location_at(Place place):
@@ -209,7 +234,10 @@ cdef Location location_at(Place place):
     base = <object>place.base
     if type(base) is str:
         return <Location>intern(hooks.file_location, (base, place.line, place.column))
-    return <Location>base
+    if not place.line and not place.column:
+        return <Location>base
+    metadata, start = (<Location>base)._parameters
+    return fused_at(metadata, (<Location>start)._parameters[0], place.line, place.column)
 
 
 cdef tuple type_tuple(object types):

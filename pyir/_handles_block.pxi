@@ -383,7 +383,7 @@ def extend_edges(Operation op not None, extra):
     for position in range(edge_count(node)):
         edge, added = &op_edges(node)[position], &(<ValueList>lists[position]).stack
         for offset in range(edge.operand_count):
-            push(&forwarded, node.operands[edge.first_operand + offset].value)
+            push(&forwarded, op_operands(node)[edge.first_operand + offset].value)
         for offset in range(added.size):
             push(&forwarded, added.items[offset])
         counts[position] = edge.operand_count + added.size

@@ -39,7 +39,7 @@ cdef class Operation:
         cdef OpNode* node = new_op(info, nodes.size, len(types), len(targets), regions)
         cdef uint32_t position
         for position in range(node.operand_count):
-            set_use(&node.operands[position], <ValueNode*>nodes.items[position])
+            set_use(&op_operands(node)[position], <ValueNode*>nodes.items[position])
         for position in range(node.result_count):
             set_type(&op_results(node)[position], <Type>types[position])
         for position in range(edge_count(node)):
@@ -284,7 +284,7 @@ cdef Operation clone_with(Operation op, dict mapping):
         else:
             stand_in = as_value(stand_in)
             if position < live_op(user).operand_count:
-                change_operand(None, &user.node.operands[position], live_value(<Value>stand_in))
+                change_operand(None, &op_operands(user.node)[position], live_value(<Value>stand_in))
     mapping.update(zip(inside[::2], inside[1::2]))
     return copy
 
@@ -303,8 +303,8 @@ cdef int list_correspondence(
             inside.append(value_handle(&op_results(op)[index]))
             inside.append(value_handle(&op_results(copy)[index]))
         for index in range(op.operand_count):
-            value = op.operands[index].value
-            if value != NULL and value == copy.operands[index].value:
+            value = op_operands(op)[index].value
+            if value != NULL and value == op_operands(copy)[index].value:
                 outside.append(op_handle(copy))
                 outside.append(index)
                 outside.append(value_handle(value))

@@ -55,7 +55,7 @@ cdef Attribute constant_of(ValueNode* value):
         return None
     cdef PyObject* found = (<DictionaryAttr>op.properties).find("value")
     if found == NULL:
-        found = (<DictionaryAttr>op.attributes).find("value")
+        found = (<DictionaryAttr>op_attributes(op)).find("value")
     return None if found == NULL else <Attribute>found
 
 
@@ -175,7 +175,7 @@ cdef class Value:
         cdef list found = []
         cdef Use* use = live_value(self).first_use
         while use != NULL:
-            found.append(operand_use(op_handle(use.owner), use - use.owner.operands))
+            found.append(operand_use(op_handle(use.owner), use - op_operands(use.owner)))
             use = use.next
         found.reverse()
         return found

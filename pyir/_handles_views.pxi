@@ -144,7 +144,7 @@ cdef class View:
         cdef OpNode* op = (<Operation>self.owner).node
         if self.kind == OPERANDS:
             item = as_value(item)
-            change_operand(sink, &op.operands[position], live_value(<Value>item))
+            change_operand(sink, &op_operands(op)[position], live_value(<Value>item))
         else:
             change_successor(sink, &op_edges(op)[position], live_block(<Block?>item))
         finish(sink)
@@ -211,13 +211,13 @@ cdef class AttributeMap:
 
     cdef DictionaryAttr read(self):
         cdef OpNode* node = live_op(self.op)
-        return <DictionaryAttr>(node.properties if self.inherent else node.attributes)
+        return <DictionaryAttr>(node.properties if self.inherent else op_attributes(node))
 
     cdef int write(self, DictionaryAttr entries) except -1:
         cdef Sink sink = sink_for(None)
         cdef OpNode* node = live_op(self.op)
         if self.inherent:
-            change_dictionaries(sink, node, entries, <DictionaryAttr>node.attributes)
+            change_dictionaries(sink, node, entries, <DictionaryAttr>op_attributes(node))
         else:
             change_dictionaries(sink, node, <DictionaryAttr>node.properties, entries)
         return finish(sink)

@@ -47,6 +47,7 @@ cdef class Hooks:
     cdef public object reduce_attribute    # (Type | Attribute) -> what __reduce__ returns
     cdef public Location unknown_location
     cdef public type file_location         # its parameters are (filename, line, column)
+    cdef public type fused_location        # its parameters are (metadata, *locations)
     cdef public type dense_array           # its parameters are (element type, native-order bytes)
     cdef public Type i32
     cdef public object op_text             # (op, **options) -> str

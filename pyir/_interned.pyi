@@ -48,6 +48,7 @@ class Hooks:
     reduce_attribute: Callable[[Any], tuple[Any, ...]]
     unknown_location: Location
     file_location: type[Location]
+    fused_location: type[Location]
     dense_array: type[Attribute]
     i32: Type
     op_text: Callable[..., str]

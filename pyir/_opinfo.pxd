@@ -46,7 +46,7 @@ cdef struct Span:
 @cython.no_gc
 cdef class Groups:
     cdef readonly bytes kinds        # a GroupKind for each group
-    cdef readonly str sizes_name     # the property with each group's size; None if one at most varies
+    cdef readonly str sizes_name     # the property with the sizes; None if one group at most varies
     cdef readonly tuple inner_names  # for each group, the property that divides it further, or None
     cdef uint32_t count
     cdef int varying                 # the one group whose size varies, or -1

@@ -4,8 +4,8 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
-    OpNode, edge_count, freeze, might_be_terminator, next_op_into, next_op_over, op_results,
-    op_traits, thaw,
+    OpNode, edge_count, freeze, might_be_terminator, next_op_into, next_op_over, op_attributes,
+    op_results, op_traits, thaw,
 )
 from pyir._handles cimport Operation, block_handle, live_op, op_handle
 from pyir._interned cimport EMPTY_DICTIONARY, DictionaryAttr
@@ -25,7 +25,7 @@ cdef int own_effects(OpNode* op) except -1:
     if (<OpInfo>op.info).effects_hook is None:
         return (<OpInfo>op.info).effects
     cdef bint shared = (
-        op_traits(op) & EFFECTS_FROM_PROPERTIES and op.attributes == <PyObject*>EMPTY_DICTIONARY
+        op_traits(op) & EFFECTS_FROM_PROPERTIES and op_attributes(op) == <PyObject*>EMPTY_DICTIONARY
     )
     if shared and (<DictionaryAttr>op.properties).effects_owner == (<OpInfo>op.info).serial:
         return (<DictionaryAttr>op.properties).effects

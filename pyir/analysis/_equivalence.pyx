@@ -5,8 +5,8 @@ from libc.stdint cimport uint32_t
 
 from pyir._containers cimport PointerMap, free_map, map_entry, map_get, new_map
 from pyir._core cimport (
-    BlockNode, OpNode, Place, edge_count, next_op_into, op_edges, op_place, op_regions, op_results,
-    op_traits, region_count,
+    BlockNode, OpNode, Place, edge_count, next_op_into, op_attributes, op_edges, op_operands,
+    op_place, op_regions, op_results, op_traits, region_count,
 )
 from pyir._handles cimport Operation, live_op
 from pyir._interned cimport hooks
@@ -50,7 +50,7 @@ cdef inline bint same_shell(OpNode* first, OpNode* second, int flags) noexcept:
     if (
         first.info != second.info
         or first.properties != second.properties
-        or first.attributes != second.attributes
+        or op_attributes(first) != op_attributes(second)
         or first.operand_count != second.operand_count
         or first.result_count != second.result_count
         or edge_count(first) != edge_count(second)
@@ -106,8 +106,8 @@ cdef inline bint same_operand(
     Pairing* pairing, OpNode* first, uint32_t left, OpNode* second, uint32_t right
 ) noexcept:
     return (
-        identity(pairing, &pairing.first, first.operands[left].value)
-        == identity(pairing, &pairing.second, second.operands[right].value)
+        identity(pairing, &pairing.first, op_operands(first)[left].value)
+        == identity(pairing, &pairing.second, op_operands(second)[right].value)
     )
 
 
@@ -121,10 +121,10 @@ cdef bint same_operands_in_any_order(Pairing* pairing, OpNode* first, OpNode* se
     cdef size_t key
     cdef bint same = True
     for index in range(first.operand_count):
-        key = identity(pairing, &pairing.first, first.operands[index].value)
+        key = identity(pairing, &pairing.first, op_operands(first)[index].value)
         map_entry(&counts, <void*>key)[0] += 1
     for index in range(second.operand_count):
-        key = identity(pairing, &pairing.second, second.operands[index].value)
+        key = identity(pairing, &pairing.second, op_operands(second)[index].value)
         same = same and map_get(&counts, <void*>key) != 0
         map_entry(&counts, <void*>key)[0] -= 1
     free_map(&counts)
@@ -168,7 +168,7 @@ cdef bint are_equivalent(OpNode* first, OpNode* second, PointerMap* stand_ins, i
 cdef inline bint uses_itself(OpNode* op) noexcept:
     cdef uint32_t index
     for index in range(op.operand_count):
-        if op_results(op) <= op.operands[index].value < op_results(op) + op.result_count:
+        if op_results(op) <= op_operands(op)[index].value < op_results(op) + op.result_count:
             return True
     return False
 

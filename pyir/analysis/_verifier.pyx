@@ -16,9 +16,9 @@ from pyir._containers cimport (
     pop, push, reallocate,
 )
 from pyir._core cimport (
-    DEAD, ORDERED, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op,
-    edge_count, freeze, is_before, is_graph_region, lay_out_edges, might_be_terminator,
-    op_edges, op_regions, op_results, op_traits, parent_op, region_count, root_of, settle,
+    DEAD, ORDERED, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op, edge_count,
+    freeze, is_before, is_graph_region, lay_out_edges, might_be_terminator, op_attributes, op_edges,
+    op_operands, op_regions, op_results, op_traits, parent_op, region_count, root_of, settle,
     symbol_name, tag_block, thaw, value_block,
 )
 from pyir._handles cimport Operation, live_op, op_handle
@@ -165,7 +165,7 @@ cdef class Verifier:
         cdef BlockNode* block
         cdef size_t level
         for index in range(op.operand_count):
-            value = op.operands[index].value
+            value = op_operands(op)[index].value
             block = value_block(value)
             if block == NULL:
                 return refuse(op, f"operand #{index} is the result of an op that is in no block")

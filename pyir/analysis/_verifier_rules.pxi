@@ -15,7 +15,7 @@ cdef int check_links(OpNode* op) except -1:
     ):
         return refuse(op, "is not linked into its block")
     for index in range(op.operand_count):
-        use = &op.operands[index]
+        use = &op_operands(op)[index]
         if use.value == NULL or use.value.flags & DEAD:
             return refuse(op, f"operand #{index} is null: its definition is gone")
         if use.owner != op or use.back[0] != use or (
@@ -85,7 +85,7 @@ cdef int check_edges(OpNode* op) except -1:
                 f"#{index}, but target block has {edge.target.argument_count}",
             )
         for offset in range(edge.operand_count):
-            value = op.operands[edge.first_operand + offset].value
+            value = op_operands(op)[edge.first_operand + offset].value
             if value.type != edge.target.arguments[edge.produced + offset].value.type:
                 given = <object>value.type
                 expected = <object>edge.target.arguments[edge.produced + offset].value.type
@@ -128,7 +128,7 @@ cdef int check_symbol(OpNode* op, bint name_was_checked) except -1:
         return refuse(op, "requires string attribute 'sym_name'")
     cdef PyObject* visibility = (<DictionaryAttr>op.properties).find("sym_visibility")
     if visibility == NULL:
-        visibility = (<DictionaryAttr>op.attributes).find("sym_visibility")
+        visibility = (<DictionaryAttr>op_attributes(op)).find("sym_visibility")
     if visibility != NULL and <object>visibility not in VISIBILITIES:
         return refuse(
             op,

@@ -13,8 +13,9 @@ from pyir._containers cimport (
 )
 from pyir._core cimport (
     DEAD, VISITED, BlockNode, OpNode, RegionNode, ValueNode, clear_visited, is_graph_region,
-    next_op_into, op_regions, pin_node, post_order as list_in_post_order, region_count, settle,
-    successor_count, successor_in_region, tag_block, unpin_node, value_block,
+    next_op_into, op_operands, op_regions, pin_node, region_count, settle, successor_count,
+    successor_in_region, tag_block, unpin_node, value_block,
+    post_order as list_in_post_order,
 )
 from pyir._handles cimport (
     Block, Operation, Region, block_handle, live_block, live_op, live_region, op_handle,

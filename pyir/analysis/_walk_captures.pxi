@@ -40,8 +40,8 @@ def capturing_operands(Region region not None, Region limit not None):
             op = top = block.first
             while top != NULL:
                 for index in range(op.operand_count):
-                    if op.operands[index].value != NULL:
-                        if is_outside(op.operands[index].value, &sides):
+                    if op_operands(op)[index].value != NULL:
+                        if is_outside(op_operands(op)[index].value, &sides):
                             users.append(op_handle(op))
                             positions.append(index)
                 op = next_op_into(op, top)

@@ -6,9 +6,9 @@ from cpython.object cimport PyObject
 from libc.stdint cimport UINT16_MAX, uint32_t
 
 from pyir._core cimport (
-    DEAD, OpNode, ValueNode, destroy_op, edge_count, freeze, is_frozen, new_op, op_edges,
-    op_regions, op_results, region_count, set_properties, set_target, set_type, set_use, settle,
-    thaw,
+    DEAD, OpNode, ValueNode, destroy_op, edge_count, freeze, is_frozen, new_op, op_attributes,
+    op_edges, op_operands, op_regions, op_results, region_count, set_properties, set_target,
+    set_type, set_use, settle, thaw,
 )
 from pyir._edits cimport (
     Sink, change_dictionaries, change_operand, change_operands, finish,
@@ -191,7 +191,7 @@ cdef int write_attribute(Field field, Operation op, Attribute attribute) except 
     cdef DictionaryAttr old = <DictionaryAttr>live_op(op).properties
     cdef DictionaryAttr properties = old.replace(field.property_name, attribute)
     cdef Sink sink = sink_for(None)
-    change_dictionaries(sink, live_op(op), properties, <DictionaryAttr>op.node.attributes)
+    change_dictionaries(sink, live_op(op), properties, <DictionaryAttr>op_attributes(op.node))
     return finish(sink)
 
 
@@ -199,7 +199,7 @@ cdef int write_operands(Field field, Operation op, ValueList values) except -1:
     cdef Sink sink = sink_for(None)
     cdef Span span = found_span(field, live_op(op))
     if span.count == 1 and len(values.handles) == 1:
-        change_operand(sink, &op.node.operands[span.start], <ValueNode*>values.nodes().items[0])
+        change_operand(sink, &op_operands(op.node)[span.start], <ValueNode*>values.nodes().items[0])
         return finish(sink)
     cdef DictionaryAttr properties = <DictionaryAttr>op.node.properties
     cdef str sizes_name = field.groups.sizes_name
@@ -220,7 +220,7 @@ cdef inline Type type_at(Field field, OpNode* op, uint32_t position):
     if field.kind == RESULT and position < op.result_count:
         value = &op_results(op)[position]
     elif field.kind == OPERAND and position < op.operand_count:
-        value = op.operands[position].value
+        value = op_operands(op)[position].value
     return None if value == NULL else <Type>value.type
 
 

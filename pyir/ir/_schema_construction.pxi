@@ -196,7 +196,7 @@ cdef int assemble(Operation op, OpInfo info, Parts parts, DictionaryAttr propert
         info, len(parts.operands), len(parts.types), len(parts.targets), parts.regions
     )
     for position in range(node.operand_count):
-        set_use(&node.operands[position], live_value(<Value>parts.operands[position]))
+        set_use(&op_operands(node)[position], live_value(<Value>parts.operands[position]))
     for position in range(node.result_count):
         set_type(&op_results(node)[position], <Type>parts.types[position])
     for position in range(edge_count(node)):
@@ -255,7 +255,7 @@ cdef bint assemble_plainly(Operation op, OpInfo info, Schema schema, tuple argum
         return False
     cdef OpNode* node = new_op(info, count, 1, 0, 0)
     for count in range(node.operand_count):
-        set_use(&node.operands[count], operands[count])
+        set_use(&op_operands(node)[count], operands[count])
     set_type(op_results(node), <Type>type)
     set_properties(node, schema.default_properties)
     bind_handle(op, node)

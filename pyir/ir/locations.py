@@ -127,3 +127,4 @@ class DialectLocation(Location):
 
 installed_hooks().unknown_location = UnknownLocation()
 installed_hooks().file_location = FileLocation
+installed_hooks().fused_location = FusedLocation

@@ -20,8 +20,8 @@ from pyir._containers cimport (
 )
 from pyir._core cimport (
     DEAD, BlockNode, OpNode, RegionNode, ValueNode, defining_op, freeze, might_be_isolated,
-    op_place, op_regions, op_results, op_traits, pin_op, region_count, settle, thaw, unpin_op,
-    value_block,
+    op_attributes, op_operands, op_place, op_regions, op_results, op_traits, pin_op, region_count,
+    settle, thaw, unpin_op, value_block,
 )
 from pyir._edits cimport Sink, change_place, erase_op, finish, replace_op
 from pyir._handles cimport Operation, Region, live_region, op_handle, region_handle
@@ -152,7 +152,7 @@ cdef inline uint64_t scatter(uint64_t word, uint64_t salt) noexcept:
 cdef inline uint64_t shell_hash(OpNode* op) noexcept:
     cdef uint64_t hash = mix(mix(0, <size_t>op.info), <size_t>op.properties)
     cdef uint32_t index
-    hash = mix(hash, <size_t>op.attributes)
+    hash = mix(hash, <size_t>op_attributes(op))
     for index in range(op.result_count):
         hash = mix(hash, <size_t>op_results(op)[index].type)
     return hash
@@ -348,7 +348,7 @@ cdef class Search:
         cdef uint32_t index
         for index in range(op.operand_count):
             hash += scatter(
-                <size_t>self.original_of(op.operands[index].value), operand_salt(op, index)
+                <size_t>self.original_of(op_operands(op)[index].value), operand_salt(op, index)
             )
         cdef OpNode* original = find_or_add(
             &self.table, op, scatter(hash, stamp), stamp, &self.originals
@@ -381,7 +381,7 @@ cdef class Search:
         self.tick(op)
         frame.hash += self.power * shell_hash(op)
         for index in range(op.operand_count):
-            value, salt = self.original_of(op.operands[index].value), operand_salt(op, index)
+            value, salt = self.original_of(op_operands(op)[index].value), operand_salt(op, index)
             term = self.power * scatter(<size_t>value, salt)
             frame.hash += term
             block = value_block(value) if value != NULL else NULL

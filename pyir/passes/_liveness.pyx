@@ -7,8 +7,8 @@ from libc.stdint cimport uint32_t
 from pyir._containers cimport Stack, free_stack, pop, push
 from pyir._core cimport (
     IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode,
-    block_parent, defining_op, edge_count, freeze, is_editable, op_edges,
-    op_regions, op_results, parent_op, region_count, thaw,
+    block_parent, defining_op, edge_count, freeze, is_editable, op_edges, op_operands, op_regions,
+    op_results, parent_op, region_count, thaw,
 )
 from pyir._handles cimport Block, Region, block_handle, live_region, op_handle, value_handle
 from pyir._opinfo cimport RECURSIVE_EFFECTS
@@ -185,7 +185,7 @@ cdef class Liveness:
                 edge = argument.block.first_edge
                 while edge != NULL:
                     index = edge.first_operand + argument.value.index - edge.produced
-                    self.mark_value(edge.owner.operands[index].value)
+                    self.mark_value(op_operands(edge.owner)[index].value)
                     edge = edge.next
 
     cdef inline void mark_operands(self, OpNode* op) noexcept:
@@ -198,14 +198,14 @@ cdef class Liveness:
             if edge.target == NULL or not edge.target.argument_count or not is_editable(edge):
                 continue
             for offset in range(position, edge.first_operand):
-                self.mark_value(op.operands[offset].value)
+                self.mark_value(op_operands(op)[offset].value)
             for offset in range(edge.operand_count):
                 argument = &edge.target.arguments[edge.produced + offset].value
                 if not self.is_dead_argument(argument):
-                    self.mark_value(op.operands[edge.first_operand + offset].value)
+                    self.mark_value(op_operands(op)[edge.first_operand + offset].value)
             position = edge.first_operand + edge.operand_count
         for offset in range(position, op.operand_count):
-            self.mark_value(op.operands[offset].value)
+            self.mark_value(op_operands(op)[offset].value)
 
     cdef void keep_what_outsiders_use(self) noexcept:
         """A detached op, such as a clone, may use a value here."""

@@ -4,8 +4,8 @@ from libc.stdint cimport uint32_t
 
 from pyir._containers cimport Stack, free_stack, new_stack
 from pyir._core cimport (
-    VISITED, BlockNode, OpNode, RegionNode, clear_visited, next_op_into, op_traits, value_block,
-    visit_in_post_order,
+    VISITED, BlockNode, OpNode, RegionNode, clear_visited, next_op_into, op_operands, op_traits,
+    value_block, visit_in_post_order,
 )
 from pyir._handles cimport Region, block_handle, live_region
 from pyir._opinfo cimport TAKES_BLOCK_ADDRESS
@@ -63,7 +63,8 @@ cdef void keep_definitions(OpNode* root, RegionNode* region, Stack* reached) noe
     cdef uint32_t index
     while op != NULL:
         for index in range(op.operand_count):
-            home = value_block(op.operands[index].value) if op.operands[index].value else NULL
+            value = op_operands(op)[index].value
+            home = value_block(value) if value != NULL else NULL
             if home != NULL and home.region == region:
                 visit_in_post_order(home, reached)
         op = next_op_into(op, root)

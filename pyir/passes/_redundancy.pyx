@@ -12,7 +12,8 @@ from libc.stdint cimport uint32_t
 
 from pyir._containers cimport Stack, allocate_zeroed, free_stack, new_stack, pop, push
 from pyir._core cimport (
-    IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, RegionNode, ValueNode, is_editable, post_order,
+    IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, RegionNode, ValueNode, is_editable, op_operands,
+    post_order,
 )
 from pyir._handles cimport Region, live_region, value_handle
 
@@ -128,7 +129,8 @@ cdef class Search:
             candidate.witness = NULL
         while candidate.cursor != NULL:
             edge = candidate.cursor
-            value = edge.owner.operands[edge.first_operand + argument.index - edge.produced].value
+            forwarded = op_operands(edge.owner) + edge.first_operand
+            value = forwarded[argument.index - edge.produced].value
             if value == NULL:
                 return
             value = self.resolve(value)

@@ -17,11 +17,11 @@ from pyir._containers cimport (
     new_counters, new_map, new_stack, pop, push,
 )
 from pyir._core cimport (
-    DEAD, IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
-    ValueNode, defining_op, edge_count, insert_argument, is_frozen, lay_out_edges, op_edges,
-    op_place, op_regions, op_results, op_traits, pin_block, pin_op, pin_value, region_count,
-    set_forwarded, set_target, set_use, settle, tag_block, unpin_block, unpin_op, unpin_value,
-    value_block,
+    DEAD, IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use, ValueNode,
+    defining_op, edge_count, insert_argument, is_frozen, lay_out_edges, op_attributes, op_edges,
+    op_operands, op_place, op_regions, op_results, op_traits, pin_block, pin_op, pin_value,
+    region_count, set_forwarded, set_target, set_use, settle, tag_block, unpin_block, unpin_op,
+    unpin_value, value_block,
 )
 from pyir._edits cimport (
     ARGUMENT_INSERTED, EDGE_RETARGETED, Sink, check_editable, erase_together, finish, report,
@@ -244,7 +244,7 @@ cdef class BlockMerger:
             edge = &op_edges(op)[index]
             counts[index] = edge.operand_count if payable else 0
             for offset in range(counts[index]):
-                push(&forwarded, op.operands[edge.first_operand + offset].value)
+                push(&forwarded, op_operands(op)[edge.first_operand + offset].value)
             values = <Stack*>map_remove(&self.owed, edge)
             if values == NULL:
                 continue
@@ -309,7 +309,7 @@ cdef class BlockMerger:
             if op_traits(use.owner) & FIXED_OPERANDS:
                 difference = <Difference>found[<size_t>comparison.slots.items[index + 1]]
                 difference.guarded_ops.append(op_handle(use.owner))
-                difference.guarded_positions.append(use - use.owner.operands)
+                difference.guarded_positions.append(use - op_operands(use.owner))
         if found:
             list_picky_branches(&comparison.blocks, picky)
         return found

@@ -44,7 +44,7 @@ cdef bint number_ops(BlockNode* block) noexcept:
             if is_used_outside(&op_results(op)[index], block):
                 return False
         for index in range(op.operand_count):
-            if op.operands[index].value == NULL:
+            if op_operands(op)[index].value == NULL:
                 return False
         op.scratch, position, op = position, position + 1, op.next
     return True
@@ -61,10 +61,11 @@ cdef uint64_t fingerprint(BlockNode* block, uint32_t* weight) noexcept:
     for index in range(block.argument_count):
         state = mix(state, <size_t>block.arguments[index].value.type)
     while op != NULL:
-        state = mix(mix(mix(state, <size_t>op.info), <size_t>op.properties), <size_t>op.attributes)
+        state = mix(mix(state, <size_t>op.info), <size_t>op.properties)
+        state = mix(state, <size_t>op_attributes(op))
         state = mix(state, <uint64_t>op.operand_count << 32 | region_count(op))
         for index in range(op.operand_count):
-            value = op.operands[index].value
+            value = op_operands(op)[index].value
             state = mix(mix(state, <size_t>value.type), inner_position(value, block))
         for index in range(op.result_count):
             state = mix(state, <size_t>op_results(op)[index].type)
@@ -82,7 +83,7 @@ cdef bint ops_match(OpNode* left, OpNode* right) noexcept:
     if (
         left.info != right.info
         or left.properties != right.properties
-        or left.attributes != right.attributes
+        or op_attributes(left) != op_attributes(right)
         or left.operand_count != right.operand_count
         or left.result_count != right.result_count
         or edge_count(left) != edge_count(right)
@@ -90,7 +91,7 @@ cdef bint ops_match(OpNode* left, OpNode* right) noexcept:
     ):
         return False
     for index in range(left.operand_count):
-        first, second = left.operands[index].value, right.operands[index].value
+        first, second = op_operands(left)[index].value, op_operands(right)[index].value
         if first.type != second.type:
             return False
         if inner_position(first, left.block) != inner_position(second, right.block):
@@ -208,7 +209,7 @@ cdef class Comparison:
         while ops.items[0] != NULL:
             op = <OpNode*>ops.items[0]
             for index in range(op.operand_count):
-                if value_block(op.operands[index].value) != op.block:
+                if value_block(op_operands(op)[index].value) != op.block:
                     self.add_slot(<OpNode**>ops.items, index, &known)
             for member in range(ops.size):
                 ops.items[member] = (<OpNode*>ops.items[member]).next
@@ -220,20 +221,21 @@ cdef class Comparison:
         cdef uint64_t key = 0
         cdef bint differs = False
         for member in range(count):
-            differs |= ops[member].operands[index].value != ops[0].operands[index].value
-            key = mix(key, <size_t>ops[member].operands[index].value)
+            differs |= op_operands(ops[member])[index].value != op_operands(ops[0])[index].value
+            key = mix(key, <size_t>op_operands(ops[member])[index].value)
         if not differs:
             return
         cdef size_t* column = map_entry(known, <void*>(key | 1))  # counts from 1
         for member in range(count):
-            if column[0] and self.value(column[0] - 1, member) != ops[member].operands[index].value:
+            value = op_operands(ops[member])[index].value
+            if column[0] and self.value(column[0] - 1, member) != value:
                 column[0] = 0
         if not column[0]:
             for member in range(count):
-                push(&self.values, ops[member].operands[index].value)
+                push(&self.values, op_operands(ops[member])[index].value)
             self.columns += 1
             column[0] = self.columns
-        push(&self.slots, &ops[0].operands[index])
+        push(&self.slots, &op_operands(ops[0])[index])
         push(&self.slots, <void*>(column[0] - 1))
 
     cdef void add_arguments(self, Stack* arguments, Stack* modified) noexcept:

@@ -28,8 +28,8 @@ cdef inline bint is_constant_like(ValueNode* value) noexcept:
 cdef bint has_constant_on_left(OpNode* op) noexcept:
     cdef uint32_t index
     for index in range(1, op.operand_count if op_traits(op) & COMMUTATIVE else 0):
-        if is_constant_like(op.operands[index - 1].value):
-            if not is_constant_like(op.operands[index].value):
+        if is_constant_like(op_operands(op)[index - 1].value):
+            if not is_constant_like(op_operands(op)[index].value):
                 return True
     return False
 
@@ -85,7 +85,7 @@ cdef class Tracker(Sink):
         cdef uint32_t index
         cdef ValueNode* value
         for index in range(op.operand_count):
-            value = op.operands[index].value
+            value = op_operands(op)[index].value
             if value == NULL or defining_op(value) == NULL or defining_op(value) == op:
                 continue
             if has_one_other_user_at_most(value, op):

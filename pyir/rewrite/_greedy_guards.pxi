@@ -85,7 +85,7 @@ cdef Items find_items(OpNode* op, object key, FieldKind usual) noexcept:
 
 cdef inline ValueNode* value_at(OpNode* op, Items items, uint32_t offset) noexcept:
     if items.kind == OPERAND:
-        return op.operands[items.start + offset].value
+        return op_operands(op)[items.start + offset].value
     return &op_results(op)[items.start + offset] if items.kind == RESULT else NULL
 
 
@@ -101,7 +101,7 @@ cdef inline PyObject* constant_of(ValueNode* value) noexcept:
     if op == NULL or not op_traits(op) & CONSTANT_LIKE:
         return NULL
     cdef PyObject* found = (<DictionaryAttr>op.properties).find("value")
-    return found if found != NULL else (<DictionaryAttr>op.attributes).find("value")
+    return found if found != NULL else (<DictionaryAttr>op_attributes(op)).find("value")
 
 
 cdef bint is_of_kind(OpNode* op, tuple kinds) noexcept:
@@ -161,7 +161,7 @@ cdef bint block_uses(BlockNode* block, ValueNode* value) noexcept:
         if use.owner.block == block:
             return True
         for index in range(op.operand_count):
-            if op.operands[index].value == value:
+            if op_operands(op)[index].value == value:
                 return True
         use, op = use.next, op.next
     return False
@@ -184,7 +184,7 @@ cdef inline bint has_one_edge(BlockNode* block) noexcept:
 
 cdef bint is_entered_on(BlockNode* block, ValueNode* value) noexcept:
     cdef OpNode* branch = block.first_edge.owner if has_one_edge(block) else NULL
-    return branch != NULL and branch.operand_count and branch.operands[0].value == value
+    return branch != NULL and branch.operand_count and op_operands(branch)[0].value == value
 
 
 cdef bint has_one_predecessor(BlockNode* block) noexcept:

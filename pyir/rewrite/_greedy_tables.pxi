@@ -84,9 +84,9 @@ cdef inline bint is_constant_op(OpNode* op) noexcept:
 
 cdef inline PyObject* telling_attributes(OpNode* op) noexcept:
     """The discardable attributes count only where the value may be among them."""
-    if op.attributes == <PyObject*>EMPTY_DICTIONARY:
+    if op_attributes(op) == <PyObject*>EMPTY_DICTIONARY:
         return NULL
-    return op.attributes if (<DictionaryAttr>op.properties).find("value") == NULL else NULL
+    return op_attributes(op) if (<DictionaryAttr>op.properties).find("value") == NULL else NULL
 
 
 cdef inline void* constant_key(RegionNode* region, OpNode* op) noexcept:

@@ -59,6 +59,7 @@ cdef class AttributeParser(Lexer):
     def __cinit__(self):
         self.forward_locations = {}
         self.distinct_attributes = {}
+        self.alias_mentions = {}
 
     cdef Type parse_type(self):
         cdef const char* start = self.cursor

@@ -19,9 +19,9 @@ from pyir._containers cimport (
 )
 from pyir._core cimport (
     ArgumentNode, BlockNode, OpNode, Place, Use, ValueNode, destroy_block, insert_argument,
-    link_block, link_op, new_block, new_op, op_edges, op_regions, op_results, op_traits,
-    set_argument_place, set_attributes, set_name, set_op_place, set_properties, set_target,
-    set_type, set_use, settle, unlink_op,
+    link_block, link_op, new_block, new_op, op_attributes, op_edges, op_operands, op_regions,
+    op_results, op_traits, set_argument_place, set_attributes, set_name, set_op_place,
+    set_properties, set_target, set_type, set_use, settle, unlink_op,
 )
 from pyir._handles cimport Operation, op_handle, place_of
 from pyir._interned cimport (
@@ -235,7 +235,7 @@ cdef Operation take_root(Parser parser, Frame top, Attribute metadata):
     )
     cdef DictionaryAttr attributes = EMPTY_DICTIONARY
     if stands_alone:
-        attributes = <DictionaryAttr>root.attributes
+        attributes = <DictionaryAttr>op_attributes(root)
     if metadata is not None:
         attributes = attributes.replace(FILE_METADATA, metadata)
     if stands_alone:
@@ -404,7 +404,7 @@ cdef OpNode* create_op(
         set_op_place(op, place_of(<Location>location))
     for index in range(op.operand_count):
         resolve_operand(
-            parser, &op.operands[index], &parser.operands.items[header.operand_base + index],
+            parser, &op_operands(op)[index], &parser.operands.items[header.operand_base + index],
             PyTuple_GET_ITEM(inputs, index),
         )
     if parser.results.size != header.result_base:

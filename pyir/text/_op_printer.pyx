@@ -18,8 +18,9 @@ from pyir._containers cimport (
 )
 from pyir._core cimport (
     NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode, ValueNode, block_parent,
-    edge_count, freeze, get_name, lay_out_edges, next_op_into, op_edges, op_place, op_regions,
-    op_results, op_traits, parent_op, region_count, set_name, settle, tag_block, tagged_block, thaw,
+    edge_count, freeze, get_name, lay_out_edges, next_op_into, op_attributes, op_edges, op_operands,
+    op_place, op_regions, op_results, op_traits, parent_op, region_count, set_name, settle,
+    tag_block, tagged_block, thaw,
 )
 from pyir._handles cimport (
     Block, Edge, Operation, Region, Value, block_handle, live_block, live_op, live_region,
@@ -136,7 +137,7 @@ def print_op(Operation op not None, bint generic, bint locations, bint is_exact=
         metadata = None
         if is_whole and not is_exact:
             printer.root = node
-            metadata = (<DictionaryAttr>node.attributes).get(FILE_METADATA)
+            metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
         run(printer, node, None)
         if is_whole:
             write_char(printer, b"\n")
@@ -318,7 +319,7 @@ cdef inline int write_operands(Printer printer, OpNode* op, uint32_t start, uint
     for index in range(start, end):
         if index != start:
             write(printer, ", ")
-        write_value(printer, op.operands[index].value)
+        write_value(printer, op_operands(op)[index].value)
     return 0
 
 
@@ -329,7 +330,7 @@ cdef inline int write_operand_types(
     for index in range(start, end):
         if index != start:
             write(printer, ", ")
-        write_type_of(printer, op.operands[index].value)
+        write_type_of(printer, op_operands(op)[index].value)
     return 0
 
 
@@ -419,9 +420,9 @@ cdef int end_generic(Printer printer, OpNode* op, size_t holes) except -1:
     """`holes` is how many the printer had before this op, or any other number."""
     cdef uint32_t index
     printer.postpone_visits = True
-    if op.attributes != <PyObject*>EMPTY_DICTIONARY:
+    if op_attributes(op) != <PyObject*>EMPTY_DICTIONARY:
         printer.print_dictionary(
-            <DictionaryAttr>op.attributes, ONLY_METADATA if op == printer.root else None, " "
+            <DictionaryAttr>op_attributes(op), ONLY_METADATA if op == printer.root else None, " "
         )
     write(printer, " : (")
     write_operand_types(printer, op, 0, op.operand_count)
@@ -449,8 +450,8 @@ cdef int visit_generic(Printer printer, OpNode* op) except -1:
     cdef uint32_t index
     cdef Type type
     for index in range(op.operand_count):
-        if op.operands[index].value != NULL:
-            type = <Type>op.operands[index].value.type
+        if op_operands(op)[index].value != NULL:
+            type = <Type>op_operands(op)[index].value.type
             printer.visit(type)
     for index in range(op.result_count):
         printer.visit(<Type>op_results(op)[index].type)
@@ -459,7 +460,7 @@ cdef int visit_generic(Printer printer, OpNode* op) except -1:
 
 
 cdef inline DictionaryAttr visible_attributes(Printer printer, OpNode* op):
-    cdef DictionaryAttr attributes = <DictionaryAttr>op.attributes
+    cdef DictionaryAttr attributes = <DictionaryAttr>op_attributes(op)
     return attributes.replace(FILE_METADATA, None) if op == printer.root else attributes
 
 

@@ -3,7 +3,7 @@
 cdef bint fits_fields(OpNode* op, Syntax syntax) except -1:
     cdef uint32_t index
     for index in range(op.operand_count):
-        if op.operands[index].value == NULL:
+        if op_operands(op)[index].value == NULL:
             return False
     for index in range(edge_count(op)):
         if op_edges(op)[index].target == NULL:
@@ -21,7 +21,7 @@ cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
     for index in range(0, len(entries), 2):
         if entries[index] not in syntax.declared:
             return False
-    entries = (<DictionaryAttr>op.attributes)._parameters
+    entries = (<DictionaryAttr>op_attributes(op))._parameters
     for index in range(0, len(entries), 2):
         if entries[index] in syntax.declared:
             return False
@@ -54,7 +54,7 @@ cdef inline bint is_bare(OpNode* op, OpInfo info) noexcept:
         if block == NULL or block.next != NULL or block.first != NULL or block.argument_count:
             return False
     return not (op.operand_count or op.result_count or edge_count(op)) and (
-        op.attributes == <PyObject*>EMPTY_DICTIONARY
+        op_attributes(op) == <PyObject*>EMPTY_DICTIONARY
         and <object>op.properties is (
             EMPTY_DICTIONARY if info.schema is None else (<Schema>info.schema).default_properties
         )
@@ -187,7 +187,7 @@ cdef int write_newline(Printer printer) except -1:
 
 
 cdef inline ValueNode* value_at(OpNode* op, Field field, uint32_t index) noexcept:
-    return op.operands[index].value if field.kind == OPERAND else &op_results(op)[index]
+    return op_operands(op)[index].value if field.kind == OPERAND else &op_results(op)[index]
 
 
 cdef int write_fields(Printer printer, OpNode* op, tuple fields, bint types) except -1:
@@ -253,7 +253,7 @@ cdef int write_edge(Printer printer, OpNode* op, uint32_t position) except -1:
 cdef int write_indices(Printer printer, OpNode* op, Step step) except -1:
     cdef Span span = span_of(op, step.fields[:1])
     cdef uint32_t index
-    values = [value_handle(op.operands[span.start + index].value) for index in range(span.count)]
+    values = [value_handle(op_operands(op)[span.start + at].value) for at in range(span.count)]
     array = stored(op, step.fields[1])
     return write_index_list(printer, values, () if array is None else array.values, step.text)
 

@@ -348,7 +348,7 @@ cdef tuple result_hints(Names names, OpNode* op):
     key = None
     if is_fixed:
         key = syntax
-    elif op_traits(op) & CONSTANT_LIKE and op.attributes == <PyObject*>EMPTY_DICTIONARY:
+    elif op_traits(op) & CONSTANT_LIKE and op_attributes(op) == <PyObject*>EMPTY_DICTIONARY:
         key = (syntax, <object>op.properties, <object>op_results(op).type)
     hints = names.constants.get(key, names)
     if hints is not names:

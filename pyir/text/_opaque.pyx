@@ -98,6 +98,7 @@ cdef const char* scan_mention(AttributeParser parser, const char* start, list me
     )
     if target != NULL:
         pair = (shared_text(parser, start, stop), <object>target)
+        pair = parser.alias_mentions.setdefault(pair, pair)
         mentions.append((<size_t>start, <size_t>stop, pair))
     return stop
 
@@ -138,7 +139,7 @@ cdef list split_at_mentions(
         pieces.append(shared_text(parser, start, <const char*><size_t>first))
         pieces.append(pair)
         start = <const char*><size_t>last
-    pieces.append(text(start, stop))
+    pieces.append(shared_text(parser, start, stop) if mentions else text(start, stop))
     pieces[0] = head + pieces[0]
     return pieces
 

@@ -32,7 +32,8 @@ class Build(NamedTuple):
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=undefined"
 COMMON = Build(
     "language_level=3,auto_pickle=False,cdivision=True",
-    "-DNDEBUG -fwrapv -fno-strict-aliasing -Wno-unused-function -Wno-sign-compare",
+    # Warnings about generated C are of no use to those who install it.
+    "-DNDEBUG -fwrapv -fno-strict-aliasing -w",
 )
 BUILDS = {
     "fast": Build("binding=False", "-O2 -g0 -DCYTHON_CLINE_IN_TRACEBACK=0"),

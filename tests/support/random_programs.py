@@ -403,16 +403,21 @@ def run_natively(mlir, text, seeds):
     calls = []
     for number, (a, b) in enumerate(INPUTS):
         calls += [
-            f"%a{number} = arith.constant {a} : i64",
-            f"%b{number} = arith.constant {b} : i64",
+            f"%first{number} = arith.constant {a} : i64",
+            f"%second{number} = arith.constant {b} : i64",
         ]
     for seed in seeds:
         for number in range(len(INPUTS)):
             result = f"%r{seed}_{number}"
-            calls.append(f"{result} = call @f{seed}(%a{number}, %b{number}) : (i64, i64) -> i64")
-            calls.append(f"call @printI64({result}) : (i64) -> ()\ncall @printNewline() : () -> ()")
+            calls.append(
+                f"{result} = func.call @f{seed}(%first{number}, %second{number}) : (i64, i64) -> i64"
+            )
+            calls.append(
+                f"func.call @printI64({result}) : (i64) -> ()\nfunc.call @printNewline() : () -> ()"
+            )
     main = "func.func private @printI64(i64)\nfunc.func private @printNewline()\n"
-    main += "func.func @main() {\n" + "\n".join(calls) + "\nreturn\n}\n}\n"
-    lowered = mlir.lower(text.rstrip().removesuffix("}") + main)
+    main += "func.func @main() {\n" + "\n".join(calls) + "\nfunc.return\n}\n"
+    body, brace, rest = text.rpartition("}")
+    lowered = mlir.lower(body + main + brace + rest)
     printed = iter(mlir.runner(lowered, "-O0", result="void").split())
     return {seed: [int(next(printed)) for _ in INPUTS] for seed in seeds}

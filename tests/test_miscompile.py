@@ -4,7 +4,7 @@ import pytest
 from support import ROOT, run_pyir_opt
 
 import pyir
-from pyir.dialects import arith, func
+from pyir.dialects import arith, func, memref
 from pyir.interpreter import InterpreterError, Samples
 from pyir.opt import main
 from pyir.passes import CSE, Canonicalize, MiscompileError, Nested, Pass, PassManager
@@ -118,6 +118,22 @@ def test_the_sign_of_zero_counts_and_nan_equals_nan():
     samples = Samples("f", [(float("nan"),), (-0.0,)])
     with pytest.raises(MiscompileError, match=r"@f\(-0.0\)"):
         PassManager([Canonicalize([drop_adding_zero])], samples=samples).run(pyir.parse(text))
+
+
+def test_a_lost_store_to_an_argument_is_found():
+    @pattern
+    def drop_store(op: memref.Store, rewriter):
+        rewriter.erase_op(op)
+
+    text = """func.func @f(%m: memref<?xi32>, %i: index, %v: i32) {
+      memref.store %v, %m[%i] : memref<?xi32>
+      return
+    }"""
+    cells = [1, 2]
+    samples = Samples("f", [(cells, 1, 9)])
+    with pytest.raises(MiscompileError, match=r"before: nothing; the arguments become \[1, 9\]"):
+        PassManager([Canonicalize([drop_store])], samples=samples).run(pyir.parse(text))
+    assert cells == [1, 2]
 
 
 def test_a_sample_that_proves_nothing_is_refused():

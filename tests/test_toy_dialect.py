@@ -58,19 +58,14 @@ def test_mypy_sees_the_fields(tmp_path):
 
 
 def test_declared_stablehlo_ops_are_removed_from_jax_output(corpus, mlir):
-    module = pyir.parse(corpus.program("jax_transformer"))
-    # Keep only the first result of the entry point, as when gradients turn out to be unwanted.
-    main = max(module.walk(func.Func), key=lambda function: len(function.function_type.results))
-    signature = main.function_type
-    main.function_type = pyir.ir.FunctionType(signature.inputs, signature.results[:1])
-    main.properties.pop("res_attrs", None)
-    main.entry_block.terminator.operands = main.entry_block.terminator.operands[:1]
-    text = str(module)
+    text, load = corpus.program("jax_transformer"), ["--load", ROOT / "examples/stablehlo.py"]
 
     def op_count(*flags):
-        printed = run_pyir_opt("--region-dce", *flags, input=text).stdout
-        assert mlir.accepts(printed)
+        printed = run_pyir_opt(*flags, input=text).stdout
+        assert printed and mlir.accepts(printed)
         return sum(1 for _ in pyir.parse(printed).walk())
 
-    assert op_count() == sum(1 for _ in module.walk())
-    assert op_count("--load", str(ROOT / "examples/stablehlo.py")) < op_count() - 500
+    whole = op_count()
+    assert op_count("--cse", "--region-dce") == whole
+    assert op_count(*load, "--region-dce") < whole
+    assert op_count(*load, "--cse", "--region-dce") < 0.75 * whole

@@ -23,7 +23,7 @@ cdef class AttributeParser(Lexer):
     cdef bint has_locations
     cdef dict forward_locations
     cdef dict distinct_attributes
-    cdef dict alias_mentions  # so that equal (alias, target) pairs are one object
+    cdef dict shared_pieces  # so that equal pieces of opaque text are one object
     cdef object resources           # read ahead when first needed
 
     cdef Type parse_type(self)

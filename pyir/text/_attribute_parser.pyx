@@ -59,7 +59,7 @@ cdef class AttributeParser(Lexer):
     def __cinit__(self):
         self.forward_locations = {}
         self.distinct_attributes = {}
-        self.alias_mentions = {}
+        self.shared_pieces = {}
 
     cdef Type parse_type(self):
         cdef const char* start = self.cursor

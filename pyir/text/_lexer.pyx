@@ -225,7 +225,9 @@ cdef class Lexer:
         advance_to(self, stop + 1)
         if memchr(start, 92, stop - start) != NULL:
             return unescape(start, stop)
-        return decode(start, stop - start)
+        if stop - start > 256:
+            return decode(start, stop - start)
+        return self.name_of(Span(start, stop - start))  # one str for a symbol and its references
 
     cdef str parse_identifier_or_string(self):
         return self.parse_string() if self.cursor[0] == b'"' else self.parse_identifier()

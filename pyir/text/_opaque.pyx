@@ -42,7 +42,7 @@ cdef object parse_opaque(AttributeParser parser, Type type):
         type = attributes.optional_type(type)
     cdef Interned value = intern(
         OpaqueType if start[0] == b"!" else OpaqueAttr,
-        (type, *identity(spelling)) if mentions else (type, spelling[0]),
+        (type, *identity(spelling, parser.shared_pieces)) if mentions else (type, spelling[0]),
     )
     set_spelling(value, tuple(spelling) if mentions else None)
     return value
@@ -98,7 +98,7 @@ cdef const char* scan_mention(AttributeParser parser, const char* start, list me
     )
     if target != NULL:
         pair = (shared_text(parser, start, stop), <object>target)
-        pair = parser.alias_mentions.setdefault(pair, pair)
+        pair = parser.shared_pieces.setdefault(pair, pair)
         mentions.append((<size_t>start, <size_t>stop, pair))
     return stop
 
@@ -165,7 +165,7 @@ cdef bint is_one_name(const char* position, const char* stop) noexcept:
     return position == stop
 
 
-cdef list identity(list spelling):
+cdef list identity(list spelling, dict shared):
     """The pieces without alias names, and with short targets written out."""
     cdef list pieces = [], run = []
     for piece in spelling:
@@ -176,7 +176,7 @@ cdef list identity(list spelling):
         else:
             run.append(written)
     pieces.append("".join(run))
-    return pieces
+    return [shared.setdefault(piece, piece) for piece in pieces]
 
 
 cdef str short_text(Interned target):

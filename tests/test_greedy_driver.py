@@ -2,6 +2,7 @@
 
 import contextvars
 import gc
+import pickle
 import signal
 import threading
 import traceback
@@ -470,6 +471,14 @@ def test_observer_sees_each_application():
     finally:
         _rewrite_observer.reset(token)
     assert seen == [("drv.up", "pattern 'up_to_down'"), ("drv.down", "pattern 'drop_down'")]
+
+
+def test_a_pass_with_patterns_can_be_pickled_after_use():
+    original = Canonicalize([up_to_down, drop_down], max_iterations=3)
+    original.run(chain("up"))
+    copy, module = pickle.loads(pickle.dumps(original)), chain("up")
+    assert copy.run(module)
+    assert (names(module), copy.max_iterations) == (["keep", "return"], 3)
 
 
 class Rename(RewritePattern):

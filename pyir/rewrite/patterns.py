@@ -123,6 +123,10 @@ class _FunctionPattern(RewritePattern):
     def name(self) -> str:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
+    def __reduce__(self) -> str:
+        # Pickled by name, like the function whose place it has taken.
+        return getattr(self.function, "__qualname__", self.name)
+
     def __call__(self, *arguments: Any) -> object:
         return self.function(*arguments)
 

@@ -134,7 +134,8 @@ class GetGlobal(Op, name="memref.get_global", traits=[Pure]):
 
     def __init__(self, symbol: Global | str, type: Type | None = None) -> None:
         if isinstance(symbol, Global):
-            symbol, type = symbol.sym_name, symbol.type if type is None else type
+            type = symbol.type if type is None else type
+            symbol = symbol.sym_name
         super().__init__(symbol, type)
 
     def _variable(self) -> Global:

@@ -26,7 +26,7 @@ from pyir.rewrite.guards import defined_by
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter
-    from pyir.text import OpParser, OpPrinter
+    from pyir.text import OpParser, OpPrinter, ValueName
 
 
 def _is_locality(hint: IntegerAttr) -> bool:
@@ -135,7 +135,8 @@ class DmaStart(Op, name="memref.dma_start"):
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:
         """Read `%source[%i], %target[%j], %count, %tag[%k], %stride, %n : types`."""
-        names, memrefs = [], []
+        names: list[ValueName] = []
+        memrefs = []
         for role in "source", "target", "count", "tag":
             if names:
                 parser.expect(",")

@@ -1,0 +1,258 @@
+"""The canonicalizations of memref ops. Most move what is known from values into types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyir.analysis import effects
+from pyir.dialects._structure import split_indices
+from pyir.dialects.memref._access import Copy, Store
+from pyir.dialects.memref._allocation import (
+    Alloc,
+    Alloca,
+    AllocaScope,
+    Dealloc,
+)
+from pyir.dialects.memref._casts import Cast, are_cast_compatible, uncast
+from pyir.dialects.memref._constraints import memref_type, ranked_type
+from pyir.dialects.memref._layouts import (
+    Sizes,
+    collapsed_type,
+    find_strides,
+    is_rank_reduction,
+    slice_type,
+    strided_like,
+    strides_of,
+)
+from pyir.dialects.memref._queries import Dim, ExtractStridedMetadata, size_of
+from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, View
+from pyir.dialects.memref._slices import ReinterpretCast, SubView, out_of_bounds
+from pyir.errors import VerificationError
+from pyir.ir import Effect, IntegerAttr, MemRefType, Op, Value
+from pyir.rewrite import Rewriter, canonicalization
+from pyir.rewrite.guards import (
+    defined_by,
+    is_constant,
+    is_empty,
+    same,
+    same_type,
+)
+
+
+def _as_type(op: Op, original: Op) -> Value:
+    """The result of `op`, which takes over from `original`, with the type that its users expect."""
+    op.attributes.update(original.attributes)
+    type = original.result.type
+    return op.result if op.result.type is type else Cast(op, type).result
+
+
+def _resolved(indices: Sequence[int | Value], least: int = 0) -> list[int | Value]:
+    """The list with numbers for its constants, except for those that a static list cannot hold."""
+    constants = [None if isinstance(item, int) else item.constant_attribute for item in indices]
+    return [
+        constant.value if isinstance(constant, IntegerAttr) and constant.value >= least else item
+        for item, constant in zip(indices, constants, strict=True)
+    ]
+
+
+def _numbers(indices: Sequence[int | Value]) -> Sizes:
+    return tuple([item if isinstance(item, int) else None for item in indices])
+
+
+def _with_constant_sizes(op: Alloc | Alloca | View) -> tuple[MemRefType, list[Value]] | None:
+    """A more static type for the result, and the sizes that stay dynamic."""
+    old, remaining = ranked_type(op.result), iter(op.dynamic_sizes)
+    sizes = _resolved([next(remaining) if size is None else size for size in old.shape])
+    new = MemRefType(_numbers(sizes), old.element_type, old.layout, old.memory_space)
+    return None if new is old else (new, split_indices(sizes)[0])
+
+
+@canonicalization(when=is_constant("dynamic_sizes"))
+def allocate_constant_sizes(op: Alloc | Alloca) -> Value | None:
+    """Constant sizes go into the type."""
+    if (found := _with_constant_sizes(op)) is None:
+        return None
+    return _as_type(type(op)(*found, op.symbol_operands, alignment=op.alignment), op)
+
+
+@canonicalization(benefit=2)
+def erase_unread_allocation(op: Alloc | Alloca, rewriter: Rewriter) -> None:
+    """Memory that is only stored to and freed is not needed."""
+    memref = op.result
+    users = memref.users
+    if all(
+        isinstance(user, Dealloc) or (isinstance(user, Store) and user.value is not memref)
+        for user in users
+    ):
+        rewriter.erase_all([*users, op])
+
+
+@canonicalization(when=is_constant("dynamic_sizes"))
+def view_constant_sizes(op: View) -> Value | None:
+    """Constant sizes go into the type."""
+    found = _with_constant_sizes(op)
+    return None if found is None else _as_type(View(op.source, op.byte_shift, *found), op)
+
+
+@canonicalization
+def inline_alloca_scope(op: AllocaScope, rewriter: Rewriter) -> list[Value] | None:
+    """A scope is not needed if nothing in it might allocate on the stack."""
+    *body, terminator = op.body.operations
+    # What the regions of an op hold is not searched, as nested scopes would make that quadratic.
+    if any(inner.regions or effects(inner) & (Effect.ALLOCATE | Effect.UNKNOWN) for inner in body):
+        return None
+    values = list(terminator.operands)
+    terminator.erase()
+    rewriter.inline_block(op.body, op)
+    return values
+
+
+@canonicalization(when=same("source", "target"))
+def erase_copy_to_itself(op: Copy) -> None:
+    """Copying a memref to itself does nothing."""
+    op.erase()
+
+
+@canonicalization(when=defined_by(None, Cast))
+def copy_through_casts(op: Copy) -> None:
+    """A copy needs no cast that leaves the shape as it is."""
+    for position, memref in enumerate(op.operands):
+        source = uncast(memref)
+        if source is not memref and memref_type(source).shape == memref_type(memref).shape:
+            op.operands[position] = source
+
+
+def _only_forgets(cast: Cast) -> bool:
+    """Whether the cast's source says all that its result does."""
+    source, target = cast.source.type, cast.result.type
+    if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
+        return False
+    first, second = find_strides(source), find_strides(target)
+    if first is None or second is None:
+        return False
+    before, after = (*source.shape, *first[0], first[1]), (*target.shape, *second[0], second[1])
+    return all(new in (None, old) for old, new in zip(before, after, strict=True))
+
+
+def _more_static_source(memref: Value) -> Value:
+    cast = memref.defining_op
+    return cast.source if isinstance(cast, Cast) and _only_forgets(cast) else memref
+
+
+_ANY_STRIDE = -(1 << 63) + 1
+_HAS_CONSTANTS = (
+    is_constant("dynamic_offsets") | is_constant("dynamic_sizes") | is_constant("dynamic_strides")
+)
+
+
+@canonicalization(when=_HAS_CONSTANTS | defined_by("source", Cast))
+def sharpen_subview(op: SubView) -> Value | None:
+    """Constants, and what a cast of the source hides, go into the type."""
+    source, old = _more_static_source(op.source), (op.offsets, op.sizes, op.strides)
+    offsets, sizes, steps = _resolved(old[0]), _resolved(old[1]), _resolved(old[2], _ANY_STRIDE)
+    if source is op.source and old == (tuple(offsets), tuple(sizes), tuple(steps)):
+        return None
+    whole, numbers = ranked_type(source), [_numbers(listed) for listed in (offsets, sizes, steps)]
+    # Code that never runs may be out of bounds, but the verifier must not be able to tell.
+    if out_of_bounds(whole.shape, *numbers) is not None:
+        return None
+    full, kept = slice_type(whole, *numbers), op._kept_dimensions()
+    strides, offset = strides_of(full)
+    shape = [full.shape[position] for position in kept]
+    type = strided_like(full, shape, [strides[position] for position in kept], offset)
+    if not (is_rank_reduction(full, type) and are_cast_compatible(type, op.result.type)):
+        return None
+    return _as_type(SubView(source, offsets, sizes, steps, type), op)
+
+
+@canonicalization(when=is_empty("dynamic_offsets") & is_empty("dynamic_strides"))
+def drop_whole_subview(op: SubView) -> Value | None:
+    """A subview of everything is its source."""
+    source, type = op.source, ranked_type(op.result)
+    if ranked_type(source).shape != type.shape or any(op.static_offsets):
+        return None
+    if any(step != 1 for step in op.static_strides):
+        return None
+    for position, size in enumerate(op.sizes):
+        if not isinstance(size, int) and not _is_size_of(size, source, position):
+            return None
+    if source.type is type:
+        return source
+    return Cast(source, type).result if are_cast_compatible(source.type, type) else None
+
+
+def _is_size_of(size: Value, memref: Value, position: int) -> bool:
+    query = size.defining_op
+    if isinstance(query, Dim) and query.source is memref:
+        return bool(query.dimension.constant == position)
+    return size_of(memref, position) is size
+
+
+@canonicalization(when=_HAS_CONSTANTS)
+def reinterpret_with_constants(op: ReinterpretCast) -> Value | None:
+    """Constants go into the type."""
+    old = op.offsets, op.sizes, op.strides
+    (offset,), sizes, strides = _resolved(old[0]), _resolved(old[1]), _resolved(old[2], _ANY_STRIDE)
+    if old == ((offset,), tuple(sizes), tuple(strides)):
+        return None
+    target = ranked_type(op.result)
+    type = strided_like(target, _numbers(sizes), _numbers(strides), *_numbers([offset]))
+    if not are_cast_compatible(type, target):
+        return None
+    return _as_type(ReinterpretCast(op.source, offset, sizes, strides, type), op)
+
+
+@canonicalization(when=defined_by("source", Cast, ReinterpretCast, SubView, ExtractStridedMetadata))
+def reinterpret_the_origin(op: ReinterpretCast) -> None:
+    """Only the allocation of the source matters, and a view has that of its own source."""
+    if (view := op.source.defining_op) is not None and view is not op:
+        op.source = view.operands[0]
+
+
+@canonicalization(when=same_type("source", "result"))
+def drop_idle_reinterpretation(op: ReinterpretCast) -> Value | None:
+    """A type that leaves nothing open describes one view."""
+    type = ranked_type(op.result)
+    strides, offset = strides_of(type)
+    return None if None in (*type.shape, *strides, offset) else op.source
+
+
+@canonicalization(when=defined_by("source", Cast))
+def collapse_before_cast(op: CollapseShape) -> Value | None:
+    """What a cast of the source hides goes into the type."""
+    source, groups = _more_static_source(op.source), op.reassociation.to_python()
+    try:
+        type = collapsed_type(ranked_type(source), groups)
+    except VerificationError:
+        return None
+    if source is op.source or not are_cast_compatible(type, op.result.type):
+        return None
+    return _as_type(CollapseShape(source, groups), op)
+
+
+@canonicalization(when=defined_by("source", CollapseShape))
+def join_collapses(op: CollapseShape) -> Op | None:
+    """Two collapses are one."""
+    inner = op.source.defining_op
+    if not isinstance(inner, CollapseShape) or ranked_type(inner.source).layout is not None:
+        return None
+    return CollapseShape(inner.source, _composed(op, inner))
+
+
+@canonicalization(when=defined_by("source", ExpandShape))
+def join_expansions(op: ExpandShape) -> Op | None:
+    """Two expansions are one."""
+    inner = op.source.defining_op
+    if not isinstance(inner, ExpandShape) or ranked_type(inner.source).layout is not None:
+        return None
+    joined = ExpandShape(inner.source, _composed(inner, op), op.output_shape)
+    return joined if joined.result.type is op.result.type else None
+
+
+def _composed(
+    coarse: CollapseShape | ExpandShape, fine: CollapseShape | ExpandShape
+) -> list[list[int]]:
+    parts = fine.reassociation.to_python()
+    return [
+        [at for part in group for at in parts[part]] for group in coarse.reassociation.to_python()
+    ]

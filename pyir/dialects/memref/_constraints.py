@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from pyir.dialects._structure import as_value
-from pyir.dialects.memref._layouts import find_strides, may_be_equal
+from pyir.dialects.memref._layouts import find_strides, has_identity_layout, may_be_equal
 from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
 from pyir.ir import (
@@ -74,7 +74,7 @@ def check_same_space(
 
 def check_default_layouts(*types: Type) -> None:
     for type in types:
-        if isinstance(type, MemRefType) and type.layout is not None:
+        if isinstance(type, MemRefType) and not has_identity_layout(type):
             raise VerificationError(f"expects the identity layout, but got '{type}'")
 
 

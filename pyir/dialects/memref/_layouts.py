@@ -48,6 +48,12 @@ def shapes_may_be_equal(left: Sizes | None, right: Sizes | None) -> bool:
     return len(left) == len(right) and all(map(may_be_equal, left, right))
 
 
+def has_identity_layout(type: MemRefType) -> bool:
+    layout = type.layout
+    # `strided<[1]>` is a type of its own, but stands for the same map.
+    return layout is None or layout is StridedLayoutAttr([1])
+
+
 def find_strides(type: MemRefType) -> tuple[Sizes, Size] | None:
     """The strides and the offset, or None if the layout is not of that kind."""
     layout = type.layout
@@ -179,7 +185,7 @@ def merged_size(shape: Sizes, group: Sequence[int]) -> Size:
 
 def expanded_type(source: MemRefType, shape: Sizes, groups: Groups) -> MemRefType:
     """The type that results from splitting each dimension into a group of those in `shape`."""
-    if source.layout is None:
+    if has_identity_layout(source):
         return MemRefType(shape, source.element_type, None, source.memory_space)
     outer, offset = strides_of(source)
     strides: list[Size] = [1] * len(shape)
@@ -193,7 +199,7 @@ def expanded_type(source: MemRefType, shape: Sizes, groups: Groups) -> MemRefTyp
 def collapsed_type(source: MemRefType, groups: Groups) -> MemRefType:
     """The type that results from merging each group of dimensions."""
     shape = [merged_size(source.shape, group) for group in groups]
-    if source.layout is None:
+    if has_identity_layout(source):
         return MemRefType(shape, source.element_type, None, source.memory_space)
     strides, offset = strides_of(source)
     merged = [_merged_stride(source.shape, strides, group) for group in groups]

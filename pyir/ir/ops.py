@@ -15,7 +15,7 @@ from pyir.ir.fields import _Declaration, attribute, edge, operand
 from pyir.ir.traits import FixedOperands, Trait, _checked_name, _summarize
 
 # Higher layers check their part of a new class here, before it replaces any earlier one.
-_definition_checks: list[Callable[[type[Op], Schema], None]] = []
+_definition_checks: list[Callable[[type[Op], Schema], object]] = []
 
 _RESERVED = frozenset(dir(Operation)) | {"op_name", "syntax", "verify_op", "fold", "interpret"}
 

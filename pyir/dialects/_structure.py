@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
+from pyir.dialects import arith
 from pyir.errors import VerificationError
-from pyir.ir import Op, Operation, Region, Type, Value
+from pyir.ir import IntegerAttr, Op, Operation, Region, Type, Value, index
 
 Operands: TypeAlias = Iterable[Value | Operation]
-Indices: TypeAlias = Iterable[int | Value | Operation]
+Index: TypeAlias = int | Value | Operation
+Indices: TypeAlias = Iterable[Index]
 
 # In a static list, this stands for the next dynamic operand.
 DYNAMIC = -(1 << 63)
@@ -20,6 +22,26 @@ def as_value(operand: Value | Operation) -> Value:
     if not isinstance(value, Value):
         raise TypeError(f"expected a value, not {type(operand).__name__}")
     return value
+
+
+def with_constants(build: Callable[..., object], *groups: Indices, type: Type = index) -> None:
+    """Call `build` with each group, its ints turned into constants. If that fails, none is left."""
+    made: list[Operation] = []
+
+    def converted(item: Index) -> Value | Operation:
+        if not isinstance(item, int):
+            return item
+        made.append(arith.Constant(IntegerAttr(item, type)))
+        return made[-1]
+
+    if any(isinstance(group, Index) for group in groups):
+        raise TypeError("expected a list of ints or values, not a single item")
+    try:
+        build(*[list(map(converted, group)) for group in groups])
+    except Exception:
+        for constant in made:
+            constant.erase()
+        raise
 
 
 def types_of(values: Iterable[Value]) -> list[Type]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from pyir._interned import Attribute, Type, installed_hooks
 from pyir.ir._parameters import checked, parameter, text
 from pyir.ir.attributes import FloatAttr, IntegerAttr, fit_integer, float_bits, integer_layout
-from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, i1, i64
+from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, i1, i32, i64
 
 _ByteOrder = Literal["little", "big"]
 
@@ -30,6 +30,8 @@ def element_size(type: Type) -> int:
 
 def pack_element(value: Any, type: Type, order: _ByteOrder = "little") -> bytes:
     """The bytes of one Python number or scalar attribute."""
+    if (type is i64 or type is i32) and value.__class__ is int and -(1 << 31) <= value < 1 << 31:
+        return value.to_bytes(8 if type is i64 else 4, order, signed=True)
     if isinstance(type, ComplexType):
         real, imaginary = value if isinstance(value, tuple) else (value.real, value.imag)
         return pack_element(real, type.element_type) + pack_element(imaginary, type.element_type)
@@ -53,6 +55,8 @@ def unpack_elements(data: bytes, type: Type, order: _ByteOrder = "little") -> li
         pairs = list(zip(parts[::2], parts[1::2], strict=True))
         is_float = isinstance(type.element_type, FloatType)
         return [complex(*pair) for pair in pairs] if is_float else pairs
+    if (type is i64 or type is i32) and order == sys.byteorder:
+        return memoryview(data).cast("q" if type is i64 else "i").tolist()
     words = unpack_bits(data, type, order)
     if isinstance(type, FloatType):
         return list(map(type._format.decode, words))

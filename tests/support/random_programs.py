@@ -191,7 +191,9 @@ class Values:
             cells = self.emit(f"memref.cast %cells : {CELLS} to {type}", type)
             if self.chance(0.5):
                 self.emit(f"memref.dim {cells}, {self.literal(0, 'index')} : {type}", "index")
-        place = f"{cells}[{self.small('index', 3)}] : {type}"
+        self.access(f"{cells}[{self.small('index', 3)}] : {type}")
+
+    def access(self, place):
         if self.chance(0.5):
             self.emit(f"memref.load {place}", "i64")
         else:
@@ -210,6 +212,8 @@ class Values:
 
 
 class Program(Values):
+    nesting = 0.2
+
     def __init__(self, seed, structured):
         super().__init__(seed)
         self.depth = 0
@@ -221,7 +225,7 @@ class Program(Values):
 
     def statements(self, most):
         for _ in range(self.random.randint(0, most)):
-            nested = self.nests and self.depth < 3 and self.chance(0.2 / (1 + self.depth))
+            nested = self.nests and self.depth < 3 and self.chance(self.nesting / (1 + self.depth))
             self.random.choice(self.nests if nested else self.plain)()
 
     def some_types(self):
@@ -244,9 +248,9 @@ class Program(Values):
     def body(self, types, arguments=()):
         return self.nested(lambda: (self.statements(4), self.yields(types)), arguments)
 
-    def scf_if(self):
+    def scf_if(self, condition=None):
         types = self.some_types()
-        text = f"scf.if {self.condition()} -> ({', '.join(types)}) {self.body(types)}"
+        text = f"scf.if {condition or self.condition()} -> ({', '.join(types)}) {self.body(types)}"
         self.emit(f"{text} else {self.body(types)}" if types or self.chance(0.5) else text, *types)
 
     def scf_for(self):
@@ -383,14 +387,16 @@ class Program(Values):
             total = self.binary("xori", total, held, "i64")
         self.emit(f"return {total} : i64")
 
+    def function(self, seed, most_blocks):
+        self.prologue()
+        self.graph(self.random.randint(1, most_blocks), self.epilogue)
+        body = "\n".join(self.lines)
+        return f"func.func @f{seed}(%a: i64, %b: i64) -> i64 {{\n{body}\n}}\n"
+
 
 def random_program(seed, structured=True):
     """The text of `@f<seed>`. Unless `structured`, it has no scf ops."""
-    program = Program(seed, structured)
-    program.prologue()
-    program.graph(program.random.randint(1, 12), program.epilogue)
-    body = "\n".join(program.lines)
-    return f"func.func @f{seed}(%a: i64, %b: i64) -> i64 {{\n{body}\n}}\n"
+    return Program(seed, structured).function(seed, most_blocks=12)
 
 
 def random_module(seeds, structured=True):
@@ -409,9 +415,8 @@ def run_natively(mlir, text, seeds):
     for seed in seeds:
         for number in range(len(INPUTS)):
             result = f"%r{seed}_{number}"
-            calls.append(
-                f"{result} = func.call @f{seed}(%first{number}, %second{number}) : (i64, i64) -> i64"
-            )
+            arguments = f"%first{number}, %second{number}"
+            calls.append(f"{result} = func.call @f{seed}({arguments}) : (i64, i64) -> i64")
             calls.append(
                 f"func.call @printI64({result}) : (i64) -> ()\nfunc.call @printNewline() : () -> ()"
             )

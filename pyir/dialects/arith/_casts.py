@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from pyir.dialects._checked import CheckedOp
 from pyir.dialects.arith._attributes import FastMath, Overflow
 from pyir.dialects.arith._elementwise import Elementwise
 from pyir.dialects.arith._integer_ops import check_overflow
@@ -41,18 +42,8 @@ def width_of(type: Type) -> int:
     return int(numbers_of(element_of(type)).width)
 
 
-class _Cast(Elementwise, traits=[Pure]):
+class _Cast(Elementwise, CheckedOp, traits=[Pure]):
     syntax = f"$input {_TYPES}"
-
-    if not TYPE_CHECKING:  # Type checkers derive each cast's signature from its fields.
-
-        def __init__(self, *arguments, **keywords):
-            super().__init__(*arguments, **keywords)
-            try:
-                self.verify_op()
-            except VerificationError as error:
-                self.erase()
-                raise TypeError(f"{type(self).__name__}(): {error}") from None
 
     @property
     def _target(self) -> Any:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import operator
 from enum import Enum
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pyir.analysis import effects
 from pyir.dialects import arith
-from pyir.dialects._structure import Operands, check_passed, checked_terminator
+from pyir.dialects._checked import CheckedOp
+from pyir.dialects._structure import Indices, check_passed, checked_terminator, with_constants
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
@@ -52,8 +54,8 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter, Regions
 
 
-class Load(Op, name="memref.load", traits=[Reads]):
-    """Reads one element: `Load(memref, [i, j])`."""
+class Load(CheckedOp, name="memref.load", traits=[Reads]):
+    """Reads one element: `Load(memref, [i, 0])`."""
 
     memref: Value = operand(MemRefType)
     indices: Values = operand(index, default=())
@@ -62,6 +64,17 @@ class Load(Op, name="memref.load", traits=[Reads]):
     result = result(like="memref", transform=element_type)
 
     syntax = "$memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def __init__(
+        self,
+        memref: Value | Operation,
+        indices: Indices = (),
+        *,
+        nontemporal: bool = False,
+        alignment: int | None = None,
+    ) -> None:
+        build = partial(super().__init__, memref, nontemporal=nontemporal, alignment=alignment)
+        with_constants(build, indices)
 
     def verify_op(self) -> None:
         """Check the number of indices."""
@@ -77,8 +90,8 @@ class Load(Op, name="memref.load", traits=[Reads]):
         return memref[indices]
 
 
-class Store(Op, name="memref.store", traits=[Writes]):
-    """Writes one element: `Store(value, memref, [i, j])`."""
+class Store(CheckedOp, name="memref.store", traits=[Writes]):
+    """Writes one element: `Store(value, memref, [i, 0])`."""
 
     value: Value = operand(like="memref", transform=element_type)
     memref: Value = operand(MemRefType)
@@ -87,6 +100,18 @@ class Store(Op, name="memref.store", traits=[Writes]):
     alignment: int | None = attribute(default=None, check=is_alignment, kw_only=True)
 
     syntax = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def __init__(
+        self,
+        value: Value | Operation,
+        memref: Value | Operation,
+        indices: Indices = (),
+        *,
+        nontemporal: bool = False,
+        alignment: int | None = None,
+    ) -> None:
+        options = {"nontemporal": nontemporal, "alignment": alignment}
+        with_constants(partial(super().__init__, value, memref, **options), indices)
 
     def verify_op(self) -> None:
         """Check the number of indices."""
@@ -104,7 +129,7 @@ class Store(Op, name="memref.store", traits=[Writes]):
         memref[indices] = value
 
 
-class Copy(Op, name="memref.copy", traits=[Reads, Writes]):
+class Copy(CheckedOp, name="memref.copy", traits=[Reads, Writes]):
     """Copies every element to a memref of the same shape. The layouts may differ."""
 
     source: Value = operand(ANY_MEMREF)
@@ -175,7 +200,7 @@ def _holds_scalars(type: Type) -> bool:
     )
 
 
-class AtomicRMW(Op, name="memref.atomic_rmw", traits=[Reads, Writes]):
+class AtomicRMW(CheckedOp, name="memref.atomic_rmw", traits=[Reads, Writes]):
     """Combines a value with an element in one step, and gives what the element was before."""
 
     kind: AtomicRMWKind
@@ -188,6 +213,15 @@ class AtomicRMW(Op, name="memref.atomic_rmw", traits=[Reads, Writes]):
         "$kind $value `,` $memref `[` $indices `]` attr-dict "
         "`:` `(` type($value) `,` type($memref) `)` `->` type($result)"
     )
+
+    def __init__(
+        self,
+        kind: AtomicRMWKind | str,
+        value: Value | Operation,
+        memref: Value | Operation,
+        indices: Indices = (),
+    ) -> None:
+        with_constants(partial(super().__init__, kind, value, memref), indices)
 
     def verify_op(self) -> None:
         """Check the number of indices, and the kind against the type."""
@@ -228,8 +262,8 @@ class GenericAtomicRMW(Op, name="memref.generic_atomic_rmw", traits=[Reads, Writ
     result = result(like="memref", transform=element_type)
     region = region(lambda op: [op.result.type])
 
-    def __init__(self, memref: Value | Operation, indices: Operands = ()) -> None:
-        super().__init__(memref, indices)
+    def __init__(self, memref: Value | Operation, indices: Indices = ()) -> None:
+        with_constants(partial(super().__init__, memref), indices)
 
     @property
     def body(self) -> Block:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pyir.dialects._checked import CheckedOp
 from pyir.dialects._structure import check_passed, checked_terminator, types_of
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
@@ -73,7 +74,7 @@ def _free(memref: Buffer) -> None:
     allocation.cells.clear()
 
 
-class AllocLike(Op, traits=[Allocates]):
+class AllocLike(CheckedOp, traits=[Allocates]):
     """The fields of `Alloc` and `Alloca`."""
 
     result: Result = result(MemRefType)
@@ -117,7 +118,7 @@ def _has_rank_one(type: Type) -> bool:
     return isinstance(type, MemRefType) and type.rank == 1
 
 
-class Realloc(Op, name="memref.realloc", traits=[Frees, Allocates]):
+class Realloc(CheckedOp, name="memref.realloc", traits=[Frees, Allocates]):
     """Frees a memref of rank 1, and gives one of another size with the same leading elements."""
 
     source: Value = operand(_has_rank_one)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from pyir.dialects._checked import CheckedOp
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
     check_same_memory,
@@ -20,6 +21,7 @@ from pyir.ir import (
     Pure,
     Result,
     Type,
+    UnrankedMemRefType,
     Value,
     Values,
     attribute,
@@ -51,7 +53,16 @@ def are_cast_compatible(source: Type, target: Type) -> bool:
     return all(1 in sizes or may_be_equal(one, other) for *sizes, one, other in dimensions)
 
 
-class Cast(Op, name="memref.cast", traits=[Pure]):
+@lru_cache(maxsize=256)
+def _check_cast(
+    source: MemRefType | UnrankedMemRefType, target: MemRefType | UnrankedMemRefType
+) -> None:
+    check_same_memory(source, target)
+    if not are_cast_compatible(source, target):
+        raise VerificationError(f"types '{source}' and '{target}' are cast incompatible")
+
+
+class Cast(CheckedOp, name="memref.cast", traits=[Pure]):
     """The same memref, with more or less of its rank, shape and layout known from its type."""
 
     source: Value = operand(ANY_MEMREF)
@@ -62,10 +73,7 @@ class Cast(Op, name="memref.cast", traits=[Pure]):
 
     def verify_op(self) -> None:
         """Check that the two types do not contradict each other."""
-        source, target = memref_type(self.source), memref_type(self.result)
-        check_same_memory(source, target)
-        if not are_cast_compatible(source, target):
-            raise VerificationError(f"types '{source}' and '{target}' are cast incompatible")
+        _check_cast(self.source.type, self.result.type)
 
     @folder(when=same_type("source", "result") | defined_by("source", "memref.cast"))
     def fold(self) -> Value | None:
@@ -101,7 +109,7 @@ def bypass_casts(op: Op, *positions: int) -> None:
             op.operands[position] = source
 
 
-class MemorySpaceCast(Op, name="memref.memory_space_cast", traits=[Pure]):
+class MemorySpaceCast(CheckedOp, name="memref.memory_space_cast", traits=[Pure]):
     """The same memref, as seen from another memory space."""
 
     source: Value = operand(ANY_MEMREF)
@@ -154,7 +162,7 @@ class AssumeAlignment(Op, name="memref.assume_alignment", traits=[Pure]):
         return memref
 
 
-class DistinctObjects(Op, name="memref.distinct_objects", traits=[Pure]):
+class DistinctObjects(CheckedOp, name="memref.distinct_objects", traits=[Pure]):
     """The same memrefs, promised not to alias each other."""
 
     memrefs: Values = operand(MemRefType)

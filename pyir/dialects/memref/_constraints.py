@@ -53,8 +53,8 @@ def strided_argument(memref: Value | Operation) -> MemRefType:
 
 
 def check_rank(memref: Value, index_count: int) -> None:
-    if index_count != len(ranked_type(memref).shape):
-        raise VerificationError(f"has {index_count} indices, which do not fit '{memref.type}'")
+    if isinstance(type := memref.type, MemRefType) and index_count != len(type.shape):
+        raise VerificationError(f"has {index_count} indices, which do not fit '{type}'")
 
 
 def check_same_memory(

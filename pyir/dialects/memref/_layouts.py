@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from pyir.errors import VerificationError
@@ -54,6 +55,7 @@ def has_identity_layout(type: MemRefType) -> bool:
     return layout is None or layout is StridedLayoutAttr([1])
 
 
+@lru_cache(maxsize=256)
 def find_strides(type: MemRefType) -> tuple[Sizes, Size] | None:
     """The strides and the offset, or None if the layout is not of that kind."""
     layout = type.layout

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import Any
 
 from pyir.analysis import effects
-from pyir.dialects._structure import split_indices
+from pyir.dialects._structure import DYNAMIC, known_numbers, split_indices
 from pyir.dialects.memref._access import Copy, Store
 from pyir.dialects.memref._allocation import (
     Alloc,
@@ -19,29 +22,43 @@ from pyir.dialects.memref._layouts import (
     Sizes,
     collapsed_type,
     find_strides,
+    has_identity_layout,
     is_rank_reduction,
+    kept_dimensions,
     slice_type,
     strided_like,
     strides_of,
 )
 from pyir.dialects.memref._queries import Dim, ExtractStridedMetadata, size_of
-from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, View
+from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, Transpose, View
 from pyir.dialects.memref._slices import ReinterpretCast, SubView, out_of_bounds
 from pyir.errors import VerificationError
-from pyir.ir import Effect, IntegerAttr, MemRefType, Op, Value
+from pyir.ir import (
+    Attribute,
+    DenseArrayAttr,
+    Effect,
+    IntegerAttr,
+    MemRefType,
+    Op,
+    Operation,
+    Value,
+    i32,
+    i64,
+    to_attribute,
+)
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import (
     defined_by,
     is_constant,
     is_empty,
-    same,
     same_type,
 )
 
 
-def _as_type(op: Op, original: Op) -> Value:
+def _as_type(op: Operation, original: Op) -> Value:
     """The result of `op`, which takes over from `original`, with the type that its users expect."""
-    op.attributes.update(original.attributes)
+    if attributes := original.attributes:
+        op.attributes.update(attributes)
     type = original.result.type
     return op.result if op.result.type is type else Cast(op, type).result
 
@@ -94,6 +111,13 @@ def view_constant_sizes(op: View) -> Value | None:
     return None if found is None else _as_type(View(op.source, op.byte_shift, *found), op)
 
 
+@canonicalization(when=defined_by("source", Cast))
+def view_before_cast(op: View) -> None:
+    """A view needs only the bytes."""
+    if has_identity_layout(ranked_type(source := uncast(op.source))) and source is not op.source:
+        op.source = source
+
+
 @canonicalization
 def inline_alloca_scope(op: AllocaScope, rewriter: Rewriter) -> list[Value] | None:
     """A scope is not needed if nothing in it might allocate on the stack."""
@@ -107,10 +131,12 @@ def inline_alloca_scope(op: AllocaScope, rewriter: Rewriter) -> list[Value] | No
     return values
 
 
-@canonicalization(when=same("source", "target"))
-def erase_copy_to_itself(op: Copy) -> None:
-    """Copying a memref to itself does nothing."""
-    op.erase()
+@canonicalization
+def erase_idle_copy(op: Copy) -> None:
+    """Copying a memref to itself, or one with no elements, does nothing."""
+    shapes = [memref_type(memref).shape or () for memref in op.operands]
+    if op.source is op.target or any(0 in shape for shape in shapes):
+        op.erase()
 
 
 @canonicalization(when=defined_by(None, Cast))
@@ -145,24 +171,64 @@ _HAS_CONSTANTS = (
 )
 
 
+def _resolved_list(
+    numbers: Sequence[int], constants: Iterator[Attribute | None], least: int
+) -> tuple[list[int], list[bool]]:
+    """A static list with its next operands' constants, and whether each operand is still needed."""
+    resolved, needed = list(numbers), []
+    for position, number in enumerate(numbers):
+        if number == DYNAMIC:
+            constant = next(constants)
+            if isinstance(constant, IntegerAttr) and constant.value >= least:
+                resolved[position] = constant.value
+            needed.append(resolved[position] == DYNAMIC)
+    return resolved, needed
+
+
+# Tiled loops repeat the same few subviews, and types and attributes are interned.
+@lru_cache(maxsize=256)
+def _sharper_subview(
+    whole: MemRefType,
+    old: MemRefType,
+    constants: tuple[Attribute | None, ...],
+    entries: tuple[tuple[str, Any], ...],
+) -> tuple[MemRefType, Any, list[bool]] | None:
+    """The type and properties of the subview with these constants, and the operands it keeps."""
+    properties, remaining = dict(entries), iter(constants)
+    kept = kept_dimensions(known_numbers(properties["static_sizes"].values), old.shape) or []
+    lists, counts, needed = [], [1], []
+    for name, least in ("static_offsets", 0), ("static_sizes", 0), ("static_strides", _ANY_STRIDE):
+        numbers, flags = _resolved_list(properties[name].values, remaining, least)
+        if not all(flags):
+            properties[name] = DenseArrayAttr(i64, numbers)
+        lists.append(known_numbers(numbers))
+        counts.append(sum(flags))
+        needed += flags
+    # Code that never runs may be out of bounds, but the verifier must not be able to tell.
+    if out_of_bounds(whole.shape, *lists) is not None:
+        return None
+    type = full = slice_type(whole, *lists)
+    if len(kept) < full.rank:
+        strides, offset = strides_of(full)
+        shape = [full.shape[position] for position in kept]
+        type = strided_like(full, shape, [strides[position] for position in kept], offset)
+        if not is_rank_reduction(full, type):
+            return None
+    properties["operandSegmentSizes"] = DenseArrayAttr(i32, counts)
+    return (type, to_attribute(properties), needed) if are_cast_compatible(type, old) else None
+
+
 @canonicalization(when=_HAS_CONSTANTS | defined_by("source", Cast))
 def sharpen_subview(op: SubView) -> Value | None:
     """Constants, and what a cast of the source hides, go into the type."""
-    source, old = _more_static_source(op.source), (op.offsets, op.sizes, op.strides)
-    offsets, sizes, steps = _resolved(old[0]), _resolved(old[1]), _resolved(old[2], _ANY_STRIDE)
-    if source is op.source and old == (tuple(offsets), tuple(sizes), tuple(steps)):
+    source, dynamic = _more_static_source(op.source), op.operands[1:]
+    constants = tuple([value.constant_attribute for value in dynamic])
+    found = _sharper_subview(source.type, op.result.type, constants, op.properties.items())
+    if found is None or (source is op.source and all(found[2])):
         return None
-    whole, numbers = ranked_type(source), [_numbers(listed) for listed in (offsets, sizes, steps)]
-    # Code that never runs may be out of bounds, but the verifier must not be able to tell.
-    if out_of_bounds(whole.shape, *numbers) is not None:
-        return None
-    full, kept = slice_type(whole, *numbers), op._kept_dimensions()
-    strides, offset = strides_of(full)
-    shape = [full.shape[position] for position in kept]
-    type = strided_like(full, shape, [strides[position] for position in kept], offset)
-    if not (is_rank_reduction(full, type) and are_cast_compatible(type, op.result.type)):
-        return None
-    return _as_type(SubView(source, offsets, sizes, steps, type), op)
+    type, properties, needed = found
+    operands = [source, *compress(dynamic, needed)]
+    return _as_type(Operation.create(op.name, operands, [type], properties=properties), op)
 
 
 @canonicalization(when=is_empty("dynamic_offsets") & is_empty("dynamic_strides"))
@@ -247,6 +313,19 @@ def join_expansions(op: ExpandShape) -> Op | None:
         return None
     joined = ExpandShape(inner.source, _composed(inner, op), op.output_shape)
     return joined if joined.result.type is op.result.type else None
+
+
+@canonicalization(when=defined_by("source", Transpose, where=~defined_by("source", Transpose)))
+def join_transpositions(op: Transpose) -> Value | None:
+    """Two transpositions are one, or none."""
+    inner = op.source.defining_op
+    if not isinstance(inner, Transpose):
+        return None
+    first = inner._order()
+    order = [first[position] for position in op._order()]
+    if order == sorted(order) and inner.source.type is op.result.type:
+        return inner.source
+    return _as_type(Transpose(inner.source, order), op)
 
 
 def _composed(

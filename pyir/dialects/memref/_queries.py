@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from pyir.dialects._structure import Index, with_constants
 from pyir.dialects.memref._allocation import AllocLike, Realloc
 from pyir.dialects.memref._casts import AssumeAlignment, Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
@@ -78,7 +79,7 @@ class Dim(
     name="memref.dim",
     traits=[NoEffects, SpeculatableIf(lambda op: _known_dimension(op) is not None)],
 ):
-    """The size of one dimension."""
+    """The size of one dimension: `Dim(memref, 0)`."""
 
     source: Value = operand(_has_dimensions)
     dimension: Value = operand(index)
@@ -86,6 +87,10 @@ class Dim(
 
     syntax = "attr-dict $source `,` $dimension `:` type($source)"
     result_names = "dim"
+
+    def __init__(self, source: Value | Operation, dimension: Index) -> None:
+        build = super().__init__
+        with_constants(lambda values: build(source, *values), [dimension])
 
     @folder(when=is_constant("dimension") | defined_by("source", Cast))
     def fold(self) -> int | Value | None:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pyir.dialects._checked import CheckedOp
 from pyir.dialects._structure import (
     Indices,
     check_indices,
@@ -92,7 +93,7 @@ def _check_same_count(source: Sequence[int], target: Sequence[int]) -> None:
         raise InterpreterError(f"the shapes {list(source)} and {list(target)} differ in size")
 
 
-class CollapseShape(Op, name="memref.collapse_shape", traits=[Pure]):
+class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure]):
     """Merges groups of adjacent dimensions: `CollapseShape(source, [[0, 1], [2]])`."""
 
     source: Value = operand(is_strided)
@@ -140,7 +141,7 @@ class CollapseShape(Op, name="memref.collapse_shape", traits=[Pure]):
         return Buffer(source._allocation, shape, strides, source._offset)
 
 
-class ExpandShape(Op, name="memref.expand_shape", traits=[Pure]):
+class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure]):
     """Splits each dimension into a group: `ExpandShape(source, [[0, 1]], [n, 4])`."""
 
     source: Value = operand(is_strided)
@@ -216,7 +217,7 @@ def _holds_sizes(type: Type) -> bool:
     return element is index or (isinstance(element, IntegerType) and element.is_signless)
 
 
-class Reshape(Op, name="memref.reshape", traits=[Reads, Speculatable]):
+class Reshape(CheckedOp, name="memref.reshape", traits=[Reads, Speculatable]):
     """The same elements in row-major order, in a shape that is read from another memref."""
 
     source: Value = operand(ANY_MEMREF)
@@ -327,7 +328,7 @@ def _holds_bytes(type: Type) -> bool:
     return isinstance(type, MemRefType) and type.rank == 1 and type.element_type is i8
 
 
-class View(Op, name="memref.view", traits=[Pure]):
+class View(CheckedOp, name="memref.view", traits=[Pure]):
     """A memref of any shape and element type, laid over bytes from `byte_shift` on."""
 
     source: Value = operand(_holds_bytes)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from pyir.dialects._checked import CheckedOp
 from pyir.dialects._structure import DYNAMIC, Indices, join_indices, known_numbers, split_indices
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
@@ -26,7 +27,6 @@ from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
 from pyir.ir import (
     MemRefType,
-    Op,
     Operation,
     Pure,
     Result,
@@ -71,7 +71,7 @@ def _checked_lists(properties: dict[str, Any], lengths: Sequence[int]) -> list[S
     return lists
 
 
-class Slice(Op, traits=[Pure]):
+class Slice(CheckedOp, traits=[Pure]):
     """The fields of `SubView` and `ReinterpretCast`."""
 
     source: Value
@@ -114,7 +114,7 @@ def out_of_bounds(shape: Sizes, offsets: Sizes, sizes: Sizes, strides: Sizes) ->
 
 # Tiled loops repeat the same few subviews, and types and attributes are interned.
 @lru_cache(maxsize=256)
-def _check_subview(source: MemRefType, target: MemRefType, *properties: Any) -> None:
+def _check_subview(source: MemRefType, target: MemRefType, properties: Any) -> None:
     offsets, sizes, strides = _checked_lists(dict(properties), [source.rank] * 3)
     check_same_memory(source, target)
     full = slice_type(source, offsets, sizes, strides)
@@ -164,7 +164,7 @@ class SubView(Slice, name="memref.subview"):
 
     def verify_op(self) -> None:
         """Check the result's type against the slice, and the slice against the source."""
-        _check_subview(self.source.type, self.result.type, *self.properties.items())
+        _check_subview(self.source.type, self.result.type, self.properties.items())
 
     def interpret(self, interpreter: Interpreter, source: Buffer, *numbers: int) -> Buffer:
         """Make the view. It is an error to reach beyond the source through it."""

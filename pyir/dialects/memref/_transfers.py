@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyir.dialects._checked import CheckedOp
 from pyir.dialects._structure import Operands
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import check_rank
@@ -11,7 +12,6 @@ from pyir.errors import VerificationError
 from pyir.ir import (
     IntegerAttr,
     MemRefType,
-    Op,
     Operation,
     Value,
     Values,
@@ -43,7 +43,7 @@ def _parse_choice(parser: OpParser, true: str, false: str) -> bool:
     raise parser.error(f"expected '{true}' or '{false}'")
 
 
-class Prefetch(Op, name="memref.prefetch", traits=[Writes]):
+class Prefetch(CheckedOp, name="memref.prefetch", traits=[Writes]):
     """Asks for an element to be cached. Locality goes from 0 (none) to 3 (keep it)."""
 
     memref: Value = operand(MemRefType)
@@ -89,7 +89,7 @@ class Prefetch(Op, name="memref.prefetch", traits=[Writes]):
         """There is no cache here."""
 
 
-class DmaStart(Op, name="memref.dma_start"):
+class DmaStart(CheckedOp, name="memref.dma_start"):
     """Starts to copy `count` elements. `strides` is nothing, or a stride and a count per stride."""
 
     # One list, as MLIR has it: the ranks of the three memrefs say where each part ends.
@@ -167,7 +167,7 @@ class DmaStart(Op, name="memref.dma_start"):
         bypass_casts(self, *range(len(self.operands)))
 
 
-class DmaWait(Op, name="memref.dma_wait"):
+class DmaWait(CheckedOp, name="memref.dma_wait"):
     """Waits for the `DmaStart` that has this tag."""
 
     tag: Value = operand(MemRefType)

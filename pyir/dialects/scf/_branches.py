@@ -33,6 +33,13 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter, Regions
 
 
+def _check_branches(branches: Iterable[Region], results: Sequence[Value]) -> None:
+    for branch in branches:
+        check_passed("yielded values", checked_terminator(branch, Yield).operands, results)
+        if branch.entry_block.arguments:
+            raise VerificationError(f"region #{branch.index} should have no arguments")
+
+
 class If(Op, name="scf.if", traits=[RecursiveEffects, RecursivelySpeculatable, SingleBlock]):
     """Runs one of two blocks. It gets an `else_block` if it has results, or with `has_else`."""
 
@@ -68,13 +75,12 @@ class If(Op, name="scf.if", traits=[RecursiveEffects, RecursivelySpeculatable, S
 
     def verify_op(self) -> None:
         """Check what each block yields against the results."""
-        results = self.results
-        if results and not self.has_else:
+        if self.has_else:
+            _check_branches(self.regions, self.results)
+        elif self.results:
             raise VerificationError("must have an else block if defining values")
-        for branch in self.regions if self.has_else else (self.then_region,):
-            check_passed("yielded values", checked_terminator(branch, Yield).operands, results)
-            if branch.entry_block.arguments:
-                raise VerificationError(f"region #{branch.index} should have no arguments")
+        else:
+            _check_branches([self.then_region], ())
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> Regions:
@@ -123,6 +129,8 @@ class IndexSwitch(Op, name="scf.index_switch", traits=[RecursiveEffects, SingleB
         self, selector: Value | Operation, cases: Iterable[int], results: Iterable[Type] = ()
     ) -> None:
         listed = tuple(cases)
+        if len(set(listed)) != len(listed):
+            raise ValueError(f"IndexSwitch() got a case twice in {list(listed)}")
         super().__init__(selector=selector, cases=listed, results=results, case_regions=len(listed))
         for branch in self.regions:
             branch.add_block()
@@ -143,13 +151,12 @@ class IndexSwitch(Op, name="scf.index_switch", traits=[RecursiveEffects, SingleB
 
     def verify_op(self) -> None:
         """Check the cases, and what each block yields against the results."""
-        cases, count, results = self.cases, len(self.regions) - 1, self.results
+        cases, count = self.cases, len(self.regions) - 1
         if len(cases) != count:
             raise VerificationError(f"has {count} case regions but {len(cases)} case values")
         if len(set(cases)) != count:
             raise VerificationError("has a duplicate case value")
-        for branch in self.regions:
-            check_passed("yielded values", checked_terminator(branch, Yield).operands, results)
+        _check_branches(self.regions, self.results)
 
     @classmethod
     def parse_cases(cls, parser: OpParser) -> Regions:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pyir.dialects import arith
 from pyir.dialects.scf._loops import For, While
@@ -16,12 +16,12 @@ from pyir.dialects.scf._surgery import (
     is_from_outside,
     terminator,
 )
-from pyir.ir import IntegerAttr, Value, i1, index
+from pyir.ir import IntegerAttr, Operation, Value, i1, index
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import defined_by, is_constant, is_empty, same, terminator_of
 
 
-def _number(value: int | Value, unsigned: bool = False) -> int | None:
+def _number(value: int | Value, unsigned: bool) -> int | None:
     if isinstance(value, int):
         return value
     constant = value.constant_attribute
@@ -29,7 +29,7 @@ def _number(value: int | Value, unsigned: bool = False) -> int | None:
         return None
     if unsigned:
         return constant.unsigned_value
-    return -constant.value if constant.value is True else constant.value
+    return -1 if (number := constant.value) is True else number
 
 
 def _distance(lower: int | Value, upper: int | Value, unsigned: bool) -> int | None:
@@ -40,11 +40,9 @@ def _distance(lower: int | Value, upper: int | Value, unsigned: bool) -> int | N
     if start is not None and stop is not None:
         return stop - start
     sum = None if isinstance(upper, int) else upper.defining_op
-    if isinstance(sum, arith.AddI) and sum.lhs is lower:
-        return (
-            _number(sum.rhs, unsigned) if ("nuw" if unsigned else "nsw") in sum.overflow else None
-        )
-    return None
+    if not isinstance(sum, arith.AddI) or sum.lhs is not lower:
+        return None
+    return _number(sum.rhs, unsigned) if ("nuw" if unsigned else "nsw") in sum.overflow else None
 
 
 def _trip_count(
@@ -65,11 +63,10 @@ def _trip_count(
 )
 def unroll_short_loop(op: For, rewriter: Rewriter) -> Sequence[Value] | None:
     """A loop of no trips is its initial values, and one of one trip is its body."""
-    lower, upper, step, *initial = op.operands
-    trips = _trip_count(lower, upper, step, op.unsigned)
-    if trips is None or (trips > 1 and not initial):
+    trips = _trip_count(op.lower_bound, op.upper_bound, op.step, op.unsigned)
+    if trips is None or (trips > 1 and not op.results):
         return None
-    body = op.body
+    body, lower, initial = op.body, op.lower_bound, op.init_args
     yielded = terminator(body).operands
     if feeds_itself(op, [lower, *initial, *yielded]):
         return None
@@ -81,32 +78,66 @@ def unroll_short_loop(op: For, rewriter: Rewriter) -> Sequence[Value] | None:
     return None
 
 
-@canonicalization(when=~is_empty("init_args"))
-def drop_needless_iter_args(op: For, rewriter: Rewriter) -> None:
-    """A value is not carried if it never changes, repeats another, or is never looked at."""
-    body, initial = op.body, op.init_args
-    last = terminator(body)
-    if feeds_itself(op, initial):
-        return
-    dropped: set[int] = set()
+def _reached(starts: Iterable[int], edges: Iterable[tuple[int, int]]) -> set[int]:
+    successors: dict[int, list[int]] = {}
+    for source, target in edges:
+        successors.setdefault(source, []).append(target)
+    pending, reached = list(starts), set()
+    while pending:
+        if (position := pending.pop()) not in reached:
+            reached.add(position)
+            pending += successors.get(position, ())
+    return reached
+
+
+def _forward_iter_args(op: For, last: Operation) -> None:
+    """Use the initial value for what never changes, and one of any that are always equal."""
+    initial, arguments, yielded = op.init_args, op.iter_args, tuple(last.operands)
+    places: dict[Value, int] = {argument: place for place, argument in enumerate(arguments)}
+    handed = [(places[value], place) for place, value in enumerate(yielded) if value in places]
+    changed = [
+        place
+        for place, (start, value) in enumerate(zip(initial, yielded, strict=True))
+        if (initial[places[value]] if value in places else value) is not start
+    ]
+    varying = _reached(changed, handed)
     firsts: dict[tuple[Value, Value], tuple[Value, Value]] = {}
-    for position, (start, argument, result) in enumerate(
-        zip(initial, op.iter_args, op.results, strict=True)
+    for place, (start, argument, result) in enumerate(
+        zip(initial, arguments, op.results, strict=True)
     ):
-        following = last.operands[position]
-        if following is argument or following is start:
-            inside, outside = start, start
-        elif not (argument.has_uses or result.has_uses):
-            dropped.add(position)
-            continue
-        else:
-            inside, outside = firsts.setdefault((start, following), (argument, result))
+        inside = outside = start
+        if place in varying:
+            inside, outside = firsts.setdefault((start, yielded[place]), (argument, result))
         if inside is not argument:
             argument.replace_all_uses_with(inside)
             result.replace_all_uses_with(outside)
-            dropped.add(position)
+
+
+def _unneeded_iter_args(op: For, last: Operation) -> set[int]:
+    """The places of the values that are at most handed on to others of their kind."""
+    arguments, results = op.iter_args, op.results
+    places: dict[Value, int] = {argument: place for place, argument in enumerate(arguments)}
+    used = [
+        place
+        for place, argument in enumerate(arguments)
+        if results[place].has_uses or any(user is not last for user in argument.users)
+    ]
+    sources = [
+        (place, places[value]) for place, value in enumerate(last.operands) if value in places
+    ]
+    return set(range(len(arguments))) - _reached(used, sources)
+
+
+@canonicalization(when=~is_empty("init_args"))
+def drop_needless_iter_args(op: For, rewriter: Rewriter) -> None:
+    """A value is not carried if it never changes, repeats another, or is never looked at."""
+    if feeds_itself(op, op.init_args):
+        return
+    last = terminator(op.body)
+    _forward_iter_args(op, last)
+    dropped = _unneeded_iter_args(op, last)
     drop_operands(last, dropped)
-    drop_arguments(rewriter, body, dropped, first=1)
+    drop_arguments(rewriter, op.body, dropped, first=1)
     drop_operands(op, dropped, first=3)
     drop_results(rewriter, op, dropped)
 
@@ -167,6 +198,8 @@ def drop_needless_while_results(op: While, rewriter: Rewriter) -> None:
 @canonicalization
 def unroll_short_nest(op: Parallel | Forall, rewriter: Rewriter) -> Sequence[Value] | None:
     """A nest with no trips along some dimension, or with one along all, is not a loop."""
+    if not len(op.lower_bounds) == len(op.upper_bounds) == len(op.steps):
+        return None
     trips = list(map(_trip_count, op.lower_bounds, op.upper_bounds, op.steps))
     initial = op.init_args if isinstance(op, Parallel) else op.outputs
     last = terminator(op.body)

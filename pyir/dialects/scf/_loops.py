@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pyir.dialects._structure import (
+    Index,
     Operands,
     as_value,
     check_passed,
     checked_terminator,
     types_of,
+    with_constants,
 )
 from pyir.dialects.scf._terminators import Condition, Yield
 from pyir.interpreter import InterpreterError
@@ -22,7 +24,6 @@ from pyir.ir import (
     IntegerAttr,
     IntegerType,
     Op,
-    Operation,
     RecursiveEffects,
     RecursivelySpeculatable,
     Results,
@@ -63,7 +64,8 @@ class For(
     """Counts from a lower bound up to, but not including, an upper bound, by a positive step.
 
     The `body` takes the `induction_variable` and the `iter_args`, which start as `init_args`. End
-    it with a `Yield` of their next values. The results are their last values.
+    it with a `Yield` of their next values. The results are their last values. An int for a
+    bound or the step becomes a constant of the others' type, or of `index`.
     """
 
     lower_bound: Value = operand(is_counter)
@@ -78,14 +80,18 @@ class For(
 
     def __init__(
         self,
-        lower_bound: Value | Operation,
-        upper_bound: Value | Operation,
-        step: Value | Operation,
+        lower_bound: Index,
+        upper_bound: Index,
+        step: Index = 1,
         init_args: Operands = (),
         *,
         unsigned: bool = False,
     ) -> None:
-        super().__init__(lower_bound, upper_bound, step, init_args, unsigned)
+        limits, build = (lower_bound, upper_bound, step), super().__init__
+        types = (as_value(limit).type for limit in limits if not isinstance(limit, int))
+        with_constants(
+            lambda values: build(*values, init_args, unsigned), limits, type=next(types, index)
+        )
         self.region.add_block(types_of(self.operands[2:]))
 
     @property

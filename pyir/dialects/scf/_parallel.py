@@ -15,6 +15,7 @@ from pyir.dialects._structure import (
     join_indices,
     split_indices,
     types_of,
+    with_constants,
 )
 from pyir.dialects.scf._loops import counter_values
 from pyir.errors import VerificationError
@@ -52,6 +53,8 @@ if TYPE_CHECKING:
 
 def _points(interpreter: Interpreter, *limits: Sequence[int | Value]) -> Iterator[list[int]]:
     """Each point between the bounds. Unlike `itertools.product`, it does not list the axes."""
+    if len(set(map(len, limits))) > 1:
+        raise InterpreterError("it needs as many bounds as steps")
     axes = [
         counter_values(*[n if isinstance(n, int) else interpreter.value_of(n) for n in axis])
         for axis in zip(*limits, strict=True)
@@ -123,7 +126,10 @@ class Reduce(
 
 
 class Parallel(Op, name="scf.parallel", traits=[RecursiveEffects, SingleBlock]):
-    """A nest of loops over indices. The `body` ends with a `Reduce` of a value for each result."""
+    """A nest of loops over indices. The `body` ends with a `Reduce` of a value for each result.
+
+    Bounds and steps are ints or values. Steps default to 1.
+    """
 
     lower_bounds: Values = operand(index)
     upper_bounds: Values = operand(index)
@@ -136,12 +142,22 @@ class Parallel(Op, name="scf.parallel", traits=[RecursiveEffects, SingleBlock]):
 
     def __init__(
         self,
-        lower_bounds: Operands,
-        upper_bounds: Operands,
-        steps: Operands,
+        lower_bounds: Indices,
+        upper_bounds: Indices,
+        steps: Indices | None = None,
         init_args: Operands = (),
     ) -> None:
-        super().__init__(lower_bounds, upper_bounds, steps, init_args)
+        build = super().__init__
+
+        def build_nest(lower: list[Value], upper: list[Value], strides: list[Value]) -> None:
+            if not 0 < len(strides) == len(lower) == len(upper):
+                raise ValueError("Parallel() needs as many bounds as steps, and at least one")
+            build(lower, upper, strides, init_args)
+
+        starts = list(lower_bounds)
+        with_constants(
+            build_nest, starts, upper_bounds, [1] * len(starts) if steps is None else steps
+        )
         self.region.add_block(types_of(self.steps))
 
     @property
@@ -157,8 +173,9 @@ class Parallel(Op, name="scf.parallel", traits=[RecursiveEffects, SingleBlock]):
     def verify_op(self) -> None:
         """Check the bounds, the body's arguments and the reductions."""
         steps = self.steps
-        if not 0 < len(steps) == len(self.lower_bounds) == len(self.upper_bounds):
-            raise VerificationError("needs as many bounds as steps, and at least one of each")
+        # MLIR counts the bounds only in custom syntax, and accepts any number in generic form.
+        if not steps:
+            raise VerificationError("needs at least one step")
         for step in steps:
             if isinstance(known := step.constant_attribute, IntegerAttr) and known.value <= 0:
                 raise VerificationError("constant step operand must be positive")
@@ -171,7 +188,9 @@ class Parallel(Op, name="scf.parallel", traits=[RecursiveEffects, SingleBlock]):
         counters = parser.values("()")
         for token, field in ("=", "lower_bounds"), ("to", "upper_bounds"), ("step", "steps"):
             parser.expect(token)
-            parser.set(field, parser.values("()"))
+            if len(values := parser.values("()")) != len(counters):
+                raise parser.error(f"expected {len(counters)} values, one for each counter")
+            parser.set(field, values)
         initial = parser.values("()") if parser.accept("init") else []
         types = parser.arrow_types()
         parser.set("init_args", initial, types)
@@ -257,7 +276,9 @@ class Forall(Op, name="scf.forall", traits=[RecursiveEffects, SingleBlock]):
     ) -> None:
         upper = list(upper_bounds)
         lower = [0] * len(upper) if lower_bounds is None else lower_bounds
-        limits = lower, upper, [1] * len(upper) if steps is None else steps
+        limits = list(lower), upper, list([1] * len(upper) if steps is None else steps)
+        if any(len(numbers) != len(upper) for numbers in limits):
+            raise ValueError("Forall() needs as many lower bounds and steps as upper bounds")
         dynamic, static = zip(*map(split_indices, limits), strict=True)
         super().__init__(*dynamic, *static, outputs, mapping)
         counters: list[Type] = [index] * len(upper)

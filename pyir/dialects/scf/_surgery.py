@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from pyir.ir import Block, Operation, Value
@@ -52,25 +52,39 @@ def drop_operands(op: Operation, positions: Collection[int], first: int = 0) -> 
 def drop_arguments(
     rewriter: Rewriter, block: Block, positions: Collection[int], first: int = 0
 ) -> None:
-    rewriter.erase_all([block.arguments[first + position] for position in positions])
+    if positions:
+        rewriter.erase_all([block.arguments[first + position] for position in sorted(positions)])
 
 
-def drop_results(rewriter: Rewriter, op: Operation, positions: Collection[int]) -> None:
-    """Replace `op` by one that lacks some unused results, and takes over its regions."""
-    if not positions:
-        return
-    kept = without(op.results, positions)
-    smaller = Operation.create(
-        op.name,
-        op.operands,
-        [result.type for result in kept],
-        properties=op.properties,
-        attributes=op.attributes,
-        regions=len(op.regions),
-    )
-    for old, new in zip(op.regions, smaller.regions, strict=True):
+def with_results(rewriter: Rewriter, op: Operation, results: Sequence[Value]) -> Operation:
+    """Replace `op` by one that takes over its regions, and whose results take over from these."""
+    with rewriter.at(op):
+        successor = Operation.create(
+            op.name,
+            op.operands,
+            [result.type for result in results],
+            properties=op.properties,
+            attributes=op.attributes,
+            regions=len(op.regions),
+            location=op.location,
+        )
+    for old, new in zip(op.regions, successor.regions, strict=True):
         rewriter.inline_region(old, new)
-    for result, replacement in zip(kept, smaller.results, strict=True):
+    for result, replacement in zip(results, successor.results, strict=True):
         replacement.name = result.name
         result.replace_all_uses_with(replacement)
     op.erase()
+    return successor
+
+
+def drop_results(rewriter: Rewriter, op: Operation, positions: Collection[int]) -> None:
+    """Replace `op` by one that lacks some unused results."""
+    if positions:
+        with_results(rewriter, op, without(op.results, positions))
+
+
+def substitute(ops: Iterable[Operation], replacements: Mapping[Value, Value]) -> None:
+    for op in ops:
+        for position, operand in enumerate(op.operands):
+            if operand in replacements:
+                op.operands[position] = replacements[operand]

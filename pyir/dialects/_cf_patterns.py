@@ -6,7 +6,7 @@ from typing import cast
 
 from pyir.dialects import arith
 from pyir.dialects.cf import Assert, Branch, CondBranch, Switch
-from pyir.ir import Block, Edge, IntegerAttr, Operation, Value, i1
+from pyir.ir import Block, Edge, IntegerAttr, Value, i1
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import (
     is_constant,
@@ -170,21 +170,31 @@ def _shortcut(edge: Edge) -> Edge | None:
     Those blocks get the same shortcut, so that no path is followed twice. On a ring, the path ends
     where it first meets itself.
     """
-    path: dict[Block, Branch] = {}
-    end = edge.target
+    start = edge.target
+    if (first := _forwarding_branch(start)) is None:
+        return None
+    path, end = {start: first}, first.successors[0]
     while end not in path and (branch := _forwarding_branch(end)) is not None:
-        path[end], end = branch, branch.dest.target
-    for branch in reversed(path.values()):
+        path[end], end = branch, branch.successors[0]
+    for branch in reversed(path.values()) if len(path) > 1 else ():
         if branch.dest.target is not end:
             branch.dest = _step_over(branch.dest)
-    return None if edge.target is end else _step_over(edge)
+    return None if start is end else _step_over(edge)
 
 
-@canonicalization(root=(Branch, CondBranch), when=target_is(None, Branch))
-def skip_forwarding_blocks(op: Operation) -> None:
-    for edge in op.edges:
-        if (shortcut := _shortcut(edge)) is not None:
-            edge.set(shortcut.target, shortcut.operands)
+def _take_shortcut(edge: Edge) -> None:
+    if (shortcut := _shortcut(edge)) is not None:
+        edge.set(shortcut.target, shortcut.operands)
+
+
+@canonicalization(when=target_is(0, Branch))
+def skip_forwarding_blocks(op: Branch | CondBranch) -> None:
+    _take_shortcut(op.edges[0])
+
+
+@canonicalization(when=target_is("false_dest", Branch))
+def skip_forwarding_blocks_if_false(op: CondBranch) -> None:
+    _take_shortcut(op.false_dest)
 
 
 @canonicalization(when=target_is(None, Branch))

@@ -140,9 +140,8 @@ class StructuredProgram(Program):
         if self.chance(0.3):
             text = f"memref.expand_shape {cells} [[0, 1]] output_shape [2, 2]"
             cells = self.emit(f"{text} : {type} into {square}", square)
-            cells = self.emit(
-                f"memref.collapse_shape {cells} [[0, 1]] : {square} into {type}", type
-            )
+            text = f"memref.collapse_shape {cells} [[0, 1]]"
+            cells = self.emit(f"{text} : {square} into {type}", type)
         if self.chance(0.5):
             cells = self.emit(f"memref.cast {cells} : {type} to {ANY_CELLS}", ANY_CELLS)
             type = ANY_CELLS

@@ -196,10 +196,9 @@ class Select(Elementwise, name="arith.select", traits=[Pure]):
         condition, true, false = self.condition, self.true_value, self.false_value
         test = condition.defining_op
         if isinstance(test, CmpI) and {test.lhs, test.rhs} == {true, false}:
-            if test.predicate is CmpIPredicate.EQ:
-                return false
-            if test.predicate is CmpIPredicate.NE:
-                return true
+            name = test.predicate._name_
+            if name in ("EQ", "NE"):
+                return false if name == "EQ" else true
         if true is false:
             return true
         if condition.type is true.type and (uniform_value(true), uniform_value(false)) == (1, 0):

@@ -109,10 +109,13 @@ def symbol_count(type: MemRefType) -> int:
     return layout.num_symbols if isinstance(layout, AffineMapAttr) else 0
 
 
+_strided_layout = lru_cache(maxsize=256)(StridedLayoutAttr)
+
+
 def strided_like(
     type: MemRefType, shape: Sequence[Size], strides: Sequence[Size], offset: Size
 ) -> MemRefType:
-    layout = StridedLayoutAttr(strides, offset)
+    layout = _strided_layout(tuple(strides), offset)
     return MemRefType(shape, type.element_type, layout, type.memory_space)
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
-from typing import Any
 
 from pyir.analysis import effects
 from pyir.dialects._structure import DYNAMIC, known_numbers, split_indices
-from pyir.dialects.memref._access import Copy, Store
+from pyir.dialects.memref._access import Copy, Load, Store
 from pyir.dialects.memref._allocation import (
     Alloc,
     Alloca,
@@ -24,7 +23,6 @@ from pyir.dialects.memref._layouts import (
     find_strides,
     has_identity_layout,
     is_rank_reduction,
-    kept_dimensions,
     slice_type,
     strided_like,
     strides_of,
@@ -44,7 +42,6 @@ from pyir.ir import (
     Value,
     i32,
     i64,
-    to_attribute,
 )
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import (
@@ -55,12 +52,19 @@ from pyir.rewrite.guards import (
 )
 
 
+def _only_accesses(user: Operation, memref: Value) -> bool:
+    """Whether `user` would take any other type of the same rank and elements."""
+    return isinstance(user, Load) or (isinstance(user, Store) and user.value is not memref)
+
+
 def _as_type(op: Operation, original: Op) -> Value:
-    """The result of `op`, which takes over from `original`, with the type that its users expect."""
+    """The result of `op`, which takes over from `original`, with a type that its users accept."""
     if attributes := original.attributes:
         op.attributes.update(attributes)
-    type = original.result.type
-    return op.result if op.result.type is type else Cast(op, type).result
+    new, old = op.result, original.result
+    if new.type is old.type or all(_only_accesses(user, old) for user in old.users):
+        return new
+    return Cast(new, old.type).result
 
 
 def _resolved(indices: Sequence[int | Value], least: int = 0) -> list[int | Value]:
@@ -171,64 +175,61 @@ _HAS_CONSTANTS = (
 )
 
 
-def _resolved_list(
-    numbers: Sequence[int], constants: Iterator[Attribute | None], least: int
-) -> tuple[list[int], list[bool]]:
-    """A static list with its next operands' constants, and whether each operand is still needed."""
-    resolved, needed = list(numbers), []
-    for position, number in enumerate(numbers):
-        if number == DYNAMIC:
-            constant = next(constants)
-            if isinstance(constant, IntegerAttr) and constant.value >= least:
-                resolved[position] = constant.value
-            needed.append(resolved[position] == DYNAMIC)
-    return resolved, needed
-
-
-# Tiled loops repeat the same few subviews, and types and attributes are interned.
+# Tiled loops repeat the same few lists and types, and those are interned.
 @lru_cache(maxsize=256)
-def _sharper_subview(
-    whole: MemRefType,
-    old: MemRefType,
-    constants: tuple[Attribute | None, ...],
-    entries: tuple[tuple[str, Any], ...],
-) -> tuple[MemRefType, Any, list[bool]] | None:
-    """The type and properties of the subview with these constants, and the operands it keeps."""
-    properties, remaining = dict(entries), iter(constants)
-    kept = kept_dimensions(known_numbers(properties["static_sizes"].values), old.shape) or []
-    lists, counts, needed = [], [1], []
-    for name, least in ("static_offsets", 0), ("static_sizes", 0), ("static_strides", _ANY_STRIDE):
-        numbers, flags = _resolved_list(properties[name].values, remaining, least)
-        if not all(flags):
-            properties[name] = DenseArrayAttr(i64, numbers)
-        lists.append(known_numbers(numbers))
-        counts.append(sum(flags))
-        needed += flags
+def _resolved_list(
+    listed: DenseArrayAttr, constants: tuple[Attribute | None, ...], least: int
+) -> tuple[DenseArrayAttr, Sizes, tuple[bool, ...]]:
+    """A static list with its operands' constants, its numbers, and which operands it needs."""
+    known = [
+        constant.value if isinstance(constant, IntegerAttr) and constant.value >= least else DYNAMIC
+        for constant in constants
+    ]
+    remaining = iter(known)
+    numbers = [next(remaining) if number == DYNAMIC else number for number in listed.values]
+    needed = tuple([number == DYNAMIC for number in known])
+    return DenseArrayAttr(i64, numbers), known_numbers(numbers), needed
+
+
+def _sharper_type(op: SubView, whole: MemRefType, lists: Sequence[Sizes]) -> MemRefType | None:
     # Code that never runs may be out of bounds, but the verifier must not be able to tell.
     if out_of_bounds(whole.shape, *lists) is not None:
         return None
-    type = full = slice_type(whole, *lists)
-    if len(kept) < full.rank:
-        strides, offset = strides_of(full)
-        shape = [full.shape[position] for position in kept]
-        type = strided_like(full, shape, [strides[position] for position in kept], offset)
-        if not is_rank_reduction(full, type):
-            return None
-    properties["operandSegmentSizes"] = DenseArrayAttr(i32, counts)
-    return (type, to_attribute(properties), needed) if are_cast_compatible(type, old) else None
+    full, old = slice_type(whole, *lists), ranked_type(op.result)
+    if len(full.shape) == len(old.shape):
+        return full
+    kept, (strides, offset) = op._kept_dimensions(), strides_of(full)
+    shape = [full.shape[position] for position in kept]
+    type = strided_like(full, shape, [strides[position] for position in kept], offset)
+    return type if is_rank_reduction(full, type) and are_cast_compatible(type, old) else None
 
 
 @canonicalization(when=_HAS_CONSTANTS | defined_by("source", Cast))
 def sharpen_subview(op: SubView) -> Value | None:
     """Constants, and what a cast of the source hides, go into the type."""
-    source, dynamic = _more_static_source(op.source), op.operands[1:]
-    constants = tuple([value.constant_attribute for value in dynamic])
-    found = _sharper_subview(source.type, op.result.type, constants, op.properties.items())
-    if found is None or (source is op.source and all(found[2])):
+    source, old = _more_static_source(op.source), op.properties
+    properties: dict[str, object] = {}
+    operands, counts, lists = [source], [1], []
+    for name, values, least in (
+        ("static_offsets", op.dynamic_offsets, 0),
+        ("static_sizes", op.dynamic_sizes, 0),
+        ("static_strides", op.dynamic_strides, _ANY_STRIDE),
+    ):
+        constants = tuple([value.constant_attribute for value in values])
+        properties[name], numbers, needed = _resolved_list(old[name], constants, least)
+        operands += compress(values, needed)
+        counts.append(sum(needed))
+        lists.append(numbers)
+    is_same = source is op.source and len(operands) == len(op.operands)
+    if is_same or (type := _sharper_type(op, ranked_type(source), lists)) is None:
         return None
-    type, properties, needed = found
-    operands = [source, *compress(dynamic, needed)]
+    properties["operandSegmentSizes"] = _segment_sizes(*counts)
     return _as_type(Operation.create(op.name, operands, [type], properties=properties), op)
+
+
+@lru_cache(maxsize=64)
+def _segment_sizes(*counts: int) -> DenseArrayAttr:
+    return DenseArrayAttr(i32, counts)
 
 
 @canonicalization(when=is_empty("dynamic_offsets") & is_empty("dynamic_strides"))

@@ -49,10 +49,10 @@ def _has_dimensions(type: Type) -> bool:
 
 def _known_dimension(op: Dim) -> int | None:
     """The dimension that is asked for, if it is known and is known to exist."""
-    position, rank = op.dimension.constant_attribute, memref_type(op.source).rank
-    if isinstance(position, IntegerAttr) and rank is not None and 0 <= position.value < rank:
-        return position.value
-    return None
+    constant, type = op.dimension.constant_attribute, op.source.type
+    if not isinstance(constant, IntegerAttr) or not isinstance(type, MemRefType):
+        return None
+    return position if 0 <= (position := constant.value) < len(type.shape) else None
 
 
 def size_of(memref: Value, position: int) -> int | Value | None:
@@ -61,6 +61,8 @@ def size_of(memref: Value, position: int) -> int | Value | None:
     if shape[position] is not None:
         return shape[position]
     match op := memref.defining_op:
+        case None:
+            return None
         case AllocLike() | View():
             return op.dynamic_sizes[shape[:position].count(None)]
         case SubView():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from pyir.dialects import arith
 from pyir.dialects.scf._loops import For, While
@@ -16,43 +17,46 @@ from pyir.dialects.scf._surgery import (
     is_from_outside,
     terminator,
 )
-from pyir.ir import IntegerAttr, Operation, Value, i1, index
+from pyir.ir import Attribute, IntegerAttr, Operation, Value, i1, index
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import defined_by, is_constant, is_empty, same, terminator_of
 
 
-def _number(value: int | Value, unsigned: bool) -> int | None:
-    if isinstance(value, int):
-        return value
-    constant = value.constant_attribute
+def _number(constant: Attribute | None, unsigned: bool) -> int | None:
     if not isinstance(constant, IntegerAttr):
         return None
-    if unsigned:
-        return constant.unsigned_value
-    return -1 if (number := constant.value) is True else number
+    return constant.unsigned_value if unsigned else constant.signed_value
 
 
-def _distance(lower: int | Value, upper: int | Value, unsigned: bool) -> int | None:
-    """`upper - lower` with no wrapping, if that is known."""
+@lru_cache(maxsize=256)
+def _constant_trip_count(unsigned: bool, *limits: Attribute | None) -> int | None:
+    start, stop, step = (_number(limit, unsigned) for limit in limits)
+    if start is None or stop is None:
+        return None
+    if stop <= start:
+        return 0
+    return None if step is None or step <= 0 else -((start - stop) // step)
+
+
+def _trip_count(lower: Value, upper: Value, step: Value, unsigned: bool = False) -> int | None:
     if lower is upper:
         return 0
-    start, stop = _number(lower, unsigned), _number(upper, unsigned)
-    if start is not None and stop is not None:
-        return stop - start
-    sum = None if isinstance(upper, int) else upper.defining_op
-    if not isinstance(sum, arith.AddI) or sum.lhs is not lower:
-        return None
-    return _number(sum.rhs, unsigned) if ("nuw" if unsigned else "nsw") in sum.overflow else None
+    start, stop = lower.constant_attribute, upper.constant_attribute
+    if stop is None and isinstance(sum := upper.defining_op, arith.AddI) and sum.lhs is lower:
+        if ("nuw" if unsigned else "nsw") not in sum.overflow.flags:
+            return None
+        start, stop = IntegerAttr(0, lower.type), sum.rhs.constant_attribute
+    return _constant_trip_count(unsigned, start, stop, step.constant_attribute)
 
 
-def _trip_count(
-    lower: int | Value, upper: int | Value, step: int | Value, unsigned: bool = False
-) -> int | None:
-    distance = _distance(lower, upper, unsigned)
-    if distance is None or distance <= 0:
-        return None if distance is None else 0
-    stride = _number(step, unsigned)
-    return None if stride is None or stride <= 0 else -(-distance // stride)
+def _mixed_trip_count(lower: int | Value, upper: int | Value, step: int | Value) -> int | None:
+    if isinstance(lower, Value) and isinstance(upper, Value) and isinstance(step, Value):
+        return _trip_count(lower, upper, step)
+    constants = [
+        IntegerAttr(limit, index) if isinstance(limit, int) else limit.constant_attribute
+        for limit in (lower, upper, step)
+    ]
+    return _constant_trip_count(False, *constants)
 
 
 @canonicalization(
@@ -200,7 +204,7 @@ def unroll_short_nest(op: Parallel | Forall, rewriter: Rewriter) -> Sequence[Val
     """A nest with no trips along some dimension, or with one along all, is not a loop."""
     if not len(op.lower_bounds) == len(op.upper_bounds) == len(op.steps):
         return None
-    trips = list(map(_trip_count, op.lower_bounds, op.upper_bounds, op.steps))
+    trips = list(map(_mixed_trip_count, op.lower_bounds, op.upper_bounds, op.steps))
     initial = op.init_args if isinstance(op, Parallel) else op.outputs
     last = terminator(op.body)
     if feeds_itself(op, [*op.operands, *last.operands]):

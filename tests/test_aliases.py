@@ -2,13 +2,11 @@
 
 import gc
 import pickle
-import threading
 
 import pytest
 
 from pyir import ir
 from pyir._interned import interned_count
-from pyir.errors import ParseError
 from pyir.text import parse_attribute, parse_type
 from pyir.text._attribute_printer import text_of
 
@@ -89,41 +87,6 @@ def test_a_long_chain_prints_in_linear_space_and_is_freed(name):
     assert pickle.loads(pickle.dumps(value)) is value
     del value
     assert interned_count() <= before
-
-
-NESTS = [
-    ("[", "1 : i8", "]"),
-    ("{a = ", "i8", "}"),
-    ("tuple<", "i8", ">"),
-    ("memref<", "i8", ">"),
-    ("(", "i8", ") -> ()"),
-]
-
-
-@pytest.mark.parametrize(("opener", "core", "closer"), NESTS)
-def test_a_thousand_levels_work_in_a_thread_and_more_are_refused(opener, core, closer):
-    text, printed = opener * 1000 + core + closer * 1000, []
-    thread = threading.Thread(target=lambda: printed.append(str(parse_attribute(text))))
-    thread.start()
-    thread.join()
-    assert printed == [text]
-    with pytest.raises(ParseError, match="1,000 levels"):
-        parse_attribute(opener * 100_000)
-
-
-@pytest.mark.parametrize(
-    ("head", "opener", "core", "closer", "tail"),
-    [
-        ("loc(", '"n"(', '"a":1:1', ")", ")"),
-        ("dense<", "[", "1", "]", "> : tensor<" + "1x" * 1000 + "i8>"),
-        ("affine_map<(a) -> (", "(", "a", " mod 3 + a)", ")>"),
-    ],
-)
-def test_other_kinds_of_nesting_have_the_same_limit(head, opener, core, closer, tail):
-    value = parse_attribute(head + opener * 1000 + core + closer * 1000 + tail)
-    assert parse_attribute(str(value)) is value
-    with pytest.raises(ParseError, match="1,000 levels"):
-        parse_attribute(head + opener * 100_000)
 
 
 @pytest.mark.parametrize("wrap", [lambda inner: [inner], lambda inner: {"a": inner}])

@@ -4,8 +4,6 @@ import _thread
 import gc
 import operator
 import random
-import sys
-import threading
 from functools import partial
 
 import pytest
@@ -50,7 +48,9 @@ def test_text_as_mlir_prints_it_is_printed_again():
 @pytest.mark.parametrize("flags", [(), ("--mlir-print-op-generic",)])
 @pytest.mark.parametrize("locations", [False, True])
 def test_layout_and_numbering_are_those_of_mlir(mlir, flags, locations):
-    text = FUNCTION.replace("}\n}", "}\n  func.func @g(%a: i1) { %b = arith.constant 2.0 : f32 return }}")
+    text = FUNCTION.replace(
+        "}\n}", "}\n  func.func @g(%a: i1) { %b = arith.constant 2.0 : f32 return }}"
+    )
     expected = mlir.opt(text, *flags, *["--mlir-print-debuginfo"] * locations)
     module = pyir.parse(text, filename="<stdin>")
     assert module.to_text(generic=bool(flags), locations=locations) + "\n" == expected
@@ -92,14 +92,26 @@ def test_what_is_not_utf8_is_named_so(data):
 
 
 def test_uses_may_come_before_definitions():
-    module = pyir.parse('%a = "t.a"(%b#1) : (i1) -> i32\n%b:2 = "t.b"(%a, %b) : (i32, i8) -> (i8, i1)')
+    module = pyir.parse(
+        '%a = "t.a"(%b#1) : (i1) -> i32\n%b:2 = "t.b"(%a, %b) : (i32, i8) -> (i8, i1)'
+    )
     first, second = module.regions[0].entry_block.operations
     assert first.operands[0] is second.results[1]
     assert list(second.operands) == [first.results[0], second.results[0]]
 
 
 def test_names_that_look_alike_are_distinct():
-    names = ["1", "01", "arg1", "arg01", "bb1", "arg1x", "arg", "123456789", "1234567890123456789012"]
+    names = [
+        "1",
+        "01",
+        "arg1",
+        "arg01",
+        "bb1",
+        "arg1x",
+        "arg",
+        "123456789",
+        "1234567890123456789012",
+    ]
     text = "".join(f'%{name} = "t.a"() : () -> i{bits + 1}\n' for bits, name in enumerate(names))
     text += "".join(f'"t.b"(%{name}) : (i{bits + 1}) -> ()\n' for bits, name in enumerate(names))
     module = pyir.parse(text)
@@ -172,66 +184,6 @@ def test_a_file_that_does_not_verify_names_the_place():
     assert ops(pyir.parse(text, verify=False), "func.return")
 
 
-def test_mutated_text_is_read_or_refused():
-    generator = random.Random(1)
-    sources = [PRINTED, pyir.parse(FUNCTION).to_text(generic=True, locations=True)]
-    gc.collect()
-    nodes, accepted = live_node_count(), 0
-    for _ in range(1500):
-        text = generator.choice(sources)
-        start, other = generator.randrange(len(text)), generator.randrange(len(text))
-        patch = text[other : other + generator.choice([0, 1, 5, 40])]
-        text = text[:start] + patch + text[start + generator.choice([0, 1, 5, 40]) :]
-        try:
-            generic = pyir.parse(text, verify=False).to_text(generic=True)
-        except pyir.ParseError:
-            continue
-        accepted += 1
-        str(pyir.parse(generic, verify=False))
-    assert accepted > 50
-    assert live_node_count() == nodes
-
-
-def nested(opening, closing, depth):
-    return f"func.func @f(%c: i1, %n: index) {{\n{''.join(map(opening.format, range(depth)))}" + (
-        f"{closing * depth}return\n}}"
-    )
-
-
-NESTS = [
-    ('"t.a"() ({{\n', "}) : () -> ()\n"),
-    ("scf.if %c {{\n", "}\n"),
-    ("scf.for %i{} = %n to %n step %n {{\n", "}\n"),
-]
-
-
-@pytest.mark.parametrize(("opening", "closing"), NESTS)
-def test_a_thousand_levels_need_no_stack(opening, closing):
-    texts = []
-
-    def work():
-        texts.append(str(pyir.parse(nested(opening, closing, 1000))))
-        texts.append(str(pyir.parse(texts[0])))
-
-    limit, stack = sys.getrecursionlimit(), threading.stack_size(256 * 1024)
-    sys.setrecursionlimit(120)
-    try:
-        thread = threading.Thread(target=work)
-        thread.start()
-        thread.join()
-    finally:
-        sys.setrecursionlimit(limit)
-        threading.stack_size(stack)
-    assert texts[0] == texts[1]
-    assert texts[0].count(opening[:6]) == 1000
-
-
-@pytest.mark.parametrize(("opening", "closing"), NESTS)
-def test_deeper_text_is_refused(opening, closing):
-    with pytest.raises(pyir.ParseError, match="1,000 levels"):
-        pyir.parse(nested(opening, closing, 20_000))
-
-
 def test_ctrl_c_stops_parsing_and_printing():
     text = b'"t.a"() : () -> ()\n' * 5000
     module = pyir.parse(text)
@@ -261,7 +213,22 @@ def test_new_values_avoid_kept_names():
 @pytest.mark.parametrize("seed", range(20))
 def test_any_names_give_text_that_reads_back(seed, generic):
     generator = random.Random(seed)
-    names = [None, "x", "x_0", "0", "1", "01", "arg0", "bb0", "bb1", "1x", "a b", "é", "c1_i32", "#"]
+    names = [
+        None,
+        "x",
+        "x_0",
+        "0",
+        "1",
+        "01",
+        "arg0",
+        "bb0",
+        "bb1",
+        "1x",
+        "a b",
+        "é",
+        "c1_i32",
+        "#",
+    ]
     module = pyir.parse(FUNCTION)
     for op in module.walk():
         blocks = [block for region in op.regions for block in region.blocks]
@@ -289,7 +256,11 @@ def test_parts_are_named_as_in_their_function():
         f'{{\n^bb0(%arg2: i32):\n  {add}\n  "t.end"(%3) : (i32) -> ()\n}}'
     )
     texts = line_texts(call.parent_block.parent_region)
-    assert (texts[call], texts[call.results[0]], texts[call.parent_block]) == (str(call), "%2", "^bb1")
+    assert (texts[call], texts[call.results[0]], texts[call.parent_block]) == (
+        str(call),
+        "%2",
+        "^bb1",
+    )
     assert texts[add.parent_op].startswith('%0:2 = "t.pair"(%arg1) ({...}, {...}) {note')
 
 

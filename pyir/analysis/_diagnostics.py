@@ -15,6 +15,7 @@ from pyir.ir import (
 )
 
 _LONGEST_QUOTE = 200
+_MESSAGE_ENDS = 500  # what is kept of each end of a message that quotes a huge name or type
 
 
 def _first_position(location: Location) -> str | None:
@@ -52,7 +53,9 @@ def _whereabouts(op: Operation) -> str:
 def failure(op: Operation, message: str, other: Operation | None = None, role: str = "") -> IRError:
     """The error for an op. `role` says what `other`, if it has a position, has to do with it."""
     location = op.location
-    text = f"error: '{op.name}' op {message}"
+    if len(message) > 2 * _MESSAGE_ENDS:
+        message = f"{message[:_MESSAGE_ENDS]} ... {message[-_MESSAGE_ENDS:]}"
+    text = f"error: '{op.name[:_LONGEST_QUOTE]}' op {message}"
     if position := _first_position(location):
         text = f"{position}: {text}"
     else:

@@ -112,6 +112,8 @@ class Func(Op, name="func.func", traits=[IsolatedFromAbove, Symbol]):
     def verify_op(self) -> None:
         """Check the entry block and the attributes against the signature."""
         signature = self.function_type
+        if self.sym_visibility not in (None, *_VISIBILITIES):
+            raise VerificationError(f"has the unknown visibility {self.sym_visibility!r}")
         if not self.is_declaration:
             _check_types("entry arguments", self.arguments, signature.inputs, "its signature has")
         elif self.sym_visibility in (None, "public"):

@@ -15,6 +15,9 @@ from pyir.ir.types import MemRefLayout
 
 _MAX_SIZE = 1_000_000
 _MAX_INPUTS = 1_000_000
+_MAX_NESTING = 1000
+# The rules that recurse into a sum leave a larger one as it is.
+_LARGEST_SPLIT_SUM = 256
 
 
 class AffineExpr(Interned):
@@ -34,6 +37,7 @@ class AffineExpr(Interned):
     _symbols: int = parameter(5, "How many symbols it needs.")
     _divisor: int = parameter(6, "The largest number that is known to divide it.")
     _size: int = parameter(7, "How many terms and operators its text has.")
+    _nesting: int = parameter(8, "How deep the parentheses of its text may nest.")
 
     def __new__(cls, *arguments: object) -> Self:
         raise TypeError("use AffineExpr.dim, AffineExpr.symbol or AffineExpr.constant")
@@ -42,19 +46,19 @@ class AffineExpr(Interned):
     def dim(position: int) -> AffineExpr:
         """`d0`, `d1` and so on."""
         position = bounded(position, 0, _MAX_INPUTS - 1, "a dimension's position")
-        return AffineExpr._intern("dim", position, None, None, position + 1, 0, 1, 1)
+        return AffineExpr._intern("dim", position, None, None, position + 1, 0, 1, 1, 0)
 
     @staticmethod
     def symbol(position: int) -> AffineExpr:
         """`s0`, `s1` and so on."""
         position = bounded(position, 0, _MAX_INPUTS - 1, "a symbol's position")
-        return AffineExpr._intern("symbol", position, None, None, 0, position + 1, 1, 1)
+        return AffineExpr._intern("symbol", position, None, None, 0, position + 1, 1, 1, 0)
 
     @staticmethod
     def constant(value: int) -> AffineExpr:
         """A 64-bit integer."""
         value = bounded(value, INT64_MIN, INT64_MAX, "an affine constant")
-        return AffineExpr._intern("constant", value, None, None, 0, 0, abs(value), 1)
+        return AffineExpr._intern("constant", value, None, None, 0, 0, abs(value), 1, 0)
 
     def __add__(self, other: AffineExpr | int) -> AffineExpr:
         return _add(self, _expression(other))
@@ -135,9 +139,12 @@ def _node(kind: str, left: AffineExpr, right: AffineExpr) -> AffineExpr:
         divisor = abs(left._divisor // by) if by and left._divisor % by == 0 else 1
     if (size := left._size + right._size + 1) > _MAX_SIZE:
         raise ValueError(f"an affine expression may have at most {_MAX_SIZE:,} parts")
+    nesting = max(side._nesting + (kind != "+" and side.value is None) for side in (left, right))
+    if nesting > _MAX_NESTING:
+        raise ValueError("an affine expression may be nested 1,000 levels deep")
     inputs = max(left._dims, right._dims), max(left._symbols, right._symbols)
     return AffineExpr._intern(
-        kind, None, left, right, *inputs, divisor if _fits(divisor) else 1, size
+        kind, None, left, right, *inputs, divisor if _fits(divisor) else 1, size, nesting
     )
 
 
@@ -165,7 +172,8 @@ def _simpler_sum(left: AffineExpr, right: AffineExpr) -> AffineExpr | None:
         return left % modulus
     # The last term alone may be the dividend.
     if left.kind == "+" and right.kind == "*" and right.left.kind == "floordiv":
-        tail = _simpler_sum(left.right, right)
+        is_large = left.right.kind == "+" and left.right._size > _LARGEST_SPLIT_SUM
+        tail = None if is_large else _simpler_sum(left.right, right)
         return None if tail is None else left.left + tail
     return None
 
@@ -220,7 +228,7 @@ def _divide(kind: str, left: AffineExpr, right: AffineExpr) -> AffineExpr:
     factor = _constant_right(left, "*")
     if factor is not None and factor % divisor == 0 and _fits(factor // divisor):
         return left.left * (factor // divisor)
-    is_sum = kind == "floordiv" and left.kind == "+"
+    is_sum = kind == "floordiv" and left.kind == "+" and left._size <= _LARGEST_SPLIT_SUM
     if is_sum and 0 in (left.left._divisor % divisor, left.right._divisor % divisor):
         return left.left // right + left.right // right
     return _node(kind, left, right)

@@ -14,6 +14,10 @@ from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, Shaped
 
 _ByteOrder = Literal["little", "big"]
 
+# In bits. Wider elements are neither read from literals nor folded, as a line of text must not
+# become megabytes.
+WIDEST_LISTED_ELEMENT = 4096
+
 
 def is_numeric(type: Type) -> bool:
     """Whether elements of this type are stored as bytes, and not as strings."""

@@ -21,6 +21,7 @@ from pyir.ir import (
     VectorType,
     to_attribute,
 )
+from pyir.ir.dense import WIDEST_LISTED_ELEMENT
 from pyir.rewrite._greedy import constant_op
 from pyir.rewrite.patterns import _materializers
 
@@ -69,6 +70,9 @@ class Materializer:
         is_dynamic = isinstance(type, ShapedType) and not type.has_static_shape
         if is_dynamic and isinstance(value, int | float):
             return None  # no constant has that shape
+        element = type.element_type if isinstance(type, ShapedType) else None
+        if isinstance(value, int) and getattr(element, "width", 0) > WIDEST_LISTED_ELEMENT:
+            return None  # even a zero would take that many bits
         attribute = _as_attribute(value, type)
         dialect = op.name.partition(".")[0]
         for candidate in (dialect, _FALLBACK_DIALECT):

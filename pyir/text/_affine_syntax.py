@@ -5,11 +5,10 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from pyir.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr
+from pyir.ir.affine import _MAX_NESTING, AffineExpr, AffineMapAttr, IntegerSetAttr
 from pyir.ir.parametrized import AttributeReader
 from pyir.text._builtin_syntax import read_list
 
-_MAX_NESTING = 1000
 _Operation = Callable[[AffineExpr, AffineExpr], AffineExpr]
 
 # Each operator's precedence. An opening parenthesis waits on the stack with the lowest.
@@ -93,10 +92,7 @@ def _read_expression(reader: AttributeReader, names: dict[str, AffineExpr]) -> A
             precedence, operation = _OPERATORS[token or "+"]
             while waiting and waiting[-1][0] >= precedence:
                 _, earlier, left = waiting.pop()
-                try:
-                    value = earlier(left, value)
-                except RecursionError:
-                    raise reader.error("this expression is too long to simplify") from None
+                value = earlier(left, value)
             if token is not None:
                 waiting.append((precedence, operation, value))
                 break

@@ -30,6 +30,7 @@ cdef class Use:
     cdef int family
     cdef bint entered
     cdef bint needed_early
+    cdef bint is_too_frequent   # to be written out for each op that uses it
 
 
 @cython.final

@@ -25,7 +25,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     HEAVY_WEIGHT = 4096
-    MAX_REPEATED_WEIGHT = 0x4000000  # how much text the ops' uses of one value may repeat
+    MAX_REPEATED_WEIGHT = 0x4000000  # how much text the ops' uses of heavy values may repeat
     MAX_HEIGHT = 1004  # just below what the parser takes
     LONGEST_BARE_TUPLE = 16
 
@@ -170,8 +170,12 @@ cdef class AliasTable:
     cdef list assign_names(self):
         """Name the aliases, and return them in the order of their definitions."""
         cdef Use use, child
+        cdef size_t repeated = 0
         for use in self.post_order:
-            decide(self, use)
+            if use.count > 1 and traits_of(use.value) & HEAVY:
+                repeated += use.count * (traits_of(use.value) & WEIGHT)
+        for use in self.post_order:
+            decide(use, repeated > MAX_REPEATED_WEIGHT)
         for use in reversed(self.post_order):
             if use.needed_early:
                 for child in use.children:
@@ -250,18 +254,18 @@ cdef int enter(AliasTable table, Use use) except -1:
     return 0
 
 
-cdef int decide(AliasTable table, Use use) except -1:
+cdef int decide(Use use, bint ops_repeat_much) except -1:
     """Whether `use` gets an alias, once that is known for its children."""
     cdef Use child
-    cdef size_t deepest = 0, weight = traits_of(use.value) & WEIGHT
+    cdef size_t deepest = 0
     for child in use.children:
         deepest = max(deepest, child.depth)
         if not child.family:
             use.height = max(use.height, child.height)
     use.height += 1
-    cdef bint repeats = weight > HEAVY_WEIGHT and (
-        use.nested_count > 1 or (use.count > 1 and use.count * weight > MAX_REPEATED_WEIGHT)
-    )
+    cdef bint is_heavy = traits_of(use.value) & HEAVY != 0
+    use.is_too_frequent = is_heavy and use.count > 1 and ops_repeat_much
+    cdef bint repeats = use.is_too_frequent or (is_heavy and use.nested_count > 1)
     if not use.family and (repeats or use.height >= MAX_HEIGHT or use.hint is not None):
         use.family = family_of(use.value)
         if not use.family:

@@ -224,80 +224,7 @@ cdef object run_syntax(AttributeParser parser, const char* start, object steps):
         value = parser.parse_type() if wanted is Type else parser.parse_attribute(None)
 
 
-# Types
-
-cdef const char* integer_width_start(Span name) noexcept:
-    """Where the digits of `i32`, `si32` or `ui32` start; NULL for any other name."""
-    cdef Py_ssize_t first = 2 if name.start[0] == b"s" or name.start[0] == b"u" else 1, index
-    if name.length <= first or name.start[first - 1] != b"i":
-        return NULL
-    for index in range(first, name.length):
-        if not is_digit(name.start[index]):
-            return NULL
-    return name.start + first
-
-
-cdef tuple enclosed_types(AttributeParser parser, char closer):
-    if accept(parser, closer):
-        return ()
-    result = parser.parse_types()
-    expect(parser, closer)
-    return result
-
-
-cdef Type read_type(AttributeParser parser):
-    cdef const char* start = parser.cursor
-    if accept(parser, b"("):
-        inputs = enclosed_types(parser, b")")
-        parser.expect_text("->")
-        return <Type>intern(FunctionType, (inputs, parser.parse_result_types()))
-    if start[0] == b"!":
-        return <Type?>read_extended(parser, None)
-    if not parser.at_type():
-        raise parser.expected("a type")
-    cdef const char* digits = integer_width_start(parser.peek_identifier())
-    name = parser.parse_identifier()
-    if digits != NULL:
-        width = int(name[digits - start:].lstrip("0")[:12] or 0)
-        signed = None if start[0] == b"i" else start[0] == b"s"
-        return build(parser, start, types.IntegerType, (width, signed))
-    if name in NAMED_TYPES:
-        return NAMED_TYPES[name]
-    expect(parser, b"<")
-    if name == "tuple":
-        return types.TupleType(enclosed_types(parser, b">"))
-    shape = None if name == "complex" else read_shape(parser, name == "vector")
-    cdef list parts = [parser.parse_type()]
-    while accept(parser, b","):
-        parts.append(parser.parse_attribute(None))
-    expect(parser, b">")
-    return build(parser, start, _builtin_syntax.container_type, (name, shape, *parts))
-
-
-cdef list read_shape(AttributeParser parser, bint is_vector):
-    """`4x?x`, or None for `*x`. A scalable size is wrapped in a list."""
-    cdef list sizes = []
-    cdef const char* position
-    cdef bint scalable
-    if not is_vector and accept(parser, b"*"):
-        expect(parser, b"x")
-        return None
-    while True:
-        scalable = is_vector and accept(parser, b"[")
-        position = parser.cursor
-        if position[0] == b"0" and position[1] == b"x":  # not hexadecimal here
-            advance_to(parser, position + 1)
-            size = 0
-        elif is_digit(position[0]) or scalable:
-            size = parser.parse_count(INT64_MAX)
-        elif not is_vector and accept(parser, b"?"):
-            size = None
-        else:
-            return sizes
-        if scalable:
-            expect(parser, b"]")
-        sizes.append([size] if scalable else size)
-        expect(parser, b"x")
+include "_attribute_parser_types.pxi"
 
 
 # What starts with `!` or `#`
@@ -381,7 +308,11 @@ cdef Attribute read_attribute(AttributeParser parser, Type type):
             return read_keyword_attribute(parser, keyword, type)
     if not parser.at_type():
         raise parser.expected("an attribute")
-    return <Attribute>intern(TypeAttr, (parser.parse_type(),))
+    parser.nesting -= 1  # the type and the attribute that holds it are one level of the text
+    try:
+        return <Attribute>intern(TypeAttr, (parser.parse_type(),))
+    finally:
+        parser.nesting += 1
 
 
 cdef Attribute read_array(AttributeParser parser):
@@ -548,71 +479,4 @@ cdef int read_metadata_ahead(AttributeParser parser) except -1:
     return 0
 
 
-cdef class AttributeReader:
-    """The parser, for the parse hooks of types and attributes."""
-
-    def __cinit__(self, AttributeParser parser not None, *arguments, **keywords):
-        self.parser = parser
-
-    @property
-    def position(self):
-        """Where the next token starts, for `error`."""
-        return self.parser.cursor - self.parser.start
-
-    def error(self, str message not None, at=None):
-        """The ParseError to raise for a position, by default that of the next token."""
-        cdef Py_ssize_t offset = self.position if at is None else at
-        if not 0 <= offset <= self.parser.end - self.parser.start:
-            raise ValueError("this is not a position in the text")
-        return self.parser.error(self.parser.start + offset, message)
-
-    def peek(self, str token not None):
-        """Whether this punctuation or keyword is next."""
-        cdef bytes text = token.encode()
-        if not text or b"\0" in text:
-            raise ValueError(f"{token!r} is not a token")
-        if starts_identifier(<char>text[0]):
-            return self.parser.at_keyword(text)
-        return strncmp(self.parser.cursor, text, len(text)) == 0
-
-    def accept(self, str token not None):
-        """Consume this punctuation or keyword if it is next, and say whether it was."""
-        return AttributeReader.peek(self, token) and self.parser.accept_text(token.encode())
-
-    def expect(self, str token not None):
-        """Consume this punctuation or keyword."""
-        if not AttributeReader.accept(self, token):
-            raise self.parser.expected(repr(token))
-
-    def at_keyword(self):
-        """Whether a bare identifier is next."""
-        return starts_identifier(self.parser.cursor[0])
-
-    def keyword(self):
-        """Read a bare identifier."""
-        return self.parser.parse_identifier()
-
-    def string(self):
-        """Read a string literal."""
-        return self.parser.parse_string()
-
-    def integer(self):
-        """Read an integer."""
-        return self.parser.parse_integer()
-
-    def number(self):
-        """Read an integer or a float."""
-        negative = accept(self.parser, b"-")
-        return -self.parser.parse_number() if negative else self.parser.parse_number()
-
-    def symbol_name(self):
-        """Read `@name`, and return the name."""
-        return self.parser.parse_symbol_name()
-
-    def type(self):
-        """Read a type."""
-        return self.parser.parse_type()
-
-    def attribute(self, Type type=None):
-        """Read an attribute. If `type` is given, a literal has that type and no `: type`."""
-        return self.parser.parse_attribute(type)
+include "_attribute_parser_hooks.pxi"

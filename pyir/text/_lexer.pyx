@@ -14,6 +14,7 @@ from pyir.errors import ParseError
 
 cdef enum:
     EXCERPT_REACH = 60  # bytes shown on each side of an error
+    LONGEST_MESSAGE = 1000  # it may quote a name or a type of any length
     LONGEST_SPAN = 0xFFFFFFF
     MAX_DECIMAL_DIGITS = 100000
 
@@ -137,6 +138,8 @@ cdef class Lexer:
         before = ("" if left == self.line_start else "...") + shown(left, position)
         after = shown(position, right) + ("" if right == line_end else "...")
         excerpt = f"{before}{after}\n{' ' * len(before)}^"
+        if len(message) > LONGEST_MESSAGE:
+            message = f"{message[:LONGEST_MESSAGE // 2]} ... {message[-(LONGEST_MESSAGE // 2):]}"
         return ParseError(message, self.filename, line, column, excerpt)
 
     cdef object expected(self, str what):

@@ -21,9 +21,8 @@ from pyir.text import _builtin_syntax
 
 cdef enum:
     MAX_RANK = 1000
-    # A short literal must not become megabytes.
-    MAX_ELEMENT_WIDTH = 4096
 
+cdef Py_ssize_t MAX_ELEMENT_WIDTH = dense.WIDEST_LISTED_ELEMENT
 cdef type IntegerAttr = attributes.IntegerAttr, FloatAttr = attributes.FloatAttr
 cdef type FloatType = types.FloatType, IntegerType = types.IntegerType
 cdef type DenseArrayAttr = dense.DenseArrayAttr

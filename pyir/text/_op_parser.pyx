@@ -53,6 +53,7 @@ from pyir.text._attribute_parser import FILE_METADATA
 cdef enum:
     # 1,000 levels, and the modules and the function around them.
     MAX_DEPTH = 1008
+    MOST_ALIASED_RESULTS = 1000000  # and one for each byte of the text
     GENERIC_NAME_SPAN = FIRST_FREE_KIND
     CUSTOM_NAME_SPAN = FIRST_FREE_KIND + 1
 
@@ -155,6 +156,7 @@ cdef class Parser(AttributeParser):
     cdef PointerMap undefined     # from a key to 1 + the index of its last forward use
     cdef ForwardUse* forward_uses
     cdef size_t forward_count, forward_capacity
+    cdef Py_ssize_t aliased_results
 
     def __dealloc__(self):
         cdef size_t index
@@ -172,6 +174,7 @@ cdef class Parser(AttributeParser):
 
 include "_op_parser_names.pxi"
 include "_op_parser_custom.pxi"
+include "_op_parser_build.pxi"
 include "_op_parser_hooks.pxi"
 
 
@@ -336,6 +339,10 @@ cdef Type read_function_type(Parser parser):
     aliased = parser.parse_type()
     if not isinstance(aliased, FunctionType):
         raise parser.error(start, "expected a function type, such as (i32) -> i32")
+    # Every other part of an op takes text of its own, so only these could outgrow the text.
+    parser.aliased_results += len(aliased._parameters[1])
+    if parser.aliased_results > MOST_ALIASED_RESULTS + (parser.end - parser.start):
+        raise parser.error(start, "ops get too many results from aliases: write their types out")
     return aliased
 
 

@@ -1,4 +1,4 @@
-# Part of _op_parser.pyx: runs an op's format, and builds the op from what its fields were given.
+# Part of _op_parser.pyx: runs an op's format, which gives each field what is read for it.
 #
 # `frame.values` has for each field None, an attribute, or a tuple of value names, edges or the
 # indices in `frame.blocks` at which regions start. `frame.types` has None, one type for all of the
@@ -153,6 +153,8 @@ cdef bint at_step(Parser parser, Step step) except -1:
         return position[0] == b"@"
     if step.style == AS_LIST:
         return position[0] == b"["
+    if position[0] == b"#" and (step.style == WITHOUT_TYPE or step.style == AS_STRING):
+        return not starts_line(parser)
     if step.style == WITHOUT_TYPE:
         return is_digit(position[0]) or position[0] == b"-" or at_truth(parser)
     if position[0] == b'"' and at_generic_op(parser):
@@ -335,14 +337,18 @@ cdef object read_value(Parser parser, Step step):
         if word not in step.keywords:
             raise parser.error(start, f"expected {field.expectation}")
         return step.keywords[word]
-    if step.style == AS_STRING or step.style == AS_SYMBOL:
-        return StringAttr(parser.parse_string() if step.style == AS_STRING else parser.parse_symbol_name())
+    if step.style == AS_STRING and start[0] != b"#":
+        return StringAttr(parser.parse_string())
+    if step.style == AS_SYMBOL:
+        return StringAttr(parser.parse_symbol_name())
     if step.style == AS_TYPE:
         return TypeAttr(parser.parse_type())
     if step.style == STRIPPED:
         return parser.parse_stripped(field.codec.classes[0])
+    if step.style == WITHOUT_TYPE:
+        return parser.parse_attribute(field.codec.storage_type)
     if step.style != AS_LIST:
-        return parser.parse_attribute(field.codec.storage_type if step.style == WITHOUT_TYPE else None)
+        return parser.parse_attribute(None)
     numbers = []
     if open_list(parser, "[]"):
         while not numbers or accept(parser, b","):
@@ -358,7 +364,8 @@ cdef int give_attribute(
 ) except -1:
     if value is not None and not isinstance(value, Attribute):
         try:
-            value = <Attribute?>converted if (converted := field.encode(value)) is not None else None
+            converted = field.encode(value)
+            value = None if converted is None else <Attribute?>converted
         except (TypeError, ValueError, OverflowError) as error:
             raise op_error(parser, frame, position, f"'{field.name}': {error}") from None
     if value is not None and not field.accepts(value):
@@ -432,169 +439,4 @@ cdef int complete_region(Parser parser, Frame frame) except -1:
     else:
         set_op_place(op, place_of(location))
     link_op(op, frame.block, NULL)
-    return 0
-
-
-# Building the op
-
-cdef object types_like(Parser parser, Frame frame, Field field):
-    """The types that `like` gives a field, or None."""
-    cdef Field like = field.like
-    if like.kind == ATTRIBUTE:
-        attribute = frame.values[like.position]
-        if attribute is None:
-            attribute = frame.attributes.get(like.property_name, like.default)
-        source = getattr(attribute, "type", None)
-        if not isinstance(source, Type):
-            raise op_error(parser, frame, frame.header.position, f"'{like.name}' has no type")
-    else:
-        source = frame.types[like.position]
-        if like.arity == VARIADIC and like.kind == OPERAND and isinstance(source, Type):
-            source = (source,) * len(frame.values[like.position] or ())
-        elif like.arity != VARIADIC and type(source) is tuple:
-            source = source[0] if source else None
-    if source is None or field.transform is None:
-        return source
-    if type(source) is tuple:
-        return tuple([transformed(parser, frame, field, each) for each in <tuple>source])
-    return transformed(parser, frame, field, source)
-
-
-cdef Type transformed(Parser parser, Frame frame, Field field, Type source):
-    cdef Field like = field.like
-    if like.kind != ATTRIBUTE and not like.accepts(source):
-        raise op_error(
-            parser, frame, frame.header.position,
-            f"'{like.name}' must be {like.expectation}, but got '{str(source)[:200]}'",
-        )
-    return field.derive(source)
-
-
-cdef int infer_types(Parser parser, Frame frame) except -1:
-    cdef list types = frame.types
-    cdef bint progress = True, complete = False
-    cdef Field field
-    while progress and not complete:
-        progress, complete = False, True
-        for field in frame.kind.syntax.typed_fields:
-            found = types[field.position]
-            if found is None:
-                if field.like is not None:
-                    found = types_like(parser, frame, field)
-                if found is None and isinstance(field.constraint, Type) and (
-                    field.kind == OPERAND or field.arity == SINGLE
-                ):
-                    found = field.constraint
-                types[field.position] = found
-                progress |= found is not None
-                complete &= found is not None
-            if found is None or field.like is None or field.transform is not None:
-                continue
-            if field.like.kind != ATTRIBUTE and types[field.like.position] is None:
-                if field.like.arity != VARIADIC and type(found) is tuple:
-                    found = found[0] if found else None
-                types[field.like.position] = found
-                progress |= found is not None
-    return 0
-
-
-cdef Py_ssize_t add_operands(
-    Parser parser, Frame frame, Field field, tuple names, object types, list inputs
-) except -1:
-    cdef Py_ssize_t index, count = 0 if names is None else len(names)
-    cdef Py_ssize_t type_count = len(<tuple>types) if type(types) is tuple else count
-    if (types is None and count) or type_count != count:
-        raise op_error(
-            parser, frame, frame.header.position,
-            f"'{field.name}' has {count} values, but {0 if types is None else type_count} types",
-        )
-    for index in range(count):
-        add_mention(&parser.operands)[0] = (<ValueName>names[index]).mention
-        inputs.append((<tuple>types)[index] if type(types) is tuple else types)
-    return count
-
-
-cdef list add_edges(Parser parser, Frame frame, Field field, list inputs):
-    cdef ParsedEdge edge
-    cdef list counts = []
-    for edge in frame.values[field.position] or ():
-        if field.kind == SUCCESSOR and edge.names:
-            raise op_error(parser, frame, edge.label.position, "this successor takes no operands")
-        push(&parser.targets, block_named(parser.frame, &edge.label))
-        counts.append(add_operands(parser, frame, field, edge.names, edge.types, inputs))
-    return counts
-
-
-cdef int finish_custom(Parser parser, Frame frame) except -1:
-    cdef Schema schema = frame.kind.syntax.schema
-    cdef list inputs = [], outputs = [], regions = [], operand_sizes = [], result_sizes = []
-    cdef list entries = []
-    cdef Py_ssize_t count
-    cdef Field field
-    infer_types(parser, frame)
-    for field in schema.fields:
-        given, types = frame.values[field.position], frame.types[field.position]
-        count = 1
-        if field.kind == OPERAND:
-            count = add_operands(parser, frame, field, given, types, inputs)
-            operand_sizes.append(count)
-        elif field.kind == RESULT:
-            count = len(outputs)
-            outputs.extend(types if type(types) is tuple else () if types is None else (types,))
-            count = len(outputs) - count
-            result_sizes.append(count)
-        elif field.kind == ATTRIBUTE:
-            if given is not None:
-                add_property(parser, frame, field, given, entries)
-        elif field.kind == REGION:
-            regions.extend(given or (None,) * (field.arity == SINGLE))
-        else:
-            counts = add_edges(parser, frame, field, inputs)
-            count = len(counts)
-            if field.kind == EDGE:
-                operand_sizes.append(sum(counts))
-                if field.arity == VARIADIC:
-                    entries.append((field.property_name, sizes_attribute(counts)))
-        if not has_room(field, count):
-            raise op_error(parser, frame, frame.header.position, f"'{field.name}' has {count} items")
-    if schema.operand_groups.sizes_name is not None:
-        entries.append((schema.operand_groups.sizes_name, sizes_attribute(operand_sizes)))
-    if schema.result_groups.sizes_name is not None:
-        entries.append((schema.result_groups.sizes_name, sizes_attribute(result_sizes)))
-    return build_custom(parser, frame, tuple(inputs), tuple(outputs), regions, entries)
-
-
-cdef int add_property(
-    Parser parser, Frame frame, Field field, Attribute attribute, list entries
-) except -1:
-    if frame.attributes.find(field.property_name) != NULL:
-        raise op_error(
-            parser, frame, frame.header.position, f"'{field.property_name}' is given twice"
-        )
-    if not (field.omit_default and attribute is field.default):
-        entries.append((field.property_name, attribute))
-    return 0
-
-
-cdef int build_custom(
-    Parser parser, Frame frame, tuple inputs, tuple outputs, list regions, list entries
-) except -1:
-    cdef DictionaryAttr properties, attributes
-    properties, attributes = normalized(frame.kind, frame.properties, frame.attributes)
-    for name, attribute in entries:
-        if properties.find(name) != <PyObject*>attribute:
-            properties = properties.replace(name, attribute)
-    cdef OpNode* op = create_op(
-        parser, &frame.header, frame.kind.info, inputs, outputs, len(regions)
-    )
-    set_properties(op, properties)
-    set_attributes(op, attributes)
-    cdef size_t region, index
-    for region in range(len(regions)):
-        if regions[region] is not None:
-            index = regions[region]
-            while frame.blocks.items[index] != NULL:
-                link_block(<BlockNode*>frame.blocks.items[index], &op_regions(op)[region], NULL)
-                index += 1
-    frame.blocks.size = 0
     return 0

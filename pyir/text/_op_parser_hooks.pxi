@@ -65,7 +65,9 @@ cdef Parser active(OpParser reader):
 
 cdef tuple checked_items(Parser parser, object items, object cls):
     """One item, None or a sequence, as a tuple."""
-    cdef tuple checked = () if items is None else (items,) if isinstance(items, cls) else tuple(items)
+    if items is None:
+        return ()
+    cdef tuple checked = (items,) if isinstance(items, cls) else tuple(items)
     for item in checked:
         if not isinstance(item, cls):
             raise TypeError(f"expected a {cls.__name__}, not {type(item).__name__}")

@@ -17,7 +17,7 @@ class OpPrinter:
     def types(self, values: Iterable[Value | Type]) -> None:
         """Write the types of values, between commas."""
     def arrow_types(self, values: Iterable[Value | Type]) -> None:
-        """Write ` -> i32` or ` -> (i32, i64)`, with the leading space; nothing if there are none."""
+        """Write ` -> i32` or ` -> (i32, i64)`, with the leading space, if there are any."""
     def functional_type(
         self, inputs: Iterable[Value | Type], results: Iterable[Value | Type]
     ) -> None:

@@ -23,12 +23,12 @@ from pyir._core cimport (
     tag_block, tagged_block, thaw,
 )
 from pyir._handles cimport (
-    Block, Edge, Operation, Region, Value, block_handle, live_block, live_op, live_region,
+    Block, Edge, Operation, Region, Value, live_block, live_op, live_region,
     live_value, location_at, op_handle, region_handle, value_handle,
 )
 from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type
 from pyir._opinfo cimport CONSTANT_LIKE, ISOLATED, SINGLE, TERMINATOR, OpInfo, Span
-from pyir.ir._schema cimport ATTRIBUTE, EDGE, OPERAND, REGION, Field, Schema
+from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
 from pyir.text._aliases cimport AliasTable, traits_of
 from pyir.text._attribute_printer cimport (
     AttributePrinter, write, write_bytes, write_char, write_spaces,
@@ -43,6 +43,7 @@ from pyir.errors import DefinitionError, IRError
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
 from pyir.text._attribute_parser import FILE_METADATA
+from pyir.text._resources import is_metadata
 
 cdef enum:
     # Deeper ops, which only the API can build, are not indented further: the text stays linear.
@@ -134,10 +135,11 @@ def print_op(Operation op not None, bint generic, bint locations, bint is_exact=
         name_all(names, node if is_exact else naming_root(node))
         printer = new_printer(names, not is_whole)
         printer.has_locations, printer.is_exact = locations, is_exact
-        metadata = None
-        if is_whole and not is_exact:
+        metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
+        if is_whole and not is_exact and is_metadata(metadata):
             printer.root = node
-            metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
+        else:
+            metadata = None
         run(printer, node, None)
         if is_whole:
             write_char(printer, b"\n")
@@ -159,7 +161,7 @@ def print_blocks(source, bint generic):
     try:
         name_all(names, naming_root(node if block == NULL else tag_block(block)))
         printer = new_printer(names, True)
-        frame.default_dialect = dialect_inside(region.owner if region != NULL else block_parent(block))
+        frame.default_dialect = dialect_inside(region.owner if region else block_parent(block))
         if region != NULL:
             frame.next_block = block
             write_char(printer, b"{")
@@ -503,7 +505,9 @@ cdef int close_region(Printer printer, Frame frame) except -1:
     return continue_custom(printer, frame)
 
 
-cdef int write_argument(Printer printer, ArgumentNode* argument, DictionaryAttr attributes) except -1:
+cdef int write_argument(
+    Printer printer, ArgumentNode* argument, DictionaryAttr attributes
+) except -1:
     write_value(printer, &argument.value)
     write(printer, ": ")
     write_type_of(printer, &argument.value)

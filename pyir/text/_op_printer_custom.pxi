@@ -27,12 +27,27 @@ cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
             return False
     if not fits_fields(op, syntax) or (syntax.terminator is not None and lacks_terminator(op)):
         return False
+    if syntax.has_hooks and needs_entry_label(op):
+        return False
     if syntax.has_hooks and syntax.verify_op is not None:
         try:
             syntax.verify_op(op_handle(op))
         except Exception:  # it counts on nested ops being valid, so it may fail in any way
             return False
     return True
+
+
+cdef bint needs_entry_label(OpNode* op) noexcept:
+    """Whether an entry block would be lost without its label, which a hook may leave out."""
+    cdef uint32_t index
+    cdef BlockNode* entry
+    for index in range(region_count(op)):
+        entry = op_regions(op)[index].first
+        if entry == NULL:
+            continue
+        if entry.first_edge != NULL or (entry.first == NULL and entry.next != NULL):
+            return True
+    return False
 
 
 cdef bint lacks_terminator(OpNode* op) noexcept:

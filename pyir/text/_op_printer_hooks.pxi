@@ -142,7 +142,7 @@ cdef class OpPrinter:
         active(self).print_types(types)
 
     def arrow_types(self, values):
-        """Write ` -> i32` or ` -> (i32, i64)`, with the leading space; nothing if there are none."""
+        """Write ` -> i32` or ` -> (i32, i64)`, with the leading space, if there are any."""
         if types := types_of(values):
             write(active(self), " -> ")
             self.printer.print_result_types(types)

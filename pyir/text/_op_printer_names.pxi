@@ -315,7 +315,7 @@ cdef dict unique_block_names(dict wanted):
     cdef size_t number = 0, conflict = 0
     for position, (address, name) in enumerate(wanted.items()):
         spelling = name
-        while spelling is None or spelling in used or (spelling is not name and spelling in avoided):
+        while spelling is None or spelling in used or (spelling != name and spelling in avoided):
             if name is None or name[1:].isdigit():
                 number = max(number, <size_t>position)
                 spelling, number = b"^bb%d" % number, number + 1
@@ -336,7 +336,8 @@ cdef tuple spelled_hints(object hints):
     for hint in (hints,) if isinstance(hints, str) else hints:
         if hint is not None and not isinstance(hint, str):
             raise TypeError(f"a suggested name is a str or None, not {type(hint).__name__}")
-        spellings.append(sanitized(b"%", f"_{hint}" if hint.isdigit() else str(hint)) if hint else None)
+        name = f"_{hint}" if hint and hint.isdigit() else hint
+        spellings.append(sanitized(b"%", str(name)) if name else None)
     return tuple(spellings)
 
 

@@ -117,12 +117,19 @@ def _hex_elements(data: bytes, type: Type) -> str:
     return f'"0x{data.hex().upper()}"'
 
 
+def _is_too_wide_to_list(type: Type) -> bool:
+    scalar = type.element_type if isinstance(type, types.ComplexType) else type
+    return isinstance(scalar, types.IntegerType) and scalar.width > dense.WIDEST_LISTED_ELEMENT
+
+
 def _elements(attribute: dense.DenseElementsAttr, allow_hex: bool = True) -> list[Piece]:
     type, data = attribute._parameters
     items: list[Piece]
     if isinstance(data, tuple):
         items = list(map(Quoted, data))
-    elif allow_hex and not attribute.is_splat and type.num_elements > _MOST_LISTED_ELEMENTS:
+    elif (data and _is_too_wide_to_list(type.element_type)) or (
+        allow_hex and not attribute.is_splat and type.num_elements > _MOST_LISTED_ELEMENTS
+    ):
         return [_hex_elements(data, type.element_type)]
     else:
         items = list(_element_texts(data, type.element_type))
@@ -145,7 +152,9 @@ def _sparse(attribute: dense.SparseElementsAttr) -> list[Piece]:
     if not attribute.values.type.num_elements:
         return ["sparse<>"]
     indices = _elements(attribute.indices, allow_hex=False)
-    return ["sparse<", *indices, ", ", *_elements(attribute.values), ">"]
+    # Without a list of indices, only a list of values tells how many there are.
+    values = _elements(attribute.values, allow_hex=len(indices) > 1)
+    return ["sparse<", *indices, ", ", *values, ">"]
 
 
 def _size(size: int | None) -> str:

@@ -9,12 +9,13 @@ from __future__ import annotations
 from typing import Any
 
 from pyir._interned import Attribute
-from pyir.ir.attributes import ArrayAttr
+from pyir.ir.attributes import ArrayAttr, BoolAttr, StringAttr
 from pyir.ir.dense import DenseResourceElementsAttr
 from pyir.ir.parametrized import AttributeReader
 from pyir.text._pieces import Piece, Quoted
 
 _SECTIONS = ("dialect_resources", "external_resources")
+_BLOBS = ("dialect_resources", "builtin")
 
 
 class Resources:
@@ -37,7 +38,7 @@ class Resources:
             for group in _keys(reader, "}"):
                 reader.expect("{")
                 for key in _keys(reader, "}"):
-                    if (section, group) == ("dialect_resources", "builtin"):
+                    if (section, group) == _BLOBS:
                         self.blobs[key] = _read_blob(reader)
                     elif reader.peek("true") or reader.peek("false"):
                         self.rows.append([section, group, key, reader.keyword() == "true"])
@@ -98,6 +99,18 @@ def name_for(resources: dict[Any, Any], attribute: DenseResourceElementsAttr) ->
     return str(resources[wanted, blob])
 
 
+def is_metadata(attribute: Attribute | None) -> bool:
+    """Whether it holds rows as `Resources` keeps them. Any other is printed as an attribute."""
+    return isinstance(attribute, ArrayAttr) and len(attribute) > 0 and all(map(_is_row, attribute))
+
+
+def _is_row(row: Attribute) -> bool:
+    match tuple(row) if isinstance(row, ArrayAttr) and len(row) == 4 else None:
+        case (StringAttr(section), StringAttr(group), StringAttr(), StringAttr() | BoolAttr()):
+            return section in _SECTIONS and (section, group) != _BLOBS
+    return False
+
+
 def metadata_pieces(resources: dict[Any, Any], metadata: Attribute | None) -> list[Piece]:
     """The section for the blobs that `name_for` has seen and the rows of `metadata`, if any."""
     tree: dict[str, Any] = {section: {} for section in _SECTIONS}
@@ -105,11 +118,9 @@ def metadata_pieces(resources: dict[Any, Any], metadata: Attribute | None) -> li
         if isinstance(name, str) and blob[0] is not None:
             digits = (blob[1].to_bytes(4, "little") + blob[0]).hex().upper()
             tree["dialect_resources"].setdefault("builtin", {})[name] = f'"0x{digits}"'
-    for row in metadata.to_python() if isinstance(metadata, ArrayAttr) else ():
-        match row:
-            case [str(section), str(group), str(key), str() | bool() as value] if section in tree:
-                piece = Quoted(value) if isinstance(value, str) else str(value).lower()
-                tree[section].setdefault(group, {})[key] = piece
+    for section, group, key, value in [] if metadata is None else metadata.to_python():
+        piece = Quoted(value) if isinstance(value, str) else str(value).lower()
+        tree[section].setdefault(group, {})[key] = piece
     tree = {section: groups for section, groups in tree.items() if groups}
     return ["\n{-#\n", *_entries(tree, "  "), "\n#-}\n"] if tree else []
 

@@ -271,7 +271,8 @@ cdef class FormatReader:
     cdef Step read_index_list(self):
         fields = self.fields_for(self.take())
         self.expect(",")
-        cdef Step step = new_step(INDEX_LIST, self.claim(fields + self.fields_for(self.take()), False))
+        fields = fields + self.fields_for(self.take())
+        cdef Step step = new_step(INDEX_LIST, self.claim(fields, False))
         step.text = checked_brackets(self.take().strip('"') if self.accept(",") else "[]")
         self.expect(")")
         cdef Field values = step.fields[0] if step.fields else None

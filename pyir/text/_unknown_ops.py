@@ -13,11 +13,11 @@ def _classes() -> list[str]:
 
 
 def _closest(name: str, choices: list[str], cutoff: float) -> list[str]:
-    from difflib import SequenceMatcher
+    from difflib import SequenceMatcher, get_close_matches
 
-    scores = {choice: SequenceMatcher(None, name[:100], choice).ratio() for choice in choices}
-    best = max([cutoff, *scores.values()])
-    return sorted(choice for choice, score in scores.items() if score == best)[:3]
+    close = get_close_matches(name[:100], choices, 3, cutoff)
+    scores = [SequenceMatcher(None, choice, name[:100]).ratio() for choice in close]
+    return sorted(choice for choice, score in zip(close, scores, strict=True) if score == scores[0])
 
 
 def _question(guesses: list[str]) -> str:

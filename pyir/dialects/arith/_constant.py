@@ -27,6 +27,7 @@ from pyir.ir import (
 )
 
 _KINDS = (IntegerAttr, FloatAttr, DenseElementsAttr, SparseElementsAttr, DenseResourceElementsAttr)
+_LONGEST_NAMED = 1 << 16  # bits: every use repeats the name
 
 
 def _is_constant_value(value: Attribute) -> bool:
@@ -56,7 +57,7 @@ class Constant(Op, name="arith.constant", traits=[ConstantLike]):
     def result_names(self) -> str:
         """`c42_i32`, `c0` for an index, `true`, or `cst` for all but integers."""
         value = self.value
-        if not isinstance(value, IntegerAttr):
+        if not isinstance(value, IntegerAttr) or value.value.bit_length() > _LONGEST_NAMED:
             return "cst"
         if value.type is i1:
             return "true" if value.value else "false"

@@ -21,9 +21,10 @@ from pyir.ir import (
     IntegerType,
     Op,
     ShapedType,
+    Type,
     Value,
 )
-from pyir.ir.dense import element_size
+from pyir.ir.dense import WIDEST_LISTED_ELEMENT, element_size
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant
 
@@ -67,6 +68,8 @@ class Elementwise(Op):
         """The constant results, if the operands are constants and the results are defined."""
         constants = [operand.constant_attribute for operand in self.operands]
         type = self.operands[0].type
+        if is_too_wide(type) or is_too_wide(self.results[0].type):
+            return None
         try:
             if isinstance(type, CONTAINERS):
                 return self._fold_elements(constants)
@@ -92,6 +95,12 @@ class Elementwise(Op):
         return list(map(_dense_attribute, columns, self.results))
 
 
+def is_too_wide(type: Type) -> bool:
+    """Whether folding numbers of this type could take megabytes, or minutes of long division."""
+    scalar = scalar_of(type)
+    return isinstance(scalar, IntegerType) and scalar.width > WIDEST_LISTED_ELEMENT
+
+
 def _holds_scalars(constant: Attribute | None) -> bool:
     return isinstance(constant, DenseElementsAttr) and isinstance(
         constant.type.element_type, IntegerType | IndexType | FloatType
@@ -101,7 +110,7 @@ def _holds_scalars(constant: Attribute | None) -> bool:
 def uniform_value(value: Value) -> Any:
     """The number that a constant scalar is, or that fills a constant splat; otherwise None."""
     constant = value.constant_attribute
-    if constant is None:
+    if constant is None or is_too_wide(value.type):
         return None
     if isinstance(constant, DenseElementsAttr):
         return stored_values(constant)[0] if constant.is_splat else None

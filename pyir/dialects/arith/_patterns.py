@@ -21,7 +21,7 @@ from pyir.dialects.arith._casts import (
 )
 from pyir.dialects.arith._comparisons import CmpI, Select, negated
 from pyir.dialects.arith._constant import Constant
-from pyir.dialects.arith._elementwise import uniform_value
+from pyir.dialects.arith._elementwise import is_too_wide, uniform_value
 from pyir.dialects.arith._float_ops import DivF, MulF, NegF
 from pyir.dialects.arith._integer_ops import (
     AddI,
@@ -114,7 +114,7 @@ def cancel_minuend(op: SubI) -> SubI | None:
     type = op.result.type
     if inner.lhs is not op.rhs or (isinstance(type, ShapedType) and not type.has_static_shape):
         return None
-    return SubI(_constant(0, type), inner.rhs)
+    return None if is_too_wide(type) else SubI(_constant(0, type), inner.rhs)
 
 
 @canonicalization(when=is_unused("overflow"))

@@ -5,7 +5,9 @@ This module has the names that nearly every program needs. The rest are in `pyir
 and `pyir.frontend`.
 """
 
-from pyir import analysis, dialects, frontend, interpreter, ir, passes, rewrite, text
+from typing import TYPE_CHECKING
+
+from pyir import analysis, dialects, interpreter, ir, passes, rewrite, text
 from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,
@@ -21,6 +23,19 @@ from pyir.ir import (
 )
 from pyir.rewrite import Listener, Rewriter
 from pyir.text import parse, parse_attribute, parse_file, parse_type
+
+if TYPE_CHECKING:
+    from pyir import frontend
+else:
+
+    def __getattr__(name):
+        """Nothing else needs `frontend`, so it is imported at its first use."""
+        if name != "frontend":
+            raise AttributeError(f"module 'pyir' has no attribute {name!r}")
+        import pyir.frontend
+
+        return pyir.frontend
+
 
 __all__ = [
     "Attribute",

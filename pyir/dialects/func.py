@@ -135,7 +135,7 @@ class Func(Op, name="func.func", traits=[IsolatedFromAbove, Symbol]):
         parser.set("res_attrs", result_attributes)
         parser.attr_dict(keyword=True)
         if parser.peek("{"):
-            yield parser.region("body", arguments)
+            yield parser.region("body", arguments, may_be_empty=False)
 
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""

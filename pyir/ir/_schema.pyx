@@ -335,6 +335,10 @@ cdef class Schema:
                 properties = properties.replace(name, properties[spelling]).replace(spelling, None)
             elif properties.find(name) == NULL and self.default_properties.find(name) != NULL:
                 properties = properties.replace(name, self.default_properties[name])
+        if sizes_name is not None and properties.find(sizes_name) == NULL:
+            if SINGLE not in self.operand_groups.kinds:  # an op with no operands may leave them out
+                sizes = sizes_attribute([0] * self.operand_groups.count)
+                properties = properties.replace(sizes_name, sizes)
         return properties, attributes
 
     cdef str shape_objection(self, OpNode* op):

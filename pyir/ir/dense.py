@@ -59,8 +59,6 @@ def unpack_elements(data: bytes, type: Type, order: _ByteOrder = "little") -> li
         pairs = list(zip(parts[::2], parts[1::2], strict=True))
         is_float = isinstance(type.element_type, FloatType)
         return [complex(*pair) for pair in pairs] if is_float else pairs
-    if (type is i64 or type is i32) and order == sys.byteorder:
-        return memoryview(data).cast("q" if type is i64 else "i").tolist()
     words = unpack_bits(data, type, order)
     if isinstance(type, FloatType):
         return list(map(type._format.decode, words))
@@ -96,6 +94,9 @@ class DenseArrayAttr(Attribute):
     @property
     def values(self) -> tuple[Any, ...]:
         """The elements, as Python numbers."""
+        type, data = self._parameters
+        if type is i64 or type is i32:
+            return tuple(memoryview(data).cast("q" if type is i64 else "i"))
         return tuple(self.to_python())
 
     def __len__(self) -> int:

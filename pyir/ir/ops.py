@@ -107,6 +107,8 @@ def _evaluate(annotation: object, cls: type, scope: Any) -> Any:
 
 
 def _groups(plans: list[FieldPlan], sizes_name: str | None, noun: str) -> Groups:
+    if not plans:
+        return Groups(b"", None, ())
     # Each edge forwards any number of operands, even when it is a single successor.
     forwards = [noun == "operands" and plan.kind is FieldKind.EDGE for plan in plans]
     kinds = bytes(

@@ -50,6 +50,8 @@ class OpParser(AttributeReader):
         field: str,
         arguments: Sequence[ValueName] = (),
         types: Type | Sequence[Type] | None = None,
+        *,
+        may_be_empty: bool = True,
     ) -> object:
         """Yield this to read a region of `field`, whose entry block has these arguments."""
     def set(self, field: str, value: object, types: Type | Sequence[Type] | None = None) -> None:

@@ -55,6 +55,14 @@ cdef object not_yielded(Frame frame):
     )
 
 
+cdef bint at_empty_region(Parser parser) noexcept:
+    cdef const char* cursor = parser.cursor
+    cdef const char* token_end = parser.token_end
+    cdef bint found = accept(parser, b"{") and accept(parser, b"}")
+    parser.cursor, parser.token_end = cursor, token_end
+    return found
+
+
 cdef Parser active(OpParser reader):
     if not isinstance(reader.parser, Parser) or (<Parser>reader.parser).hooked is None:
         raise IRError("a parser can be used only while its hook runs")
@@ -193,9 +201,14 @@ cdef class OpParser(AttributeReader):
         cdef Parser parser = active(self)
         read_attr_dict(parser, parser.hooked, keyword)
 
-    def region(self, field, arguments=(), types=None):
-        """Yield this to read a region of `field`, whose entry block has these arguments."""
+    def region(self, field, arguments=(), types=None, *, bint may_be_empty=True):
+        """Yield this to read a region of `field`, whose entry block has these arguments.
+
+        Unless it `may_be_empty`, `{}` is an error.
+        """
         cdef Parser parser = active(self)
+        if not may_be_empty and at_empty_region(parser):
+            raise parser.error(parser.cursor, "expected a region that is not empty")
         cdef Frame frame = parser.hooked
         cdef RegionRequest request = RegionRequest.__new__(RegionRequest)
         cdef ValueName name

@@ -154,17 +154,16 @@ class For(
         counter, *carried = body.entry_block.arguments
         lower, upper, step, *initial = self.operands
         start = " unsigned " if self.unsigned else " "
-        printer.write(start, counter, " = ", lower, " to ", upper, " step ", step)
+        printer.write(start, counter, " = ", lower, " to ", upper, " step ", step, " ")
         if carried:
-            printer.write(" iter_args")
+            printer.write("iter_args")
             printer.assignments(carried, initial)
-            printer.write(" -> (", types_of(carried), ")")
-        if counter.type is index:
-            printer.write(" ")
-        else:
-            printer.write("  : ", counter.type, " ")
+            printer.write(" -> (", types_of(carried), ") ")
+        if counter.type is not index:
+            printer.write(" : ", counter.type, " ")
         yield printer.region(body, arguments=False)
-        printer.attr_dict("unsigned")
+        if self.attributes:
+            printer.attr_dict("unsigned")
 
     def interpret(
         self, interpreter: Interpreter, lower: int, upper: int, step: int, *carried: object

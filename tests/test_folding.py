@@ -28,7 +28,7 @@ from pyir.rewrite import (
     guards,
     pattern,
 )
-from pyir.rewrite.patterns import _canonicalizations
+from pyir.rewrite._patterns import _canonicalizations
 
 ANSWERS = []
 
@@ -351,7 +351,7 @@ def test_mistakes_are_reported_at_definition():
 
 
 def test_a_registered_pattern_joins_canonicalize_once(monkeypatch):
-    monkeypatch.setattr("pyir.rewrite.patterns._canonicalizations", dict(_canonicalizations))
+    monkeypatch.setattr("pyir.rewrite._patterns._canonicalizations", dict(_canonicalizations))
     text = '%m = "fld.mix"(%x) : (i64) -> i64\n"t.use"(%m) : (i64) -> ()'
     canonicalize, count = Canonicalize(), len(canonicalization_patterns())
     assert not canonicalize.run(function(text))

@@ -21,7 +21,7 @@ from pyir.rewrite import (
     apply_patterns_greedily,
     pattern,
 )
-from pyir.rewrite.greedy import _rewrite_observer
+from pyir.rewrite._driver import _rewrite_observer
 
 
 class Up(Op, name="drv.up", traits=[Pure]):

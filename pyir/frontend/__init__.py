@@ -1,5 +1,5 @@
 """Builders for front ends: assign and read variables, and get SSA form."""
 
-from pyir.frontend.builder import FunctionBuilder, SSABuilder, Variable
+from pyir.frontend._builder import FunctionBuilder, SSABuilder, Variable
 
 __all__ = ["FunctionBuilder", "SSABuilder", "Variable"]

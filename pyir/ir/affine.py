@@ -13,6 +13,8 @@ from pyir._interned import Attribute, Interned
 from pyir.ir._parameters import INT64_MAX, INT64_MIN, bounded, parameter
 from pyir.ir.types import MemRefLayout
 
+__all__ = ["AffineExpr", "AffineMapAttr", "IntegerSetAttr"]
+
 _MAX_SIZE = 1_000_000
 _MAX_INPUTS = 1_000_000
 _MAX_NESTING = 1000

@@ -21,6 +21,21 @@ from pyir.ir.types import (
     i64,
 )
 
+__all__ = [
+    "ArrayAttr",
+    "BoolAttr",
+    "DialectAttr",
+    "DistinctAttr",
+    "FloatAttr",
+    "IntegerAttr",
+    "StridedLayoutAttr",
+    "StringAttr",
+    "SymbolRefAttr",
+    "TypeAttr",
+    "UnitAttr",
+    "to_attribute",
+]
+
 
 def integer_layout(type: Type) -> tuple[int, bool | None]:
     """The width and signedness of the constants of an integer or index type."""

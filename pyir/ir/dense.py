@@ -12,6 +12,8 @@ from pyir.ir._parameters import checked, parameter, text
 from pyir.ir.attributes import FloatAttr, IntegerAttr, fit_integer, float_bits, integer_layout
 from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, i1, i32, i64
 
+__all__ = ["DenseArrayAttr", "DenseElementsAttr", "DenseResourceElementsAttr", "SparseElementsAttr"]
+
 _ByteOrder = Literal["little", "big"]
 
 # In bits. Wider elements are neither read from literals nor folded, as a line of text must not

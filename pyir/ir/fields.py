@@ -8,6 +8,19 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from pyir._handles import Operation, Region, Value
 from pyir._interned import Attribute, Type
 
+__all__ = [
+    "Result",
+    "Results",
+    "Values",
+    "attribute",
+    "edge",
+    "operand",
+    "region",
+    "regions",
+    "result",
+    "results",
+]
+
 _Constraint: TypeAlias = Type | type[Type] | tuple[Type | type[Type], ...] | Callable[[Type], bool]
 
 if TYPE_CHECKING:

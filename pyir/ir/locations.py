@@ -9,6 +9,16 @@ from pyir._interned import Attribute, Location, installed_hooks
 from pyir.ir._parameters import all_checked, bounded, checked, parameter, text
 from pyir.ir.attributes import DialectAttr, to_attribute
 
+__all__ = [
+    "CallSiteLocation",
+    "DialectLocation",
+    "FileLocation",
+    "FileRangeLocation",
+    "FusedLocation",
+    "NameLocation",
+    "UnknownLocation",
+]
+
 # Flattening without a bound would make a chain of fusions take quadratic time and memory.
 _MOST_FLATTENED = 64
 

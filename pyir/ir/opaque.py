@@ -15,6 +15,8 @@ from pyir.ir._parameters import parameter
 from pyir.ir.attributes import DialectAttr
 from pyir.ir.types import DialectType
 
+__all__ = ["OpaqueAttr", "OpaqueType"]
+
 
 class _Opaque:
     __slots__ = ()

@@ -14,6 +14,8 @@ from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
 from pyir.ir.fields import _Declaration, attribute, edge, operand
 from pyir.ir.traits import FixedOperands, Trait, _checked_name, _summarize
 
+__all__ = ["Op"]
+
 # Higher layers check their part of a new class here, before it replaces any earlier one.
 _definition_checks: list[Callable[[type[Op], Schema], object]] = []
 

@@ -23,6 +23,8 @@ from pyir.ir._parameters import parameter, text
 from pyir.ir.attributes import DialectAttr, to_attribute
 from pyir.ir.types import DialectType
 
+__all__ = ["AttributeReader", "FlagsAttr", "ParametrizedAttr", "ParametrizedType"]
+
 DEFINED_TYPES: dict[str, type] = {}
 DEFINED_ATTRIBUTES: dict[str, type] = {}
 

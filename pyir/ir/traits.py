@@ -11,6 +11,39 @@ from pyir._interned import Type
 from pyir._opinfo import EffectBit, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError, VerificationError
 
+__all__ = [
+    "Allocates",
+    "Commutative",
+    "ConstantLike",
+    "Effect",
+    "EffectsFrom",
+    "FirstInBlock",
+    "FixedOperands",
+    "ForwardsOnly",
+    "Frees",
+    "GraphRegion",
+    "HasParent",
+    "IsolatedFromAbove",
+    "KeepsConstantOperands",
+    "NoEffects",
+    "NoTerminator",
+    "Pure",
+    "Reads",
+    "RecursiveEffects",
+    "RecursivelySpeculatable",
+    "SingleBlock",
+    "Speculatable",
+    "SpeculatableIf",
+    "Symbol",
+    "SymbolTable",
+    "TakesBlockAddress",
+    "Terminator",
+    "Trait",
+    "Writes",
+    "declare_ops",
+    "declare_token_type",
+]
+
 
 class Effect(IntFlag):
     """What an op may do to memory. `ALLOCATE` means that it allocates its own results."""

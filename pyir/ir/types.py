@@ -10,6 +10,33 @@ from pyir._interned import Attribute, Type, installed_hooks
 from pyir.ir._floats import FORMATS, FloatFormat
 from pyir.ir._parameters import INT64_MAX, all_checked, bounded, checked, parameter
 
+__all__ = [
+    "ComplexType",
+    "DialectType",
+    "FloatType",
+    "FunctionType",
+    "IndexType",
+    "IntegerType",
+    "MemRefType",
+    "NoneType",
+    "RankedTensorType",
+    "ShapedType",
+    "TupleType",
+    "UnrankedMemRefType",
+    "UnrankedTensorType",
+    "VectorType",
+    "bf16",
+    "f16",
+    "f32",
+    "f64",
+    "i1",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "index",
+]
+
 MAX_INTEGER_WIDTH = (1 << 24) - 1
 
 

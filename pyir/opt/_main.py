@@ -15,8 +15,8 @@ from pyir.errors import IRError, ParseError, VerificationError
 from pyir.opt._files import SPLIT_MARKER, load_module, read_input, split_chunks, write_output
 from pyir.opt._options import Options, UsageError, help_text
 from pyir.passes import MiscompileError, Pass, PassManager, PassTiming
+from pyir.passes._manager import _timing_table
 from pyir.passes._pipeline import create_pass, parse_pipeline
-from pyir.passes.manager import _timing_table
 from pyir.rewrite import RewritePattern, canonicalization_patterns
 from pyir.text import parse
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pyir.passes._base import _registered
 from pyir.passes._pipeline import option_defaults, suggestion
-from pyir.passes.base import _registered
 
 
 class UsageError(Exception):

@@ -1,12 +1,12 @@
 """Passes, their function forms, and the pass manager."""
 
-from pyir.passes.base import Pass
+from pyir.passes._base import Pass
+from pyir.passes._composite import Nested, UntilStable
+from pyir.passes._manager import PassManager, PassTiming
+from pyir.passes._miscompile import MiscompileError
 from pyir.passes.canonicalize import Canonicalize
-from pyir.passes.composite import Nested, UntilStable
 from pyir.passes.cse import CSE
-from pyir.passes.manager import PassManager, PassTiming
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
-from pyir.passes.miscompile import MiscompileError
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
 from pyir.passes.simplify import SimplifyRegions, simplify_regions

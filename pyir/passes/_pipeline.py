@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyir.passes.base import Pass, _registered
-from pyir.passes.composite import Nested, UntilStable
+from pyir.passes._base import Pass, _registered
+from pyir.passes._composite import Nested, UntilStable
 
 PassFactory = Callable[[str, str], Pass]  # (name, options) -> pass
 MAX_NESTING = 100

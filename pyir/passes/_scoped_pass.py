@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Region
+from pyir.passes._base import Pass
 from pyir.passes._scopes import survey_scope
-from pyir.passes.base import Pass
 from pyir.rewrite import Rewriter
 
 

@@ -6,10 +6,19 @@ from collections.abc import Iterable, Sequence
 
 from pyir._handles import Region
 from pyir.errors import IRError
-from pyir.passes.base import Pass
+from pyir.passes._base import Pass
 from pyir.rewrite import RewritePattern, Rewriter, canonicalization_patterns
+from pyir.rewrite._driver import (
+    _all_of,
+    _Policy,
+    _regions_of,
+    _rule_table,
+    _Simplification,
+    _switch,
+)
 from pyir.rewrite._greedy import RuleTable
-from pyir.rewrite.greedy import _all_of, _Policy, _regions_of, _rule_table, _Simplification, _switch
+
+__all__ = ["Canonicalize"]
 
 
 class Canonicalize(Pass):

@@ -16,9 +16,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Region
+from pyir.passes._base import Pass
 from pyir.passes._cse import find_redundancies
-from pyir.passes.base import Pass
 from pyir.rewrite import Rewriter
+
+__all__ = ["CSE"]
 
 
 class CSE(Pass):

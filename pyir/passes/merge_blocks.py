@@ -27,6 +27,8 @@ from pyir.passes._scoped_pass import ScopedPass
 from pyir.passes._twins import BlockMerger, Difference
 from pyir.rewrite import Rewriter
 
+__all__ = ["MergeIdenticalBlocks", "merge_identical_blocks"]
+
 
 class MergeIdenticalBlocks(ScopedPass):
     """Merge blocks that are equal but for values from outside, which become block arguments."""

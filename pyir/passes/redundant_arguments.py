@@ -14,6 +14,8 @@ from pyir.passes._redundancy import redundant_arguments
 from pyir.passes._scoped_pass import ScopedPass
 from pyir.rewrite import Rewriter
 
+__all__ = ["DropRedundantArguments"]
+
 
 class DropRedundantArguments(ScopedPass):
     """Remove the block arguments that get the same value along every edge, or never change."""

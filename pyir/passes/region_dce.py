@@ -17,6 +17,8 @@ from pyir.passes._liveness import find_dead_code
 from pyir.passes._scoped_pass import ScopedPass
 from pyir.rewrite import Rewriter
 
+__all__ = ["RegionDCE", "run_region_dce"]
+
 
 class RegionDCE(ScopedPass):
     """Erase dead ops, dead block arguments and the operands forwarded to them."""

@@ -12,6 +12,8 @@ from pyir.passes.region_dce import RegionDCE
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 from pyir.rewrite import Rewriter, _region_steps
 
+__all__ = ["SimplifyRegions", "simplify_regions"]
+
 _ERASE_UNREACHABLE, _DCE = EraseUnreachableBlocks(), RegionDCE()
 _MERGE, _DROP_REDUNDANT = MergeIdenticalBlocks(), DropRedundantArguments()
 

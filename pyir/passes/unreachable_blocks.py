@@ -16,6 +16,8 @@ from pyir.passes._reachability import unreachable_blocks
 from pyir.passes._scoped_pass import ScopedPass
 from pyir.rewrite import Rewriter
 
+__all__ = ["EraseUnreachableBlocks", "erase_unreachable_blocks"]
+
 
 class EraseUnreachableBlocks(ScopedPass):
     """Erase the blocks that no path from their region's entry reaches."""

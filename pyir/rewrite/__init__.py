@@ -8,11 +8,10 @@ from pyir.rewrite._captures import (
     replace_all_uses_in_region_with,
     visit_used_values_defined_above,
 )
+from pyir.rewrite._driver import GreedyResult, apply_op_patterns_greedily, apply_patterns_greedily
+from pyir.rewrite._listener import Listener
 from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
-from pyir.rewrite._rewriter import Rewriter
-from pyir.rewrite.greedy import GreedyResult, apply_op_patterns_greedily, apply_patterns_greedily
-from pyir.rewrite.listener import Listener
-from pyir.rewrite.patterns import (
+from pyir.rewrite._patterns import (
     RewritePattern,
     canonicalization,
     canonicalization_patterns,
@@ -20,6 +19,7 @@ from pyir.rewrite.patterns import (
     folder,
     pattern,
 )
+from pyir.rewrite._rewriter import Rewriter
 
 __all__ = [
     "GreedyResult",

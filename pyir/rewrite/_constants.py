@@ -23,7 +23,7 @@ from pyir.ir import (
 )
 from pyir.ir.dense import WIDEST_LISTED_ELEMENT
 from pyir.rewrite._greedy import constant_op
-from pyir.rewrite.patterns import _materializers
+from pyir.rewrite._patterns import _materializers
 
 _FALLBACK_DIALECT = "arith"
 

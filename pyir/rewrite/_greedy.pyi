@@ -4,11 +4,12 @@ from typing import Self, final
 from pyir._handles import Operation, Region
 from pyir._interned import Attribute, Type
 from pyir._opinfo import OpInfo
+from pyir.rewrite._listener import Listener
 from pyir.rewrite._rewriter import Rewriter
 from pyir.rewrite.guards import Guard
-from pyir.rewrite.listener import Listener
 
 def constant_op(info: OpInfo, value: Attribute, type: Type) -> Operation | None: ...
+
 @final
 class Rule:
     def __new__(

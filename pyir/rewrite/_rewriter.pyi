@@ -7,7 +7,7 @@ from typing_extensions import disjoint_base
 from pyir._edits import Sink
 from pyir._handles import Block, BlockArgument, InsertionPoint, Operation, OpOperand, Region, Value
 from pyir._interned import Type
-from pyir.rewrite.listener import Listener
+from pyir.rewrite._listener import Listener
 
 _OpT = TypeVar("_OpT", bound=Operation)
 _ValueLike: TypeAlias = Value | Operation

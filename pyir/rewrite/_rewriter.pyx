@@ -20,7 +20,7 @@ from pyir._handles cimport (
 )
 
 from pyir.errors import ErasedError, IRError
-from pyir.rewrite.listener import Listener
+from pyir.rewrite._listener import Listener
 
 
 @cython.final

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, TextIO
 
 from pyir._handles import Operation, count_ops
 from pyir.errors import VerificationError
+from pyir.passes._base import Pass
+from pyir.passes._composite import _check_target, _checked_passes, _display_name, _run_in_order
+from pyir.passes._miscompile import _diff, _MiscompileFinder, _Samples
 from pyir.passes._pipeline import parse_pipeline
-from pyir.passes.base import Pass
-from pyir.passes.composite import _check_target, _checked_passes, _display_name, _run_in_order
-from pyir.passes.miscompile import _diff, _MiscompileFinder, _Samples
 from pyir.rewrite import Listener
 
 

@@ -20,9 +20,9 @@ from pyir._opinfo import OpInfo, TraitBit
 from pyir.errors import ErasedError, IRError
 from pyir.rewrite import _constants, _region_steps
 from pyir.rewrite._greedy import Driver, Rule, RuleTable
+from pyir.rewrite._listener import Listener
+from pyir.rewrite._patterns import RewritePattern
 from pyir.rewrite._rewriter import Rewriter
-from pyir.rewrite.listener import Listener
-from pyir.rewrite.patterns import RewritePattern
 
 _Strictness = Literal["any", "existing_and_new", "existing"]
 _Simplification = Literal["disabled", "normal", "aggressive"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pyir._handles import Operation
 from pyir.errors import IRError
 from pyir.ir.traits import IsolatedFromAbove
-from pyir.passes.base import Pass
+from pyir.passes._base import Pass
 from pyir.rewrite import Listener
 
 # Runs one plain pass on one op. A pass manager supplies its own, with checks around it.

@@ -114,11 +114,17 @@ cdef void link_block(BlockNode* block, RegionNode* region, BlockNode* before) no
 
 cdef bint is_inside(void* node, void* ancestor) noexcept:
     # Each op on the way up is matched with one of the ancestor's, so that a small ancestor is
-    # ruled out quickly, however deep the node lies.
+    # ruled out quickly, however deep the node lies. So is a near one, however large: by meeting
+    # the second op or block around it, which any way up from its neighbourhood passes.
+    cdef void* beyond = ancestor
+    for _ in range(4):
+        beyond = parent_node(beyond) if beyond != NULL else NULL
     cdef BlockNode* block = tagged_block(ancestor)
     cdef OpNode* top = block.first if block != NULL else <OpNode*>ancestor
     cdef OpNode* cursor = top
     while node != NULL and node != ancestor:
+        if node == beyond:
+            return False
         if tagged_block(node) == NULL:
             if cursor == NULL:
                 return False

@@ -294,7 +294,7 @@ cdef int move_blocks(
 ) except -1:
     """Move all the blocks of `source` to another region."""
     cdef Stack moved = new_stack()
-    cdef RegionNode* outer = region
+    cdef RegionNode* outer = region if is_inside(region.owner, source.owner) else NULL
     check_editable(source.owner)
     check_editable(region.owner)
     while outer != NULL:

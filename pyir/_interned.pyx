@@ -9,10 +9,13 @@ from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool, PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
+from cpython.unicode cimport PyUnicode_1BYTE_KIND, PyUnicode_KIND
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from pyir._containers cimport allocate_zeroed, mix
+
+from pyir.errors import DefinitionError
 
 cdef extern from "Python.h":
     int PyUnicode_Compare(PyObject* left, PyObject* right)
@@ -47,6 +50,8 @@ cdef int digest(tuple parameters, uint64_t* state, uint32_t* depth, int nesting)
     for item in parameters:
         kind = type(item)
         if kind is str or kind is int or kind is bytes or kind is bool or item is None:
+            if kind is str and PyUnicode_KIND(item) != PyUnicode_1BYTE_KIND:
+                (<str>item).encode("utf-8", "surrogateescape")  # refuses what could not be printed
             state[0] = mix(state[0], <uint64_t><Py_hash_t>hash(item))
         elif isinstance(item, Interned):
             state[0] = mix(state[0], (<Interned>item).key_hash)
@@ -156,6 +161,20 @@ def interned_count():
     return population
 
 
+def _check_bases(cls):
+    if cls.__module__.startswith("pyir.ir."):
+        return
+    if issubclass(cls, Type) and issubclass(cls, Attribute):
+        raise DefinitionError(f"{cls.__name__} cannot be both a type and an attribute")
+    for base in cls.__mro__[1:]:
+        is_open = base.__module__ == "pyir.ir.parametrized" or "_is_open" in vars(base)
+        if base is Location or (base.__module__.startswith("pyir.ir.") and not is_open):
+            raise DefinitionError(
+                f"{cls.__name__} cannot derive from the builtin {base.__name__}: "
+                "derive from ParametrizedType or ParametrizedAttr"
+            )
+
+
 @cython.no_gc
 cdef class Interned:
     """What types and attributes share: they are immutable, and equal only to themselves."""
@@ -175,6 +194,15 @@ cdef class Interned:
 
     def __init__(self, *arguments, **keywords):
         pass
+
+    # Kernels trust a class to say what the parameters are. So an instance cannot change its class,
+    # a builtin class has no subclass, and its `__new__` makes that class whichever it is given.
+
+    @property
+    def __class__(self):
+        return type(self)
+
+    __init_subclass__ = classmethod(_check_bases)
 
     @classmethod
     def _intern(cls, *parameters):

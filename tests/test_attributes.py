@@ -9,7 +9,7 @@ import pytest
 from pyir import ir
 from pyir.errors import DefinitionError, ParseError
 from pyir.ir import Type, f32, i1, i8, i32
-from pyir.text import parse_attribute, parse_type
+from pyir.text import parse, parse_attribute, parse_type
 
 d0, d1, s0 = ir.AffineExpr.dim(0), ir.AffineExpr.dim(1), ir.AffineExpr.symbol(0)
 MATRIX = ir.RankedTensorType([2, 2], i8)
@@ -227,3 +227,16 @@ def test_a_print_hook_that_never_ends_raises():
 
     with pytest.raises(RecursionError):
         str(Endless(1, i8))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda text: parse("", filename=text),
+        lambda text: ir.DictionaryAttr.of({text: 1}),
+        ir.StringAttr,
+    ],
+)
+def test_a_string_that_could_not_be_printed_is_refused(make):
+    with pytest.raises(UnicodeEncodeError):
+        make("\ud800")

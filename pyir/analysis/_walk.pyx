@@ -5,6 +5,7 @@ leave it holding a stale link, and it needs no stack of calls.
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyTypeObject
 from libc.stdint cimport uint32_t
 
@@ -48,6 +49,7 @@ cdef enum:
 
 cdef enum:
     REMEMBERED_KINDS = 64
+    STEPS_BETWEEN_SIGNAL_CHECKS = 4096
 
 cdef dict ORDERS = {
     "forward": 0,
@@ -109,6 +111,7 @@ cdef class Walk:
 
     cdef Stack pending    # pinned steps, the next one last
     cdef size_t entering  # the pinned step whose contents come next, or 0
+    cdef uint32_t yielded
     cdef int level, order, graph_mode
     cdef bint post_order, must_settle
     cdef tuple kinds      # op classes and names, or None for every op
@@ -130,6 +133,9 @@ cdef class Walk:
         return self
 
     def __next__(self):
+        self.yielded += 1
+        if self.yielded % STEPS_BETWEEN_SIGNAL_CHECKS == 0:
+            PyErr_CheckSignals()  # `list(walk)` runs no bytecode that would notice Ctrl-C
         cdef size_t step = self.advance()
         handle = None
         if step:

@@ -310,12 +310,15 @@ class AffineMapAttr(_OverInputs, MemRefLayout):
     __match_args__ = ("num_dims", "num_symbols", "results")
     results: tuple[AffineExpr, ...] = parameter(2, "The expression for each result.")
 
-    def __new__(cls, num_dims: int, num_symbols: int, results: Iterable[AffineExpr | int]) -> Self:
-        return cls._over(num_dims, num_symbols, tuple(map(_expression, results)))
+    def __new__(
+        cls, num_dims: int, num_symbols: int, results: Iterable[AffineExpr | int]
+    ) -> AffineMapAttr:
+        return AffineMapAttr._over(num_dims, num_symbols, tuple(map(_expression, results)))
 
     @classmethod
     def identity(cls, rank: int) -> Self:
         """`(d0, d1, ...) -> (d0, d1, ...)`."""
+        rank = bounded(rank, 0, _MAX_INPUTS, "the number of dimensions")
         return cls(rank, 0, map(AffineExpr.dim, range(rank)))
 
     @property
@@ -351,14 +354,16 @@ class IntegerSetAttr(_OverInputs):
         num_symbols: int,
         constraints: Iterable[AffineExpr | int],
         is_equality: Iterable[bool] | None = None,
-    ) -> Self:
+    ) -> IntegerSetAttr:
         expressions = tuple(map(_expression, constraints))
         flags = (
             (False,) * len(expressions) if is_equality is None else tuple(map(bool, is_equality))
         )
         if len(flags) != len(expressions):
             raise ValueError("is_equality needs one flag for each constraint")
-        return cls._over(num_dims, num_symbols, expressions or (_expression(0),), flags or (True,))
+        return IntegerSetAttr._over(
+            num_dims, num_symbols, expressions or (_expression(0),), flags or (True,)
+        )
 
     def _body(self) -> str:
         pairs = zip(self.constraints, self.is_equality, strict=True)

@@ -118,8 +118,10 @@ class FloatAttr(Attribute):
     bits: int = parameter(0, "The exact encoding, as an unsigned number.")
     type: FloatType = parameter(1, "The float type.")
 
-    def __new__(cls, value: float, type: Type = f64) -> Self:
-        return cls._intern(float_bits(value, checked(type, FloatType, "a float's type")), type)
+    def __new__(cls, value: float, type: Type = f64) -> FloatAttr:
+        return FloatAttr._intern(
+            float_bits(value, checked(type, FloatType, "a float's type")), type
+        )
 
     @classmethod
     def from_bits(cls, bits: int, type: Type) -> Self:
@@ -152,10 +154,10 @@ class StringAttr(Attribute):
     value: str = parameter(0, "The text.")
     type: Type | None = parameter(1, "The type after the string, which few have.")
 
-    def __new__(cls, value: str | bytes, type: Type | None = None) -> Self:
+    def __new__(cls, value: str | bytes, type: Type | None = None) -> StringAttr:
         if isinstance(value, bytes):
             value = value.decode("utf-8", "surrogateescape")
-        return cls._intern(text(value, "a string attribute's value"), optional_type(type))
+        return StringAttr._intern(text(value, "a string attribute's value"), optional_type(type))
 
     def __bytes__(self) -> bytes:
         return self.value.encode("utf-8", "surrogateescape")
@@ -177,8 +179,8 @@ class UnitAttr(Attribute):
 
     __slots__ = ()
 
-    def __new__(cls) -> Self:
-        return cls._intern()
+    def __new__(cls) -> UnitAttr:
+        return UnitAttr._intern()
 
 
 class TypeAttr(Attribute):
@@ -188,8 +190,8 @@ class TypeAttr(Attribute):
     __match_args__ = ("value",)
     value: Type = parameter(0, "The type.")
 
-    def __new__(cls, value: Type) -> Self:
-        return cls._intern(checked(value, Type, "a type attribute's value"))
+    def __new__(cls, value: Type) -> TypeAttr:
+        return TypeAttr._intern(checked(value, Type, "a type attribute's value"))
 
     def to_python(self) -> Type:
         """The type."""
@@ -204,8 +206,8 @@ class ArrayAttr(Attribute):
     elements: tuple[Attribute, ...] = parameter(slice(None), "The attributes.")
     _is_array = True
 
-    def __new__(cls, elements: Iterable[object] = ()) -> Self:
-        return cls._intern(*[to_attribute(element) for element in elements])
+    def __new__(cls, elements: Iterable[object] = ()) -> ArrayAttr:
+        return ArrayAttr._intern(*[to_attribute(element) for element in elements])
 
     def __len__(self) -> int:
         return len(self._parameters)
@@ -235,8 +237,8 @@ class SymbolRefAttr(Attribute):
     leaf: str = parameter(-1, "The innermost name, which is the root if there is no other.")
     path: tuple[str, ...] = parameter(slice(None), "All the names, outermost first.")
 
-    def __new__(cls, root: str, *nested: str) -> Self:
-        return cls._intern(*[text(name, "a symbol's name") for name in (root, *nested)])
+    def __new__(cls, root: str, *nested: str) -> SymbolRefAttr:
+        return SymbolRefAttr._intern(*[text(name, "a symbol's name") for name in (root, *nested)])
 
 
 class StridedLayoutAttr(MemRefLayout):
@@ -247,12 +249,12 @@ class StridedLayoutAttr(MemRefLayout):
     strides: tuple[int | None, ...] = parameter(0, "The step along each dimension, in elements.")
     offset: int | None = parameter(1, "The position of the first element.")
 
-    def __new__(cls, strides: Iterable[int | None], offset: int | None = 0) -> Self:
+    def __new__(cls, strides: Iterable[int | None], offset: int | None = 0) -> StridedLayoutAttr:
         *steps, start = (
             None if number is None else bounded(number, -INT64_MAX, INT64_MAX, "a stride or offset")
             for number in (*strides, offset)
         )
-        return cls._intern(tuple(steps), start)
+        return StridedLayoutAttr._intern(tuple(steps), start)
 
     def _for_rank(self, rank: int) -> Self:
         if len(self.strides) != rank:
@@ -268,16 +270,16 @@ class DistinctAttr(Attribute):
     referenced: Attribute = parameter(0, "The attribute between the angle brackets.")
     _serials = itertools.count()
 
-    def __new__(cls, referenced: object = None) -> Self:
+    def __new__(cls, referenced: object = None) -> DistinctAttr:
         inner = UnitAttr() if referenced is None else to_attribute(referenced)
-        return cls._intern(inner, next(cls._serials))
+        return DistinctAttr._intern(inner, next(cls._serials))
 
 
 class DialectAttr(Attribute):
     """An attribute that is not builtin: an `OpaqueAttr` or a `ParametrizedAttr`."""
 
     __slots__ = ()
-    _is_of_dialect = True
+    _is_of_dialect = _is_open = True
 
 
 def to_attribute(value: object) -> Attribute:

@@ -85,13 +85,13 @@ class DenseArrayAttr(Attribute):
     __match_args__ = ("element_type", "values")
     element_type: IntegerType | FloatType = parameter(0, "The type of each element.")
 
-    def __new__(cls, element_type: Type, values: Iterable[float] = ()) -> Self:
+    def __new__(cls, element_type: Type, values: Iterable[float] = ()) -> DenseArrayAttr:
         if not isinstance(element_type, IntegerType | FloatType):
             raise TypeError(f"expected an integer or float type, not {element_type!r}")
         if element_type.width != 1 and element_type.width % 8:
             raise ValueError("a dense array's element width must be 1 or a multiple of 8")
         parts = [pack_element(value, element_type, sys.byteorder) for value in values]
-        return cls._intern(element_type, b"".join(parts))
+        return DenseArrayAttr._intern(element_type, b"".join(parts))
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -154,15 +154,17 @@ class DenseElementsAttr(Attribute):
     # The second parameter is little-endian bytes or a tuple of strings; a splat has one element.
     type: ShapedType = parameter(0, "The vector, tensor or memref type.")
 
-    def __new__(cls, type: Type, values: object) -> Self:
+    def __new__(cls, type: Type, values: object) -> DenseElementsAttr:
         element = static_shaped(type).element_type
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):
             items = [values]
         else:
             items = list(_flatten(values, isinstance(element, ComplexType)))
         if is_numeric(element):
-            return cls._of(type, b"".join([pack_element(item, element) for item in items]))
-        return cls._of(type, tuple(text(item, "an element") for item in items))  # type: ignore[arg-type]
+            return DenseElementsAttr._of(
+                type, b"".join([pack_element(item, element) for item in items])
+            )
+        return DenseElementsAttr._of(type, tuple(text(item, "an element") for item in items))  # type: ignore[arg-type]
 
     @classmethod
     def from_bytes(cls, type: Type, data: bytes) -> Self:
@@ -236,7 +238,9 @@ class SparseElementsAttr(Attribute):
     indices: DenseElementsAttr = parameter(1, "A row of `i64` coordinates for each value.")
     values: DenseElementsAttr = parameter(2, "The values, in one dimension.")
 
-    def __new__(cls, type: Type, indices: DenseElementsAttr, values: DenseElementsAttr) -> Self:
+    def __new__(
+        cls, type: Type, indices: DenseElementsAttr, values: DenseElementsAttr
+    ) -> SparseElementsAttr:
         shape = static_shaped(type)._parameters[0]
         rows = checked(indices, DenseElementsAttr, "the indices").type._parameters[0]
         count = checked(values, DenseElementsAttr, "the values").type._parameters[0]
@@ -252,7 +256,7 @@ class SparseElementsAttr(Attribute):
         for position, coordinate in enumerate(coordinates if count[0] and shape else ()):
             if not 0 <= coordinate < shape[position % len(shape)]:
                 raise ValueError(f"a sparse index is outside the shape of {type}")
-        return cls._intern(type, indices, values)
+        return SparseElementsAttr._intern(type, indices, values)
 
 
 class DenseResourceElementsAttr(Attribute):
@@ -265,13 +269,17 @@ class DenseResourceElementsAttr(Attribute):
     data: bytes | None = parameter(2, "The raw elements, or None if the file had none.")
     alignment: int = parameter(3, "The alignment that the data needs, in bytes.")
 
-    def __new__(cls, type: Type, name: str, data: bytes | None = None, alignment: int = 1) -> Self:
+    def __new__(
+        cls, type: Type, name: str, data: bytes | None = None, alignment: int = 1
+    ) -> DenseResourceElementsAttr:
         checked(type, ShapedType, "the type of elements")
         if not 0 <= alignment < 1 << 32 or alignment & alignment - 1:
             raise ValueError("a resource's alignment must be a power of two")
         if data is not None and not isinstance(data, bytes):
             data = bytes(memoryview(data))
-        return cls._intern(type, text(name, "a resource's name"), data, alignment)
+        return DenseResourceElementsAttr._intern(
+            type, text(name, "a resource's name"), data, alignment
+        )
 
 
 installed_hooks().dense_array = DenseArrayAttr

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Self
 
 from pyir._interned import Attribute, Location, installed_hooks
 from pyir.ir._parameters import all_checked, bounded, checked, parameter, text
@@ -32,8 +31,8 @@ class UnknownLocation(Location):
 
     __slots__ = ()
 
-    def __new__(cls) -> Self:
-        return cls._intern()
+    def __new__(cls) -> UnknownLocation:
+        return UnknownLocation._intern()
 
 
 class FileLocation(Location):
@@ -45,8 +44,10 @@ class FileLocation(Location):
     line: int = parameter(1, "The line, from 1.")
     column: int = parameter(2, "The column, from 1, or 0 if it is not known.")
 
-    def __new__(cls, filename: str, line: int, column: int = 0) -> Self:
-        return cls._intern(text(filename, "a filename"), _position(line), _position(column))
+    def __new__(cls, filename: str, line: int, column: int = 0) -> FileLocation:
+        return FileLocation._intern(
+            text(filename, "a filename"), _position(line), _position(column)
+        )
 
 
 class FileRangeLocation(Location):
@@ -66,7 +67,7 @@ class FileRangeLocation(Location):
         if (line, column) == (end_line, end_column):
             return FileLocation(filename, line, column)
         positions = map(_position, (line, column, end_line, end_column))
-        return cls._intern(text(filename, "a filename"), *positions)
+        return FileRangeLocation._intern(text(filename, "a filename"), *positions)
 
 
 class NameLocation(Location):
@@ -77,9 +78,9 @@ class NameLocation(Location):
     name: str = parameter(0, "The name.")
     child: Location = parameter(1, "The location that is named, which may be unknown.")
 
-    def __new__(cls, name: str, child: Location | None = None) -> Self:
+    def __new__(cls, name: str, child: Location | None = None) -> NameLocation:
         child = UnknownLocation() if child is None else checked(child, Location, "a child")
-        return cls._intern(text(name, "a location's name"), child)
+        return NameLocation._intern(text(name, "a location's name"), child)
 
 
 class CallSiteLocation(Location):
@@ -90,8 +91,10 @@ class CallSiteLocation(Location):
     callee: Location = parameter(0, "The place in the function that was called.")
     caller: Location = parameter(1, "The place of the call.")
 
-    def __new__(cls, callee: Location, caller: Location) -> Self:
-        return cls._intern(*all_checked((callee, caller), Location, "callee and caller"))
+    def __new__(cls, callee: Location, caller: Location) -> CallSiteLocation:
+        return CallSiteLocation._intern(
+            *all_checked((callee, caller), Location, "callee and caller")
+        )
 
 
 class FusedLocation(Location):
@@ -121,7 +124,11 @@ class FusedLocation(Location):
             elif not isinstance(location, UnknownLocation):
                 parts[location] = None
         kept = list(parts) or [UnknownLocation()]
-        return kept[0] if attribute is None and len(kept) == 1 else cls._intern(attribute, *kept)
+        return (
+            kept[0]
+            if attribute is None and len(kept) == 1
+            else FusedLocation._intern(attribute, *kept)
+        )
 
 
 class DialectLocation(Location):
@@ -131,8 +138,8 @@ class DialectLocation(Location):
     __match_args__ = ("attribute",)
     attribute: DialectAttr = parameter(0, "The dialect's attribute.")
 
-    def __new__(cls, attribute: DialectAttr) -> Self:
-        return cls._intern(checked(attribute, DialectAttr, "a dialect's location"))
+    def __new__(cls, attribute: DialectAttr) -> DialectLocation:
+        return DialectLocation._intern(checked(attribute, DialectAttr, "a dialect's location"))
 
 
 installed_hooks().unknown_location = UnknownLocation()

@@ -48,9 +48,9 @@ class IntegerType(Type):
     width: int = parameter(0, "The number of bits.")
     signed: bool | None = parameter(1, "True if signed, False if unsigned, None if signless.")
 
-    def __new__(cls, width: int, signed: bool | None = None) -> Self:
+    def __new__(cls, width: int, signed: bool | None = None) -> IntegerType:
         width = bounded(width, 0, MAX_INTEGER_WIDTH, "an integer type's width")
-        return cls._intern(width, None if signed is None else bool(signed))
+        return IntegerType._intern(width, None if signed is None else bool(signed))
 
     @property
     def is_signless(self) -> bool:
@@ -63,8 +63,8 @@ class IndexType(Type):
 
     __slots__ = ()
 
-    def __new__(cls) -> Self:
-        return cls._intern()
+    def __new__(cls) -> IndexType:
+        return IndexType._intern()
 
 
 class FloatType(Type):
@@ -74,10 +74,10 @@ class FloatType(Type):
     __match_args__ = ("name",)
     name: str = parameter(0, "The type's spelling, such as `bf16`.")
 
-    def __new__(cls, name: str) -> Self:
+    def __new__(cls, name: str) -> FloatType:
         if name not in FORMATS:
             raise ValueError(f"{name!r} is not a float type: choose from {', '.join(FORMATS)}")
-        return cls._intern(str(name))
+        return FloatType._intern(str(name))
 
     @property
     def width(self) -> int:
@@ -94,8 +94,8 @@ class NoneType(Type):
 
     __slots__ = ()
 
-    def __new__(cls) -> Self:
-        return cls._intern()
+    def __new__(cls) -> NoneType:
+        return NoneType._intern()
 
 
 class ComplexType(Type):
@@ -105,8 +105,10 @@ class ComplexType(Type):
     __match_args__ = ("element_type",)
     element_type: IntegerType | FloatType = parameter(0, "The type of each of the two parts.")
 
-    def __new__(cls, element_type: Type) -> Self:
-        return cls._intern(_element(element_type, (IntegerType, FloatType), "complex", False))
+    def __new__(cls, element_type: Type) -> ComplexType:
+        return ComplexType._intern(
+            _element(element_type, (IntegerType, FloatType), "complex", False)
+        )
 
 
 class TupleType(Type):
@@ -116,8 +118,8 @@ class TupleType(Type):
     __match_args__ = ("types",)
     types: tuple[Type, ...] = parameter(slice(None), "The types of the elements.")
 
-    def __new__(cls, types: Iterable[Type] = ()) -> Self:
-        return cls._intern(*all_checked(types, Type, "a tuple's elements"))
+    def __new__(cls, types: Iterable[Type] = ()) -> TupleType:
+        return TupleType._intern(*all_checked(types, Type, "a tuple's elements"))
 
 
 class FunctionType(Type):
@@ -128,8 +130,8 @@ class FunctionType(Type):
     inputs: tuple[Type, ...] = parameter(0, "The types of the arguments.")
     results: tuple[Type, ...] = parameter(1, "The types of the results.")
 
-    def __new__(cls, inputs: Iterable[Type] = (), results: Iterable[Type] = ()) -> Self:
-        return cls._intern(
+    def __new__(cls, inputs: Iterable[Type] = (), results: Iterable[Type] = ()) -> FunctionType:
+        return FunctionType._intern(
             all_checked(inputs, Type, "a function's inputs"),
             all_checked(results, Type, "a function's results"),
         )
@@ -139,6 +141,7 @@ class DialectType(Type):
     """A type that is not builtin: an `OpaqueType` or a `ParametrizedType`."""
 
     __slots__ = ()
+    _is_open = True
 
 
 class ShapedType(Type):
@@ -189,12 +192,12 @@ class VectorType(ShapedType):
 
     def __new__(
         cls, shape: Iterable[int], element_type: Type, scalable_dims: Iterable[bool] | None = None
-    ) -> Self:
+    ) -> VectorType:
         sizes = tuple(bounded(size, 1, INT64_MAX, "a vector's size") for size in shape)
         flags = (False,) * len(sizes) if scalable_dims is None else tuple(map(bool, scalable_dims))
         if len(flags) != len(sizes):
             raise ValueError("scalable_dims needs one flag for each dimension")
-        return cls._intern(sizes, _element(element_type, _SCALARS, "vector"), flags)
+        return VectorType._intern(sizes, _element(element_type, _SCALARS, "vector"), flags)
 
 
 class RankedTensorType(ShapedType):
@@ -208,10 +211,12 @@ class RankedTensorType(ShapedType):
 
     def __new__(
         cls, shape: Iterable[int | None], element_type: Type, encoding: Attribute | None = None
-    ) -> Self:
+    ) -> RankedTensorType:
         if encoding is not None:
             checked(encoding, Attribute, "an encoding")
-        return cls._intern(_shape(shape), _element(element_type, _IN_TENSOR, "tensor"), encoding)
+        return RankedTensorType._intern(
+            _shape(shape), _element(element_type, _IN_TENSOR, "tensor"), encoding
+        )
 
 
 class UnrankedTensorType(ShapedType):
@@ -220,8 +225,8 @@ class UnrankedTensorType(ShapedType):
     __slots__ = ()
     __match_args__ = ("element_type",)
 
-    def __new__(cls, element_type: Type) -> Self:
-        return cls._intern(None, _element(element_type, _IN_TENSOR, "tensor"))
+    def __new__(cls, element_type: Type) -> UnrankedTensorType:
+        return UnrankedTensorType._intern(None, _element(element_type, _IN_TENSOR, "tensor"))
 
 
 class MemRefLayout(Attribute):
@@ -250,14 +255,14 @@ class MemRefType(ShapedType):
         element_type: Type,
         layout: Attribute | None = None,
         memory_space: Attribute | int | None = None,
-    ) -> Self:
+    ) -> MemRefType:
         sizes = _shape(shape)
         if isinstance(layout, MemRefLayout):
             layout = layout._for_rank(len(sizes))
         elif layout is not None and not getattr(layout, "_is_of_dialect", False):
             raise TypeError(f"{layout!r} is not a memref layout")
         element_type = _element(element_type, _IN_MEMREF, "memref")
-        return cls._intern(sizes, element_type, layout, _memory_space(memory_space))
+        return MemRefType._intern(sizes, element_type, layout, _memory_space(memory_space))
 
 
 class UnrankedMemRefType(ShapedType):
@@ -267,9 +272,11 @@ class UnrankedMemRefType(ShapedType):
     __match_args__ = ("element_type", "memory_space")
     memory_space: Attribute | None = parameter(2, "The memory space, or None for the default.")
 
-    def __new__(cls, element_type: Type, memory_space: Attribute | int | None = None) -> Self:
+    def __new__(
+        cls, element_type: Type, memory_space: Attribute | int | None = None
+    ) -> UnrankedMemRefType:
         element_type = _element(element_type, _IN_MEMREF, "memref")
-        return cls._intern(None, element_type, _memory_space(memory_space))
+        return UnrankedMemRefType._intern(None, element_type, _memory_space(memory_space))
 
 
 _SCALARS = (IntegerType, IndexType, FloatType)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from pyir._handles import Block, Operation, Region
 from pyir._interned import installed_hooks
 from pyir.errors import ParseError
+from pyir.ir import _parameters
 from pyir.ir.ops import _definition_checks
 from pyir.text._op_parser import parse_source
 from pyir.text._op_printer import print_blocks, print_op
@@ -35,12 +36,11 @@ def parse(
     position in `filename`, counted from `first_line`. With `keep_names`, values and blocks keep
     the names that they have in the text.
     """
-    if not isinstance(filename, str):
-        raise TypeError(f"expected the file's name as a str, not {type(filename).__name__}")
+    filename = _parameters.text(filename, "the file's name")
     if not 0 <= first_line < 1 << 31:
         raise ValueError(f"{first_line} cannot be the number of a line")
     source = _utf8(text, filename, first_line)
-    module = parse_source(source, str.__str__(filename), first_line, keep_names)
+    module = parse_source(source, filename, first_line, keep_names)
     if verify:
         module.verify()
     return module

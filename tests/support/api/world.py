@@ -17,7 +17,7 @@ from pyir._handles import AttributeMap, View
 from pyir._opinfo import op_info
 from pyir.ir._schema import Field
 from pyir.ir.traits import _token_types
-from pyir.rewrite.patterns import _canonicalizations, _materializers
+from pyir.rewrite._patterns import _canonicalizations, _materializers
 from support.api import catalogue, invariants, meddlers, samples
 from support.api.arguments import Arguments
 
@@ -26,7 +26,7 @@ FAULTS = (SystemError, AssertionError, NameError, RecursionError)
 # A call that ends in one of these has not got past its arguments.
 MISMATCHES = (TypeError, AttributeError)
 # These work in many edits, so an error may leave some of them made.
-STEPWISE = ("pyir.passes", "pyir.rewrite.greedy", "pyir.frontend")
+STEPWISE = ("pyir.passes", "pyir.rewrite._driver", "pyir.frontend")
 HOOK_ARGUMENTS = (pyir.text.OpPrinter, *pyir.text.OpParser.__mro__[:2])
 MOST_HELD = 40
 

@@ -1,8 +1,8 @@
 """pyir: an MLIR-style compiler middle-end for compiler prototypes written in Python.
 
 This module has the names that nearly every program needs. The rest are in `pyir.ir`,
-`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes`, `pyir.interpreter`, `pyir.dialects`
-and `pyir.frontend`.
+`pyir.analysis`, `pyir.text`, `pyir.rewrite`, `pyir.passes`, `pyir.interpreter`, `pyir.dialects`,
+`pyir.frontend` and `pyir.pictures`.
 """
 
 from typing import TYPE_CHECKING
@@ -25,16 +25,16 @@ from pyir.rewrite import Listener, Rewriter
 from pyir.text import parse, parse_attribute, parse_file, parse_type
 
 if TYPE_CHECKING:
-    from pyir import frontend
+    from pyir import frontend, pictures
 else:
 
     def __getattr__(name):
-        """Nothing else needs `frontend`, so it is imported at its first use."""
-        if name != "frontend":
+        """Nothing else needs these modules, so each is imported at its first use."""
+        if name not in ("frontend", "pictures"):
             raise AttributeError(f"module 'pyir' has no attribute {name!r}")
-        import pyir.frontend
+        from importlib import import_module
 
-        return pyir.frontend
+        return import_module(f"pyir.{name}")
 
 
 __all__ = [
@@ -65,6 +65,7 @@ __all__ = [
     "parse_file",
     "parse_type",
     "passes",
+    "pictures",
     "rewrite",
     "text",
 ]

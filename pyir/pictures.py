@@ -1,6 +1,6 @@
 """Pictures of control flow, as `graphviz` graphs: a notebook shows one inline, `.source` is DOT.
 
-This module is not imported with pyir, and it needs the optional `graphviz` package.
+Drawing needs the optional `graphviz` package.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import Any
 
 from pyir._handles import Block, Edge, Operation, Region, Value
 from pyir.analysis import DominanceInfo
+from pyir.analysis._diagnostics import symbol_name
 from pyir.ir.traits import SymbolTable
 from pyir.passes import SimplifyRegions
 from pyir.text._op_printer import line_texts
@@ -107,11 +108,6 @@ class _Drawing:
                 self.graph.edge(self.ids[parent], node)
 
 
-def _symbol_name(op: Operation) -> str | None:
-    name = op.properties.get("sym_name", op.attributes.get("sym_name"))
-    return None if name is None else str(getattr(name, "value", name))
-
-
 def _bodies(op: Operation) -> Iterable[Region]:
     """An op's regions with blocks; for a module, those of the ops in it."""
     pending = [op]
@@ -145,7 +141,7 @@ def _draw(subject: object, connect: Callable[[_Drawing], None], mark_removable: 
     )
     for index, region in enumerate([subject] if isinstance(subject, Region) else _bodies(subject)):
         owner = region.parent_op
-        title = owner.name + (f" @{name}" if (name := _symbol_name(owner)) else "")
+        title = owner.name + (f" @{name}" if (name := symbol_name(owner)) else "")
         title += f", region {region.index}" if len(owner.regions) > 1 else ""
         with graph.subgraph(name=f"cluster{index}") as cluster:
             cluster.attr(label=f"< {_escaped(title)}>", color="#bbbbbb")

@@ -58,6 +58,7 @@ def test_pass_options(opt):
     demo = DEMO.read_text()
     assert opt("--simplify-regions", text=demo)[1].count("arith.subi") == 1
     assert opt("--simplify-regions=merge-blocks=false", text=demo)[1].count("arith.subi") == 2
+    assert opt("--simplify-regions=merge-blocks=0", text=demo)[1].count("arith.subi") == 2
 
 
 def test_output_forms(opt):
@@ -86,6 +87,10 @@ def test_help_lists_passes_and_their_options(opt):
     ("flags", "message"),
     [
         (["--simplify-region"], "did you mean --simplify-regions?"),
+        (["--verify-diagnostics"], "--verify-diagnostics; see --help"),
+        (["--pass-pipeline=func.fun(cse)"], "did you mean 'func.func'?"),
+        (["--dot-cfg", "square"], "comes after ="),
+        (["--run", "square", "1.5"], "expected an integer, not float"),
         (["--cse=fast"], "no option 'fast'"),
         (["--simplify-regions=merge-blocks='"], "quotation"),
         (["--pass-pipeline=func.func(cse"], "expected ',' or ')'"),
@@ -137,6 +142,16 @@ def test_split_input_goes_on_after_a_bad_part(opt, newline):
     assert errors.startswith("in.mlir:8:10: error: ")
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_markers_are_found_with_any_line_end_and_after_a_byte_order_mark(opt, newline):
+    text = "\ufeff" + f"// -----\n{SQUARE}".replace("\n", newline) * 2
+    assert opt("--split-input-file", text=text) == (
+        0,
+        "\n// -----\n".join([printed(""), printed(SQUARE), printed(SQUARE)]),
+        "",
+    )
+
+
 def test_output_may_replace_the_input_through_a_link_and_keeps_its_mode(opt, tmp_path):
     (tmp_path / "in.mlir").touch(0o640)
     (tmp_path / "link").symlink_to("in.mlir")
@@ -144,6 +159,13 @@ def test_output_may_replace_the_input_through_a_link_and_keeps_its_mode(opt, tmp
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "in.mlir").read_text() == printed(SQUARE)
     assert stat.S_IMODE((tmp_path / "in.mlir").stat().st_mode) == 0o640
+
+
+def test_a_loop_of_links_is_not_replaced(opt, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    status, _, errors = opt("-o", "loop")
+    assert status == 1 and "symbolic links" in errors
+    assert (tmp_path / "loop").is_symlink()
 
 
 def test_a_write_that_is_cut_short_leaves_the_old_file(opt, tmp_path, monkeypatch):
@@ -214,6 +236,15 @@ def test_text_that_is_not_ascii_works_in_any_locale(tmp_path):
     failed = run_pyir_opt(input="π".encode(), env=ascii_only)
     assert failed.returncode == 1
     assert failed.stderr.startswith(b"<stdin>:1:1: error: ")
+    assert "π".encode() in failed.stderr
+
+
+def test_reports_stay_out_of_the_output_if_standard_error_is_closed():
+    command = ["sh", "-c", '"$0" -m pyir --mlir-timing 2>&-', sys.executable]
+    done = subprocess.run(
+        command, input=SQUARE, capture_output=True, text=True, env=python_environment()
+    )
+    assert (done.returncode, done.stdout) == (0, printed(SQUARE))
 
 
 def test_load_gives_patterns_to_canonicalize(tmp_path):
@@ -243,6 +274,18 @@ def test_a_fault_in_loaded_code_keeps_its_traceback(tmp_path):
     assert done.returncode == 1
     assert 'faulty.py", line 5' in done.stderr
     assert "while running pass 'faulty'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "last_line"),
+    [("1 / 0", "ZeroDivisionError: division by zero"), ("1 /", "SyntaxError: invalid syntax")],
+)
+def test_a_file_that_fails_to_load_is_traced_from_its_own_lines(tmp_path, code, last_line):
+    (tmp_path / "broken.py").write_text(code)
+    done = run_pyir_opt("--load", tmp_path / "broken.py", input=SQUARE)
+    (place,) = [line for line in done.stderr.splitlines() if line.startswith("  File ")]
+    assert 'broken.py", line 1' in place
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, last_line)
 
 
 def test_a_rewrite_that_does_not_converge_is_a_warning(tmp_path):

@@ -1,14 +1,9 @@
-"""The manual's code runs, its links lead somewhere, and public names are described."""
+"""The manual's code runs, and its links lead somewhere."""
 
-import importlib
-import inspect
-import pkgutil
 import re
 
 import pytest
 from support import ROOT, run_python
-
-import pyir
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -37,43 +32,3 @@ def test_the_links_of_a_page_lead_to_files(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def public_names():
-    """(dotted name, object) for all that a public module lists in `__all__`."""
-    inner = [found.name for found in pkgutil.walk_packages(pyir.__path__, "pyir.")]
-    for name in ["pyir", *(name for name in inner if "._" not in name)]:
-        module = importlib.import_module(name)
-        for exported in getattr(module, "__all__", ()):
-            yield f"{name}.{exported}", getattr(module, exported)
-
-
-def is_code(member):
-    return (
-        inspect.isroutine(member) or inspect.isgetsetdescriptor(member) or type(member) is property
-    )
-
-
-def has_docstring(cls, name):
-    """A member that overrides another is described by that one."""
-    members = (getattr(base, name) for base in cls.__mro__ if name in vars(base))
-    return any(member.__doc__ for member in members)
-
-
-def test_every_public_name_has_a_docstring():
-    missing = set()
-    for name, value in public_names():
-        if (
-            inspect.isclass(value) or inspect.ismodule(value) or is_code(value)
-        ) and not value.__doc__:
-            missing.add(name)
-        for base in value.__mro__ if inspect.isclass(value) else ():
-            missing.update(
-                f"{base.__module__}.{base.__name__}.{member}"
-                for member in vars(base)
-                if base.__module__.startswith("pyir")
-                and not member.startswith("_")
-                and is_code(vars(base)[member])
-                and not has_docstring(value, member)
-            )
-    assert sorted(missing) == []

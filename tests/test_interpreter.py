@@ -292,3 +292,16 @@ def test_an_op_that_misbehaves_is_named(kind, message):
         func.Return()
     with pytest.raises(InterpreterError, match=f"'{kind.op_name}'.*{message}"):
         Interpreter(module, step_limit=50).call("f", 0)
+
+
+def test_a_buffer_that_is_passed_in_shows_what_was_stored():
+    interpreter = Interpreter(
+        pyir.parse("""
+        func.func @set(%m: memref<2x?xi8>, %i: index, %x: i8) {
+          memref.store %x, %m[%i, %i] : memref<2x?xi8>
+          return
+        }""")
+    )
+    buffer = interpreter.buffer([[1, 255], [3, 4]], pyir.parse_type("memref<2x?xi8>"))
+    interpreter.call("set", buffer, 1, 9)
+    assert buffer.tolist() == [[1, -1], [3, 9]]

@@ -1,6 +1,7 @@
 """Op classes: what follows from their fields, and the mistakes that are reported."""
 
 import enum
+import inspect
 import re
 from collections.abc import Sequence
 
@@ -115,7 +116,7 @@ def test_results_and_entry_blocks_follow_the_operands(values):
     [
         (lambda x, y, c, f: Mix(x), "Mix(), argument 'y': a value is needed"),
         (lambda x, y, c, f: Mix(x, 1), "argument 'y': expected a value"),
-        (lambda x, y, c, f: Mix(f, f), "'x' must be a IntegerType, but got 'f32'"),
+        (lambda x, y, c, f: Mix(f, f), "'x' must be an IntegerType, but got 'f32'"),
         (lambda x, y, c, f: Mix(x, c), "'y' must have type 'i32' to go with 'x', but got 'i1'"),
         (lambda x, y, c, f: Mix(x, y, x), "'extra' must be 'i1'"),
         (lambda x, y, c, f: Mix(x, y, rest=x), "'rest': expected a list"),
@@ -143,6 +144,15 @@ def test_a_constructor_needs_an_insertion_point():
     ("header", "body", "message"),
     [
         ('name="nodot"', "pass", "form 'dialect.op'"),
+        ('name="t.a, t.b"', "pass", "form 'dialect.op'"),
+        ('name="t.t", trait=[Pure]', "pass", "takes name and traits, not trait"),
+        ('name="t.t", traits=None', "pass", "write traits=[]"),
+        ("", "name = 't.t'", 'write name="..." in the class statement'),
+        ('name="t.t"', "traits = [Pure]", "write traits=[...] in the class statement"),
+        ('name="t.t"', "def verify(self): pass", "go in `verify_op`"),
+        ('name="t.t"', "assembly_format = 'attr-dict'", "is called `syntax`"),
+        ('name="t.t"', "x: Value = i64", "write operand(i64)"),
+        ('name="t.t"', "x: list[str]", "use ArrayAttr"),
         ('name="t.t", traits=Pure', "pass", "come in a list"),
         ('name="t.t", traits=[FixedOperands]', "pass", "not a trait: call it"),
         ('name="t.t", traits=[Pure, Reads]', "pass", "contradicts"),
@@ -164,6 +174,45 @@ def test_a_constructor_needs_an_insertion_point():
 def test_a_wrong_definition_says_why(header, body, message):
     with pytest.raises(pyir.DefinitionError, match=f"^Bad: .*{re.escape(message)}"):
         exec(f"class Bad(Op, {header}):\n    {body}", {**vars(pyir.ir), "__name__": __name__})
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Pure(), "leave out the parentheses"),
+        (lambda: pyir.ir.HasParent(["a.b"]), "form 'dialect.op'"),
+        (lambda: pyir.ir.HasParent(), "at least one"),
+        (lambda: pyir.ir.FixedOperands([0]), "positions or names"),
+        (lambda: pyir.ir.declare_ops("a.b, a.c", [Pure]), "unlike 'a.b,'"),
+    ],
+)
+def test_a_wrong_trait_says_why(make, message):
+    with pytest.raises(pyir.DefinitionError, match=message):
+        make()
+
+
+def test_a_parent_can_be_given_by_its_class(values):
+    class Inner(Op, name="cls.inner", traits=[pyir.ir.HasParent(Loop)]):
+        pass
+
+    with InsertionPoint(Loop([]).body.entry_block):
+        Inner().verify()
+    with pytest.raises(pyir.VerificationError, match=r"expects parent op 'cls\.loop'"):
+        Inner().verify()
+
+
+def test_a_constructor_shows_its_signature():
+    class Late(Op, name="cls.late_required"):
+        extra: Value | None
+        x: Value
+        n: int = 1
+
+    class Own(Op, name="cls.own"):
+        def __init__(self, size):
+            super().__init__()
+
+    shown = [str(inspect.signature(cls)) for cls in (Cast, Loop, Late, Own)]
+    assert shown == ["(x, result)", "(initial=..., *, results=...)", "(extra, x, n=...)", "(size)"]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from pyir.ir import (
     FusedLocation,
     Location,
     NameLocation,
+    StringAttr,
     UnknownLocation,
 )
 
@@ -35,6 +36,12 @@ def _first_position(location: Location) -> str | None:
     return None
 
 
+def symbol_name(op: Operation) -> str | None:
+    """The op's `sym_name`, which an op of an unknown dialect may hold as a plain attribute."""
+    name = op.properties.get("sym_name", op.attributes.get("sym_name"))
+    return name.value if isinstance(name, StringAttr) else None
+
+
 def _whereabouts(op: Operation) -> str:
     """Where an op is, for one that has no place in a file."""
     block, region = op.parent_block, op.parent_region
@@ -44,8 +51,8 @@ def _whereabouts(op: Operation) -> str:
     where += f" in region {region.index} of '{region.parent_op.name}'"
     outer: Operation | None = region.parent_op
     while outer is not None:
-        if (name := outer.properties.get("sym_name", outer.attributes.get("sym_name"))) is not None:
-            return f"\nnote: it is {where}, within {str(name)[:_LONGEST_QUOTE]}"
+        if (name := symbol_name(outer)) is not None:
+            return f"\nnote: it is {where}, within {StringAttr(name[:_LONGEST_QUOTE])}"
         outer = outer.parent_op
     return f"\nnote: it is {where}"
 

@@ -9,6 +9,13 @@ from pyir.analysis._walk import capturing_operands
 from pyir.errors import IRError
 
 
+def as_value(value: Value | Operation) -> Value:
+    """An op with one result stands for that result."""
+    if not isinstance(value, Value | Operation):
+        raise TypeError(f"expected a value or an op with one result, not {type(value).__name__}")
+    return value.result if isinstance(value, Operation) else value
+
+
 def captured_values(region: Region, limit: Region) -> Iterator[Value]:
     """For each use in `region` of a value from outside `limit`, that value."""
     users, positions = capturing_operands(region, limit)

@@ -12,6 +12,7 @@ from contextvars import Context
 from typing import Self
 
 from pyir._handles import extend_edges, redirect
+from pyir.analysis._slices import as_value
 from pyir.dialects import func
 from pyir.errors import IRError
 from pyir.frontend._merges import Merge, representatives
@@ -22,18 +23,13 @@ from pyir.ir import (
     InsertionPoint,
     Operation,
     Region,
+    SymbolTable,
     Type,
     UnknownLocation,
     Value,
 )
 from pyir.passes._reachability import unreachable_blocks
 from pyir.rewrite import Rewriter
-
-
-def _as_value(value: Value | Operation) -> Value:
-    if not isinstance(value, Value | Operation):
-        raise TypeError(f"expected a value or an op with one result, not {type(value).__name__}")
-    return value.result if isinstance(value, Operation) else value
 
 
 class Variable:
@@ -71,7 +67,7 @@ class Variable:
 
     @value.setter
     def value(self, value: Value | Operation) -> None:
-        value = _as_value(value)
+        value = as_value(value)
         block, is_nested = self._builder._current_block()
         if is_nested:
             raise IRError(
@@ -116,7 +112,7 @@ class SSABuilder:
 
     def variable(self, initial: Type | Value | Operation, name: str | None = None) -> Variable:
         """A new variable: of a type, and unset; or assigned a value here and now."""
-        type = initial if isinstance(initial, Type) else _as_value(initial).type
+        type = initial if isinstance(initial, Type) else as_value(initial).type
         variable = Variable(self, type, name)
         if not isinstance(initial, Type):
             variable.value = initial
@@ -302,6 +298,8 @@ class FunctionBuilder(SSABuilder):
         inputs: Iterable[Type] = (),
         results: Iterable[Type] = (),
     ) -> None:
+        if not isinstance(module, Operation) or not module.has_trait(SymbolTable):
+            raise TypeError(f"expected the module to put the function in, not {module!r}")
         if module.lookup_symbol(name) is not None:
             raise IRError(f"the module has a symbol '{name}' already")
         with InsertionPoint(module.regions[0].entry_block):

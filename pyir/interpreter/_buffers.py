@@ -39,7 +39,10 @@ def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 class Buffer:
-    """The value of a memref. It has a `shape`, takes `[i, j]`, and converts with `tolist()`."""
+    """The value of a memref. It has a `shape`, takes `[i, j]`, and converts with `tolist()`.
+
+    `Interpreter.buffer` makes one.
+    """
 
     __slots__ = ("_allocation", "_offset", "_strides", "shape")
 

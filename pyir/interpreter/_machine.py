@@ -9,10 +9,13 @@ values, which the regions nested in it share.
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from functools import cache, partial
 from types import GeneratorType
 from typing import Any, TypeAlias
 
 from pyir._opinfo import GroupKind
+from pyir.analysis._diagnostics import symbol_name
+from pyir.interpreter._buffers import Buffer
 from pyir.interpreter._errors import InterpreterError, StepLimitError
 from pyir.interpreter._values import constant_value, convert
 from pyir.ir import (
@@ -21,6 +24,7 @@ from pyir.ir import (
     ConstantLike,
     Edge,
     FunctionType,
+    MemRefType,
     Operation,
     Pure,
     Region,
@@ -68,16 +72,11 @@ def _meaning(op: Operation) -> Callable[..., Any]:
     if method is not None:
         return method
     if op.has_trait(ConstantLike) and (attribute := op.result.constant_attribute) is not None:
-        known: list[Any] = []
-        return lambda _: known[0] if known else _remember(known, constant_value(attribute))
+        value = cache(partial(constant_value, attribute))  # it may fail, so only if it runs
+        return lambda _: value()
     if op.has_trait(Terminator) and op.has_trait(Pure) and not (op.successors or op.regions):
         return lambda _, *operands: operands
     return _refuse
-
-
-def _remember(known: list[Any], value: Any) -> Any:
-    known.append(value)
-    return value
 
 
 def _refuse(*_: object) -> None:
@@ -93,8 +92,7 @@ def _signature(function: Operation) -> FunctionType:
 
 
 def _name_of(function: Operation) -> str:
-    name = function.properties.get("sym_name", function.attributes.get("sym_name"))
-    return function.name if name is None else str(name.to_python())
+    return symbol_name(function) or function.name
 
 
 def _converted(values: Sequence[Any], types: Sequence[Type], role: str) -> tuple[Any, ...]:
@@ -123,6 +121,8 @@ class Interpreter:
     ) -> None:
         if not isinstance(module, Operation):
             raise TypeError(f"expected a module, not {type(module).__name__}")
+        if not isinstance(step_limit, int | None) or not isinstance(call_limit, int):
+            raise TypeError(f"a limit is an integer, unlike {step_limit!r} or {call_limit!r}")
         self.module, self.externals = module, dict(externals or {})
         self.step_limit, self.call_limit = step_limit, call_limit
         self.steps = 0
@@ -140,6 +140,8 @@ class Interpreter:
 
     def run(self, function: str | Operation, arguments: Iterable[Any] = ()) -> tuple[Any, ...]:
         """Run a function, given as an op or by name, and return the tuple of its results."""
+        if not isinstance(arguments, Iterable):
+            raise TypeError("`run` takes a list of arguments; `call` takes them one by one")
         callee = self._find(function)
         role = f"arguments for @{_name_of(callee)}"
         request = self._request(callee, _converted([*arguments], _signature(callee).inputs, role))
@@ -173,13 +175,21 @@ class Interpreter:
         """The value that an attribute stands for: a number, or a flat tuple for elements."""
         return constant_value(attribute)
 
+    def buffer(self, elements: Any, type: MemRefType) -> Buffer:
+        """A new memref value with the elements of nested lists, to pass in and read afterwards."""
+        if not isinstance(type, MemRefType):
+            raise TypeError(f"expected a memref type, not {type!r}")
+        made: Buffer = convert(elements, type)
+        return made
+
     def _find(self, function: str | Operation) -> Operation:
         if isinstance(function, Operation):
             return function
         if not isinstance(function, str):
             raise TypeError(f"expected a function or its name, not {type(function).__name__}")
         if (found := self.module.lookup_symbol(function)) is None:
-            raise InterpreterError(f"there is no function @{function}")
+            hint = ": leave out the @" if function.startswith("@") else ""
+            raise InterpreterError(f"there is no function @{function.removeprefix('@')}{hint}")
         return found
 
     def _request(self, target: Region | Operation, arguments: tuple[Any, ...]) -> _Request:

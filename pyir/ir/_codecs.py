@@ -47,6 +47,10 @@ class Codec:
         )
 
 
+def with_article(noun: str) -> str:
+    return f"{'an' if noun.startswith(tuple('AEIOU')) else 'a'} {noun}"
+
+
 def _value(attribute: Any) -> object:
     return attribute.value
 
@@ -132,7 +136,9 @@ def _verbatim(classes: tuple[type[Attribute], ...], storage: Any) -> Codec:
     names = " or ".join(kind.__name__ for kind in classes)
     if not isinstance(storage, Type):
         encode = SymbolRefAttr if classes == (SymbolRefAttr,) else to_attribute
-        return Codec(f"a {names}" if classes != (Attribute,) else "an attribute", classes, encode)
+        return Codec(
+            with_article(names) if classes != (Attribute,) else "an attribute", classes, encode
+        )
     codec = _number(FloatAttr if classes == (FloatAttr,) else IntegerAttr, storage)
     codec.decode = None
     return codec
@@ -146,7 +152,7 @@ def codec_for(kinds: tuple[Any, ...], storage: Any) -> Codec | None:
         return _verbatim(kinds, storage)
     if all(issubclass(kind, Type) for kind in kinds):
         return Codec(
-            f"a {' or '.join(kind.__name__ for kind in kinds)}",
+            with_article(" or ".join(kind.__name__ for kind in kinds)),
             (TypeAttr,),
             TypeAttr,
             _value,

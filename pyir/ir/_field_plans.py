@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Union, get_args, get_origin
 
 from pyir._handles import Block, Edge, Region, Value
 from pyir._interned import Attribute, Type
 from pyir._opinfo import GroupKind
 from pyir.errors import DefinitionError
-from pyir.ir._codecs import Codec, array_codec, codec_for
+from pyir.ir._codecs import Codec, array_codec, codec_for, with_article
 from pyir.ir._schema import FieldKind
 from pyir.ir.fields import Result, Results, Values, _Declaration
 
@@ -51,6 +51,14 @@ class FieldPlan:
     def __init__(self, name: str, kind: FieldKind, arity: GroupKind, is_positional: bool) -> None:
         self.name, self.kind, self.arity, self.is_positional = name, kind, arity, is_positional
 
+    @property
+    def is_required(self) -> bool:
+        """Whether the constructor cannot do without it."""
+        is_inferred = self.like is not None or isinstance(self.constraint, Type)
+        if self.kind is FieldKind.RESULT and is_inferred:
+            return False
+        return self.arity is GroupKind.SINGLE and self.default is None
+
 
 def plan_field(name: str, annotation: object, assigned: object) -> FieldPlan:
     """The plan for `name: annotation = assigned`. `assigned` is None if nothing was."""
@@ -63,7 +71,9 @@ def plan_field(name: str, annotation: object, assigned: object) -> FieldPlan:
     if kind is FieldKind.ATTRIBUTE:
         _plan_attribute(plan, kinds, options)
     elif not declaration and assigned not in (None, ()):
-        raise DefinitionError(f"it cannot default to {assigned!r}")
+        maker = "result" if kind is FieldKind.RESULT else "operand"
+        hint = f": write {maker}({assigned})" if isinstance(assigned, Type) else ""
+        raise DefinitionError(f"it cannot default to {assigned!r}{hint}")
     elif kind in (FieldKind.OPERAND, FieldKind.RESULT):
         _plan_values(plan, options)
     elif arity is GroupKind.OPTIONAL:
@@ -79,6 +89,31 @@ def plan_field(name: str, annotation: object, assigned: object) -> FieldPlan:
             if not all(isinstance(item, Type) for item in plan.arguments):
                 raise DefinitionError("a region's arguments are given by their types")
     return plan
+
+
+class _Omitted:
+    def __repr__(self) -> str:
+        return "..."
+
+
+def constructor_signature(plans: Iterable[FieldPlan]) -> object:
+    """An `inspect.Signature`. In one, no optional positional parameter precedes a required one."""
+    from inspect import Parameter, Signature
+
+    positional: list[Parameter] = []
+    keywords: list[Parameter] = []
+    is_needed = False
+    for plan in reversed(list(plans)):
+        if plan.is_positional:
+            is_needed |= plan.is_required
+            default = Parameter.empty if is_needed else _Omitted()
+            positional.append(
+                Parameter(plan.name, Parameter.POSITIONAL_OR_KEYWORD, default=default)
+            )
+        elif plan.kind is not FieldKind.REGION or plan.arity is GroupKind.VARIADIC:
+            default = Parameter.empty if plan.is_required else _Omitted()
+            keywords.append(Parameter(plan.name, Parameter.KEYWORD_ONLY, default=default))
+    return Signature(positional[::-1] + keywords[::-1])
 
 
 def _unwrap(annotation: Any, declaration: _Declaration | None) -> tuple[tuple[Any, ...], GroupKind]:
@@ -144,7 +179,7 @@ class _Wording:
 
     def __str__(self) -> str:
         return " or ".join(
-            f"a {choice.__name__}" if isinstance(choice, type) else f"'{choice}'"
+            with_article(choice.__name__) if isinstance(choice, type) else f"'{choice}'"
             for choice in self._choices
         )
 
@@ -175,7 +210,8 @@ def _plan_attribute(plan: FieldPlan, kinds: tuple[Any, ...], options: dict[str, 
         if codec is None:
             raise TypeError(
                 "annotate it as Value, Values, Result, Results, Edge, Block, an Attribute or Type "
-                "class, an Enum, int, float, bool, str or Sequence[int]"
+                "class, an Enum, int, float, bool, str or Sequence[int]. For any other list or a "
+                "dict, use ArrayAttr or DictionaryAttr"
             )
         if default is not None:
             plan.default = default if isinstance(default, Attribute) else codec.encode(default)

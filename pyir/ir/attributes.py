@@ -69,7 +69,11 @@ class IntegerAttr(Attribute):
     type: IntegerType | IndexType = parameter(1, "The integer or index type.")
 
     def __new__(cls, value: int, type: Type = i64) -> IntegerAttr:
-        number = fit_integer(int(operator.index(value)), type)
+        try:
+            number = int(operator.index(value))
+        except TypeError:
+            raise TypeError(f"expected an integer, not {value.__class__.__name__}") from None
+        number = fit_integer(number, type)
         if type is i1:
             return BoolAttr._intern(bool(number), i1)
         return IntegerAttr._intern(number, type)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, dataclass_transform, get_origin
 from pyir._handles import Operation
 from pyir._opinfo import EdgeLayout, GroupKind, Groups, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError
-from pyir.ir._field_plans import UNANNOTATED, FieldPlan, plan_field
+from pyir.ir._field_plans import UNANNOTATED, FieldPlan, constructor_signature, plan_field
 from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
 from pyir.ir.fields import _Declaration, attribute, edge, operand
 from pyir.ir.traits import FixedOperands, Trait, _checked_name, _summarize
@@ -21,6 +21,14 @@ _definition_checks: list[Callable[[type[Op], Schema], object]] = []
 
 _RESERVED = frozenset(dir(Operation)) | {"op_name", "syntax", "verify_op", "fold", "interpret"}
 
+# What users of other frameworks write in a class body, where it would silently do nothing.
+_MISPLACED = {
+    "name": 'write name="..." in the class statement',
+    "traits": "write traits=[...] in the class statement",
+    "verify": "an op's own checks go in `verify_op`",
+    "assembly_format": "the format string is called `syntax`",
+}
+
 
 class _OpClass(type):
     def __new__(
@@ -31,21 +39,18 @@ class _OpClass(type):
         /,
         name: str | None = None,
         traits: Iterable[Trait] = (),
+        **unknown: object,
     ) -> _OpClass:
         cls: Any = super().__new__(mcs, class_name, bases, {"__slots__": (), **namespace})
         try:
-            if (
-                cls.__dictoffset__
-                or cls.__weakrefoffset__
-                or cls.__slots__
-                or hasattr(cls, "__del__")
-            ):
-                raise DefinitionError(
-                    "an op holds no Python state, so it can have no slots and no __del__, "
-                    "and its other bases need `__slots__ = ()`"
-                )
+            if unknown:
+                raise DefinitionError(f"an op class takes name and traits, not {min(unknown)}")
+            _check_stateless(cls)
             cls._traits = (*_inherited_traits(cls), *_summarize(traits)[2])
             cls._plans = _plan_fields(cls, namespace, sys._getframe(1).f_locals)
+            for word, advice in _MISPLACED.items():
+                if word in namespace and word not in cls._plans:
+                    raise DefinitionError(f"`{word}` has no effect in the class's body: {advice}")
             cls._definition = None
             if name is not None:
                 _define(cls, _checked_name(name))
@@ -55,6 +60,21 @@ class _OpClass(type):
 
     def __init__(cls, *arguments: Any, **keywords: Any) -> None:
         pass
+
+    @property
+    def __signature__(cls: Any) -> object:
+        """What `help` and a notebook show for the derived constructor."""
+        if cls.__init__ is not ConstructedOp.__init__:
+            return None
+        return constructor_signature(cls._plans.values())
+
+
+def _check_stateless(cls: Any) -> None:
+    if cls.__dictoffset__ or cls.__weakrefoffset__ or cls.__slots__ or hasattr(cls, "__del__"):
+        raise DefinitionError(
+            "an op holds no Python state, so it can have no slots and no __del__, "
+            "and its other bases need `__slots__ = ()`"
+        )
 
 
 def _inherited_traits(cls: type) -> Iterable[Trait]:

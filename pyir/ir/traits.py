@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from enum import IntFlag
-from typing import Any
+from typing import Any, NoReturn
 
 from pyir._handles import Operation
 from pyir._interned import Type
@@ -76,6 +76,9 @@ class _Fact(Trait):
 
     def __repr__(self) -> str:
         return self._name
+
+    def __call__(self, *_: object) -> NoReturn:
+        raise DefinitionError(f"{self._name} is a trait as it is: leave out the parentheses")
 
     def _holds_for(self, info: OpInfo) -> bool:
         if info.traits & self._bits != self._bits:
@@ -178,6 +181,8 @@ class FixedOperands(Trait):
     _bits = int(TraitBit.FIXED_OPERANDS)
 
     def __init__(self, *operands: int | str) -> None:
+        if not all(isinstance(operand, int | str) for operand in operands):
+            raise DefinitionError(f"FixedOperands takes positions or names, not {operands!r}")
         self._operands = operands
 
 
@@ -191,10 +196,12 @@ class ForwardsOnly(Trait):
 
 
 class HasParent(Trait):
-    """The op must be directly inside an op with one of these names."""
+    """The op must be directly inside an op of one of these classes or names."""
 
-    def __init__(self, *names: str) -> None:
-        self._names = names
+    def __init__(self, *parents: type[Operation] | str) -> None:
+        if not parents:
+            raise DefinitionError("HasParent needs at least one op class or name")
+        self._names = [_checked_name(getattr(parent, "op_name", parent)) for parent in parents]
 
     def verify(self, op: Operation) -> None:
         """Check the parent's name."""
@@ -231,15 +238,16 @@ def declare_ops(names: str | Iterable[str], traits: Iterable[Trait] = ()) -> Non
 
 
 def _checked_name(name: object) -> str:
-    if not isinstance(name, str) or "." not in name.strip(".") or not name.isprintable():
+    is_word = isinstance(name, str) and name.isprintable() and " " not in name and "," not in name
+    if not is_word or "." not in str(name).strip("."):
         raise DefinitionError(f"an op's name has the form 'dialect.op', unlike {name!r}")
     return str(name)
 
 
 def _summarize(traits: Iterable[Trait]) -> tuple[int, int, tuple[Trait, ...], Any, Any]:
     """The leading arguments of `OpInfo.define`."""
-    if isinstance(traits, Trait):
-        raise DefinitionError(f"traits come in a list: write traits=[{traits!r}]")
+    if not isinstance(traits, Iterable):
+        raise DefinitionError(f"traits come in a list: write traits=[{traits or ''}]")
     listed = tuple(traits)
     bits, effects = 0, None
     effects_hook = speculation_hook = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import BinaryIO
@@ -26,12 +27,13 @@ def read_input(path: str) -> bytes:
 
 def split_chunks(source: bytes) -> Iterator[tuple[int, bytes]]:
     """The parts between marker lines, each with the number of its first line."""
-    first_line, lines = 1, source.split(b"\n")
-    for number, line in enumerate(lines, 1):
+    first_line, start = 1, 0
+    lines = source.removeprefix(BOM_UTF8).splitlines(keepends=True)
+    for end, line in enumerate(lines):
         if line.strip() == SPLIT_MARKER.encode():
-            yield first_line, b"\n".join(lines[first_line - 1 : number - 1])
-            first_line = number + 1
-    yield first_line, b"\n".join(lines[first_line - 1 :])
+            yield first_line, (chunk := b"".join(lines[start:end]))
+            first_line, start = first_line + (chunk + line).count(b"\n"), end + 1
+    yield first_line, b"".join(lines[start:])
 
 
 def load_module(path: str) -> ModuleType:
@@ -85,6 +87,13 @@ def _replace(path: str, old: os.stat_result | None, pieces: Sequence[str]) -> No
         raise
 
 
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
 def write_output(path: str, pieces: Sequence[str]) -> None:
     try:
         if path == "-":
@@ -93,7 +102,7 @@ def write_output(path: str, pieces: Sequence[str]) -> None:
             with open(1, "wb", closefd=False) as file:
                 _write(file, pieces)
             return
-        old = os.stat(path) if os.path.exists(path) else None
+        old = _status(path)
         is_descriptor = path.startswith(("/dev/std", "/dev/fd/", "/proc/"))
         if old is not None and (is_descriptor or not stat.S_ISREG(old.st_mode)):
             with open(path, "ab") as file:

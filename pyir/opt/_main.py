@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 import time
@@ -155,23 +156,35 @@ class Session:
             print(_timing_table(self.timings), file=sys.stderr)
         return int(failed)
 
+    def run_and_report(self) -> int:
+        try:
+            return self.run()
+        except (UsageError, MemoryError, BrokenPipeError):
+            raise
+        except Exception as error:
+            if not self.show_traceback(error):
+                raise
+            return 1
+
     def report(self, error: IRError) -> None:
         about_the_ir = isinstance(error, ParseError | VerificationError | MiscompileError)
-        if not about_the_ir and raised_in(error, self.options.values.get("load", ())):
-            sys.excepthook(type(error), error, error.__traceback__)
+        if not about_the_ir and self.show_traceback(error):
             return
         message = "\n".join([str(error), *getattr(error, "__notes__", ())])
         is_located = "error: " in message.partition("\n")[0]
         print(message if is_located else f"pyir-opt: error: {message}", file=sys.stderr)
 
+    def show_traceback(self, error: Exception) -> bool:
+        """If an exception came through a loaded file, print it from there on, and say so."""
+        import traceback
 
-def raised_in(error: BaseException, paths: Sequence[str]) -> bool:
-    """Whether an exception came through a user's file, so that its traceback is of use."""
-    import traceback
-
-    folders = tuple(os.path.dirname(os.path.abspath(path)) for path in paths)
-    files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
-    return any(os.path.dirname(file) in folders for file in files)
+        folders = {os.path.dirname(os.path.abspath(p)) for p in self.options.values.get("load", ())}
+        entry = error.__traceback__
+        while entry and os.path.dirname(entry.tb_frame.f_code.co_filename) not in folders:
+            entry = entry.tb_next
+        if is_users := entry is not None or isinstance(error, SyntaxError):
+            traceback.print_exception(type(error), error, entry)
+        return is_users
 
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
@@ -187,13 +200,23 @@ def version_text() -> str:
         return "pyir-opt (not installed)\n"
 
 
+def prepare_standard_error() -> None:
+    """IR is quoted there, so it is UTF-8 too. If it is closed, `print` would use the output."""
+    if sys.stderr is None:
+        sys.stderr = io.StringIO()
+    elif isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run pyir-opt with these arguments, or those of the process, and return its exit status."""
+    if arguments is None:
+        prepare_standard_error()
     try:
         session = Session(Options(sys.argv[1:] if arguments is None else arguments))
         with warnings.catch_warnings():
             warnings.showwarning = show_warning
-            status = session.run()
+            status = session.run_and_report()
     except UsageError as error:
         print(f"pyir-opt: error: {error}", file=sys.stderr)
         return 1

@@ -125,10 +125,13 @@ class Options:
         """Refuse what cannot be meant. The user's passes must be loaded by now."""
         for name, _ in self.pipeline:
             if name not in _registered and name not in FLAGS:
-                hint = suggestion(name, [*_registered, *FLAGS], "--{}") or "; see --help"
+                known = [spelled(each) for each in [*_registered, *FLAGS]]
+                hint = suggestion(f"--{name}", known, "{}") or "; see --help"
                 raise UsageError(f"no option or pass is called --{name}{hint}")
         if len(self.inputs) > 1:
             hint = "; arguments are numbers, true, false or [lists]" if self.calls else ""
+            if {"dot-cfg", "dot-dominators"} & {*self.values}:
+                hint = "; a function to draw comes after =, as in --dot-cfg=main"
             raise UsageError(f"there is more than one input: {', '.join(self.inputs)}{hint}")
         given = {*self.values, *self.calls}
         outputs = [f"--{name}" for name in ("run", "dot-cfg", "dot-dominators") if name in given]

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from pyir._handles import Operation, Region
+from pyir.errors import DefinitionError
 from pyir.rewrite import Listener, Rewriter
+from pyir.rewrite._driver import _regions_of
 
 # The latest class of each name, for pipelines given as text.
 _registered: dict[str, type[Pass]] = {}
@@ -22,6 +24,8 @@ class Pass:
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        if not isinstance(cls.name, str):
+            raise DefinitionError(f"{cls.__name__}: a pass's name is a str, not {cls.name!r}")
         if vars(cls).get("name"):
             _registered[cls.name] = cls
 
@@ -31,12 +35,28 @@ class Pass:
 
     def run(self, op: Operation, listener: Listener | None = None) -> bool:
         """Transform what is nested in `op`, and return whether anything changed."""
-        if not isinstance(op, Operation):
-            raise TypeError(f"a pass runs on an op, such as a module, not {type(op).__name__}")
+        _check_target(op)
         rewriter = Rewriter(listener)
         with rewriter.modify():
-            return self.run_on_regions(rewriter, tuple(op.regions))
+            changed: object = self.run_on_regions(rewriter, tuple(op.regions))
+        if changed is None:
+            raise TypeError(
+                f"{type(self).__name__}.run_on_regions must return whether it changed the IR"
+            )
+        return bool(changed)
 
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Transform `regions` through `rewriter`, and return whether anything changed."""
         raise NotImplementedError(f"{type(self).__name__} must override run_on_regions")
+
+
+def _check_target(op: object) -> None:
+    if not isinstance(op, Operation):
+        raise TypeError(f"a pass runs on an op, such as a module, not {type(op).__name__}")
+
+
+def _checked_regions(rewriter: object, regions: Sequence[Region]) -> list[Region]:
+    """Check the arguments of `run_on_regions`, or of a pass's function form."""
+    if not isinstance(rewriter, Rewriter):
+        raise TypeError(f"expected a rewriter first, not {type(rewriter).__name__}")
+    return list(_regions_of(regions))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from pyir._handles import Operation
+from pyir._handles import Operation, Region
 from pyir.errors import IRError
 from pyir.ir.traits import IsolatedFromAbove
-from pyir.passes._base import Pass
-from pyir.rewrite import Listener
+from pyir.passes._base import Pass, _check_target, _checked_regions
+from pyir.rewrite import Listener, Rewriter
+from pyir.text._unknown_ops import name_objection
 
 # Runs one plain pass on one op. A pass manager supplies its own, with checks around it.
 _Step = Callable[[Pass, Operation], bool]
@@ -17,6 +18,8 @@ _Step = Callable[[Pass, Operation], bool]
 def _checked_passes(passes: Iterable[Pass]) -> tuple[Pass, ...]:
     if isinstance(passes, str):
         raise TypeError("expected a list of passes; PassManager.parse takes a pipeline as text")
+    if isinstance(passes, Pass):
+        raise TypeError(f"expected a list of passes: write [{passes!r}]")
     entries: tuple[object, ...] = tuple(passes)
     for entry in entries:
         if isinstance(entry, type) and issubclass(entry, Pass):
@@ -24,11 +27,6 @@ def _checked_passes(passes: Iterable[Pass]) -> tuple[Pass, ...]:
         if not isinstance(entry, Pass):
             raise TypeError(f"expected a pass, got {entry!r}")
     return entries  # type: ignore[return-value]
-
-
-def _check_target(op: object) -> None:
-    if not isinstance(op, Operation):
-        raise TypeError(f"a pass runs on an op, such as a module, not {type(op).__name__}")
 
 
 def _display_name(described: Pass) -> str:
@@ -42,10 +40,23 @@ def _run_in_order(passes: Iterable[Pass], op: Operation, step: _Step) -> bool:
     return changed
 
 
-class _Composite(Pass):
-    """A pass that only decides which of its passes runs next, and on which op."""
+class _PassList(Pass):
+    """A pass that runs other passes, each of which takes a whole op."""
 
     passes: tuple[Pass, ...]
+
+    def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
+        """Run on the ops that own `regions`, which must be all the regions of those ops."""
+        listed = _checked_regions(rewriter, regions)
+        owners = dict.fromkeys(region.parent_op for region in listed)
+        if len(listed) != sum(len(owner.regions) for owner in owners):
+            raise ValueError(f"{type(self).__name__} runs on all the regions of an op, or on none")
+        with rewriter.modify():
+            return any([self.run(owner) for owner in owners if not owner.is_erased])
+
+
+class _Composite(_PassList):
+    """A pass that only decides which of its passes runs next, and on which op."""
 
     def run(self, op: Operation, listener: Listener | None = None) -> bool:
         """Run the passes, and return whether any changed the IR."""
@@ -66,6 +77,8 @@ class Nested(_Composite):
     def __init__(self, kind: str | type[Operation], passes: Iterable[Pass]) -> None:
         if not (isinstance(kind, str) or (isinstance(kind, type) and issubclass(kind, Operation))):
             raise TypeError(f"expected an op class or an op's name, got {kind!r}")
+        if isinstance(kind, str) and kind != "any" and (objection := name_objection(kind)):
+            raise ValueError(objection)
         self.kind = kind
         self.passes = _checked_passes(passes)
 

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple, TextIO
 
 from pyir._handles import Operation, count_ops
 from pyir.errors import VerificationError
-from pyir.passes._base import Pass
-from pyir.passes._composite import _check_target, _checked_passes, _display_name, _run_in_order
+from pyir.passes._base import Pass, _check_target
+from pyir.passes._composite import _checked_passes, _display_name, _PassList, _run_in_order
 from pyir.passes._miscompile import _diff, _MiscompileFinder, _Samples
 from pyir.passes._pipeline import parse_pipeline
 from pyir.rewrite import Listener
@@ -26,7 +26,7 @@ class PassTiming(NamedTuple):
     ops_after: int
 
 
-class PassManager(Pass):
+class PassManager(_PassList):
     """Runs passes in order. `Nested` and `UntilStable` give the list structure.
 
     - `verify`: verify the input, and the IR after each pass, naming the pass that broke it.

@@ -18,7 +18,7 @@ def suggestion(word: str, known: list[str], spelling: str = "'{}'") -> str:
     """A "did you mean" to end a message with, or nothing."""
     import difflib
 
-    close = difflib.get_close_matches(word, known, 1)
+    close = difflib.get_close_matches(word, known, 1, 0.8)
     return f"; did you mean {spelling.format(close[0])}?" if close else ""
 
 
@@ -58,6 +58,10 @@ def parse_options(text: str) -> dict[str, object]:
     return options
 
 
+def _is_switch(cls: type[Pass], keyword: str) -> bool:
+    return isinstance(option_defaults(cls).get(keyword.replace("_", "-")), bool)
+
+
 def create_pass(name: str, options: str, **more: object) -> Pass:
     """The registered pass of this name. Raises ValueError for a wrong name or option."""
     cls = _registered.get(name)
@@ -66,6 +70,9 @@ def create_pass(name: str, options: str, **more: object) -> Pass:
     keywords: dict[str, object] = {}
     try:
         keywords = parse_options(options)
+        for key, value in keywords.items():
+            if type(value) is int and value in (0, 1) and _is_switch(cls, key):
+                keywords[key] = bool(value)
         return cls(**keywords, **more)
     except (TypeError, ValueError) as error:
         known = option_defaults(cls)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Region
-from pyir.passes._base import Pass
+from pyir.passes._base import Pass, _checked_regions
 from pyir.passes._scopes import survey_scope
 from pyir.rewrite import Rewriter
 
@@ -14,7 +14,7 @@ class ScopedPass(Pass):
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Transform `regions` and all that is nested in them; return whether anything changed."""
         changed = False
-        scopes = list(regions)
+        scopes = _checked_regions(rewriter, regions)
         for scope in scopes:
             if changed and scope.is_erased:
                 continue

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 
 from pyir._handles import Region
 from pyir.errors import IRError
-from pyir.passes._base import Pass
+from pyir.passes._base import Pass, _checked_regions
 from pyir.rewrite import RewritePattern, Rewriter, canonicalization_patterns
 from pyir.rewrite._driver import (
     _all_of,
     _Policy,
-    _regions_of,
     _rule_table,
     _Simplification,
     _switch,
@@ -61,7 +60,8 @@ class Canonicalize(Pass):
         patterns = [*canonicalization_patterns(), *self.patterns]
         if self._rules is None or self._rules[0] != patterns:
             self._rules = patterns, _rule_table(filter(self._is_enabled, patterns), True)
-        result = self._policy().run_on_regions(_regions_of(regions), None, self._rules[1], rewriter)
+        roots = tuple(_checked_regions(rewriter, regions))
+        result = self._policy().run_on_regions(roots, None, self._rules[1], rewriter)
         if self.test_convergence and not result.converged:
             raise IRError(result.report)
         return result.changed

@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Region
-from pyir.passes._base import Pass
+from pyir.passes._base import Pass, _checked_regions
 from pyir.passes._cse import find_redundancies
 from pyir.rewrite import Rewriter
 
@@ -31,7 +31,7 @@ class CSE(Pass):
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Eliminate common subexpressions within each of `regions`."""
         changed = False
-        pending = list(regions)[::-1]
+        pending = _checked_regions(rewriter, regions)[::-1]
         while pending:
             region = pending.pop()
             if region.is_erased:

@@ -5,32 +5,48 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from pyir._handles import InsertionPoint, Operation, OpOperand, Region, Value, operand_use
-from pyir.analysis._slices import captured_values, defining_ops, dependency_order, needed_values
+from pyir.analysis._slices import (
+    as_value,
+    captured_values,
+    defining_ops,
+    dependency_order,
+    needed_values,
+)
 from pyir.analysis._walk import capturing_operands
 from pyir.errors import IRError
 from pyir.rewrite._rewriter import Rewriter
 
 
+def _checked_region(region: object) -> Region:
+    if not isinstance(region, Region):
+        raise TypeError(f"expected a region, not {type(region).__name__}")
+    return region
+
+
 def _with_limits(
     regions: Region | Iterable[Region], limit: Region | None
 ) -> list[tuple[Region, Region]]:
-    listed = [regions] if isinstance(regions, Region) else list(regions)
+    listed = list(map(_checked_region, regions if isinstance(regions, Iterable) else [regions]))
     if limit is None:
         return [(region, region) for region in listed]
-    if not all(limit.is_ancestor(region) for region in listed):
+    if not all(_checked_region(limit).is_ancestor(region) for region in listed):
         raise ValueError("the limit must be the region itself, or one around it")
     return [(region, limit) for region in listed]
 
 
-def are_values_defined_above(values: Iterable[Value], limit: Region) -> bool:
+def are_values_defined_above(values: Iterable[Value | Operation], limit: Region) -> bool:
     """Whether each value is defined in a region that encloses `limit`, and is not `limit`."""
-    homes = {value.parent_region for value in values}
+    _checked_region(limit)
+    homes = {as_value(value).parent_region for value in values}
     return all(home is not None and home is not limit and home.is_ancestor(limit) for home in homes)
 
 
-def replace_all_uses_in_region_with(old: Value, new: Value, region: Region) -> None:
+def replace_all_uses_in_region_with(
+    old: Value | Operation, new: Value | Operation, region: Region
+) -> None:
     """Make the operands that are `old`, of the ops at any depth in `region`, be `new`."""
-    for use in old.uses:
+    new, region = as_value(new), _checked_region(region)
+    for use in as_value(old).uses:
         if (home := use.owner.parent_region) is not None and region.is_ancestor(home):
             use.value = new
 
@@ -101,7 +117,7 @@ def make_region_isolated_from_above(
     If `clone` accepts the op that defines one, a copy goes at the start of the entry block
     instead, and what that op needs is captured, or cloned, in turn.
     """
-    captures, cloned = _plan_isolation(region, clone)
+    captures, cloned = _plan_isolation(_checked_region(region), clone)
     if not region.blocks:
         return captures
     entry = region.entry_block

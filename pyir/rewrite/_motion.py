@@ -12,7 +12,7 @@ from typing import Literal
 
 from pyir._handles import Operation, Value
 from pyir.analysis import DominanceInfo, is_pure
-from pyir.analysis._slices import defining_ops, dependency_order, needed_values
+from pyir.analysis._slices import as_value, defining_ops, dependency_order, needed_values
 from pyir.errors import IRError
 from pyir.ir import FirstInBlock, IsolatedFromAbove
 from pyir.rewrite._rewriter import Rewriter
@@ -128,7 +128,7 @@ def move_operation_dependencies(
 
 def move_value_definitions(
     rewriter: Rewriter,
-    values: Iterable[Value],
+    values: Iterable[Value | Operation],
     insertion_point: Operation,
     dominance: DominanceInfo | None = None,
 ) -> list[Operation]:
@@ -138,8 +138,7 @@ def move_value_definitions(
     are pure and would be valid there.
     """
     move = _Move(insertion_point, dominance)
-    listed = [value.result if isinstance(value, Operation) else value for value in values]
-    missing = move.not_yet_there(listed)
+    missing = move.not_yet_there(map(as_value, values))
     if any(value.defining_op is None for value in missing):
         raise MoveError(
             "block_argument", "a block argument does not dominate the point, and cannot move"

@@ -14,6 +14,7 @@ from pyir.ir._schema import Schema
 from pyir.ir.ops import Op, _definition_checks
 from pyir.rewrite._rewriter import Rewriter
 from pyir.rewrite.guards import Guard, _checked_guard, _checked_kinds, _OpKind
+from pyir.text._unknown_ops import name_objection
 
 _Function = Callable[..., object]
 _Folder = TypeVar("_Folder", bound=_Function)
@@ -49,12 +50,15 @@ def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> A
 
 def _takes_rewriter(function: Any) -> bool:
     """False if the function can do with the op alone, and has no parameter named `rewriter`."""
-    bound = hasattr(function, "__self__")
+    bound, is_wrapped = hasattr(function, "__self__"), hasattr(function, "__wrapped__")
     function = getattr(function, "__wrapped__", function)
     code = getattr(function, "__code__", None)
-    if code is None or "rewriter" in code.co_varnames[: code.co_argcount]:
+    if code is None:
         return True
-    return bool(code.co_argcount - len(function.__defaults__ or ()) - bound != 1)
+    required = code.co_argcount - len(function.__defaults__ or ()) - bound
+    if required > 2 and not is_wrapped:
+        raise DefinitionError(f"pattern '{function.__name__}' must take (op) or (op, rewriter)")
+    return bool(required != 1 or "rewriter" in code.co_varnames[: code.co_argcount])
 
 
 class RewritePattern:
@@ -99,6 +103,9 @@ class RewritePattern:
             if get_origin(root) in (Union, UnionType):
                 root = get_args(root)
             roots = _checked_kinds(tuple(root) if isinstance(root, list | tuple) else (root,))
+            for kind in roots:
+                if isinstance(kind, str) and (objection := name_objection(kind)):
+                    raise DefinitionError(objection)
             for kind in roots if self.when is not None else ():
                 guard = _checked_guard(self.when)
                 if (definition := getattr(kind, "_definition", None)) is not None:
@@ -114,27 +121,27 @@ class RewritePattern:
 
 class _FunctionPattern(RewritePattern):
     def __init__(self, function: _Function, root: Any, benefit: int, when: Guard | None) -> None:
-        self.function, self.root, self.benefit, self.when = function, root, benefit, when
+        self._function, self.root, self.benefit, self.when = function, root, benefit, when
         self.__doc__, self.__module__ = function.__doc__, function.__module__
-        self.takes_rewriter = _takes_rewriter(function)
+        self._takes_rewriter = _takes_rewriter(function)
         self._roots()
 
     @property
     def name(self) -> str:
-        return getattr(self.function, "__name__", type(self.function).__name__)
+        return getattr(self._function, "__name__", type(self._function).__name__)
 
     def __reduce__(self) -> str:
         # Pickled by name, like the function whose place it has taken.
-        return getattr(self.function, "__qualname__", self.name)
+        return getattr(self._function, "__qualname__", self.name)
 
     def __call__(self, *arguments: Any) -> object:
-        return self.function(*arguments)
+        return self._function(*arguments)
 
     def match_and_rewrite(self, op, rewriter):  # type: ignore[no-untyped-def]
-        return self.function(op, rewriter) if self.takes_rewriter else self.function(op)
+        return self._function(op, rewriter) if self._takes_rewriter else self._function(op)
 
     def _call(self) -> tuple[_Function, bool]:
-        return self.function, self.takes_rewriter
+        return self._function, self._takes_rewriter
 
 
 def _as_pattern(

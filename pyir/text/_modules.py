@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from pyir._handles import Block, Operation, Region
 from pyir._interned import installed_hooks
@@ -14,6 +14,9 @@ from pyir.ir.ops import _definition_checks
 from pyir.text._op_parser import parse_source
 from pyir.text._op_printer import print_blocks, print_op
 from pyir.text._syntax import Syntax
+
+if TYPE_CHECKING:
+    from pyir.dialects.builtin import Module
 
 Regions: TypeAlias = Iterator[object]
 """What a parse or print hook returns if it yields regions."""
@@ -29,7 +32,7 @@ def parse(
     verify: bool = True,
     keep_names: bool = False,
     first_line: int = 1,
-) -> Operation:
+) -> Module:
     """Read MLIR text, and return its module. One is made if the text is not a single module.
 
     Raises `ParseError`, and with `verify`, `VerificationError`. An op with no `loc(...)` gets its
@@ -43,12 +46,12 @@ def parse(
     module = parse_source(source, filename, first_line, keep_names)
     if verify:
         module.verify()
-    return module
+    return cast("Module", module)
 
 
 def parse_file(
     path: str | os.PathLike[str], *, verify: bool = True, keep_names: bool = False
-) -> Operation:
+) -> Module:
     """Read a file of MLIR text, as `parse` does."""
     filename = os.fsdecode(path)
     with open(filename, "rb") as file:

@@ -36,11 +36,22 @@ def generic_objection(name: str) -> str | None:
     return f"the {dialect} dialect has no op {name[:100]!r}{_question(guesses)}"
 
 
+def name_objection(name: str) -> str | None:
+    """Why a name that is given to select ops would match none, or None if it might."""
+    if name in defined_ops():
+        return None
+    if "." not in name:
+        return f"an op's name has the form 'dialect.op', unlike {name[:100]!r}"
+    return generic_objection(name)
+
+
 def custom_objection(name: str, default_prefix: str) -> str:
     """Why `name` cannot be read in custom syntax."""
     info = defined_ops().get(name)
     if info is not None and info.op_class is not None:
         return f"'{name}' has no custom syntax: write it in generic form, with its name in quotes"
+    if name.endswith(".mlir"):
+        return f"expected MLIR text, but '{name[:100]}' looks like the name of a file"
     if "." not in name:
         classes = _classes()
         short = [each.removeprefix(default_prefix) for each in classes]

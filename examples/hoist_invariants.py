@@ -23,9 +23,8 @@ class HoistInvariants(Pass):
         for loop in reversed(loops):  # inner first, so that an op can leave several loops
             for op in loop.regions[0].entry_block.operations[:-1]:
                 needs = [*op.operands, *get_used_values_defined_above(op.regions)]
-                if all(dominance.properly_dominates(value, loop) for value in needs) and is_pure(
-                    op
-                ):
+                is_invariant = all(dominance.properly_dominates(value, loop) for value in needs)
+                if is_invariant and is_pure(op):
                     rewriter.move_before(op, loop)
                     changed = True
         return changed

@@ -1,12 +1,15 @@
 """The manual's code runs, and its links lead somewhere."""
 
 import re
+import shlex
 
 import pytest
-from support import ROOT, run_python
+from support import ROOT, run_pyir_opt, run_python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SHOWN_OUTPUT = re.compile(r"^```\n\n```(?:text|mlir)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^(?:\.venv/bin/)?pyir-opt ([^|#\n]*)(?:# prints (.*))?", re.MULTILINE)
 
 
 def script_of(page):
@@ -18,13 +21,20 @@ def script_of(page):
 
 
 @pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=lambda page: page.name)
-def test_the_python_blocks_of_a_page_run(page, tmp_path):
+def test_the_code_of_a_page_runs_and_prints_what_is_shown(page, tmp_path):
     # In a process of its own, since a page may define ops, patterns and passes.
     script = tmp_path / f"page_{page.stem}.py"
     script.write_text(script_of(page), encoding="utf-8")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     done = run_python(script, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
+    text = page.read_text(encoding="utf-8")
+    for shown in SHOWN_OUTPUT.findall(text):
+        assert shown in done.stdout
+    for arguments, shown in COMMAND.findall(text):
+        done = run_pyir_opt(*shlex.split(arguments), cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, ""), arguments
+        assert not shown or done.stdout == f"{shown}\n"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from measuring import cpu_seconds, number, prepare_inputs, print_machine, print_table
 
@@ -17,7 +18,7 @@ def measure(text: str, requeue: bool, region_simplify: str, repeats: int) -> lis
     modules: list[pyir.Operation] = []
 
     def run() -> None:
-        options = {"requeue_producers": requeue, "region_simplify": region_simplify}
+        options: dict[str, Any] = {"requeue_producers": requeue, "region_simplify": region_simplify}
         patterns = canonicalization_patterns()
         results.append(apply_patterns_greedily(modules[0], patterns, top_down=True, **options))
 

@@ -91,6 +91,7 @@ def test_help_lists_passes_and_their_options(opt):
         (["--pass-pipeline=func.fun(cse)"], "did you mean 'func.func'?"),
         (["--dot-cfg", "square"], "comes after ="),
         (["--run", "square", "1.5"], "expected an integer, not float"),
+        (["--dce"], "did you mean --region-dce?"),
         (["--cse=fast"], "no option 'fast'"),
         (["--simplify-regions=merge-blocks='"], "quotation"),
         (["--pass-pipeline=func.func(cse"], "expected ',' or ')'"),

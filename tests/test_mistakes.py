@@ -7,9 +7,10 @@ from support import ROOT
 
 import pyir
 from pyir import DefinitionError, Listener, Rewriter, passes, rewrite
-from pyir.dialects import arith
+from pyir.dialects import arith, builtin
 from pyir.frontend import FunctionBuilder
 from pyir.interpreter import Interpreter, InterpreterError
+from pyir.ir import i64
 from pyir.passes import CSE, Nested, PassManager, SimplifyRegions, UntilStable
 
 
@@ -23,7 +24,15 @@ class Forgetful(passes.Pass):
         pass
 
 
+def builder():
+    return FunctionBuilder(builtin.Module(), "f")
+
+
 MISTAKES = [
+    (lambda m: setattr(builder().variable(i64), "val", 1), AttributeError, "'val'"),
+    (lambda m: builder().variable("n", i64), TypeError, "name, a str, comes second"),
+    (lambda m: type("L", (Listener,), {"notify_op_erased": print}), DefinitionError, "never"),
+    (lambda m: PassManager([], output="log.txt"), TypeError, "an open text file"),
     (lambda m: pyir.parse("demo.mlir"), pyir.ParseError, "looks like the name of a file"),
     (lambda m: Forgetful().run(m), TypeError, "must return whether it changed the IR"),
     (lambda m: type("P", (passes.Pass,), {"name": 3}), DefinitionError, "name is a str"),

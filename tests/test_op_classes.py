@@ -151,6 +151,12 @@ def test_a_constructor_needs_an_insertion_point():
         ('name="t.t"', "traits = [Pure]", "write traits=[...] in the class statement"),
         ('name="t.t"', "def verify(self): pass", "go in `verify_op`"),
         ('name="t.t"', "assembly_format = 'attr-dict'", "is called `syntax`"),
+        ('name="t.t"', "def __post_init__(self): pass", "define `__init__`"),
+        ('name="t.t"', "body = region", "as in body = region(...)"),
+        ('name="t.t"', "body = region(i64)", "write [i64]"),
+        ('name="t.t"', "result = i64", "write result = result(i64)"),
+        ('name="t.t"', "x = Value", "with a colon"),
+        ('name="t.t"', "x: __import__('enum').Enum('E', {'A': 'a'})", "of E must be integers"),
         ('name="t.t"', "x: Value = i64", "write operand(i64)"),
         ('name="t.t"', "x: list[str]", "use ArrayAttr"),
         ('name="t.t", traits=Pure', "pass", "come in a list"),
@@ -199,6 +205,15 @@ def test_a_parent_can_be_given_by_its_class(values):
         Inner().verify()
     with pytest.raises(pyir.VerificationError, match=r"expects parent op 'cls\.loop'"):
         Inner().verify()
+
+
+def test_a_constraint_can_be_a_union_of_classes(values):
+    class Either(Op, name="cls.either"):
+        x: Value = operand(pyir.ir.IndexType | pyir.ir.FloatType)
+
+    assert Either(values[3]).x.type is f32
+    with pytest.raises(TypeError, match="must be an IndexType or a FloatType, but got 'i32'"):
+        Either(values[0])
 
 
 def test_a_constructor_shows_its_signature():

@@ -35,6 +35,9 @@ from pyir.rewrite import Rewriter
 class Variable:
     """A mutable variable. Get one from `SSABuilder.variable`, and read or assign its `value`."""
 
+    # A misspelt `value` must not swallow an assignment.
+    __slots__ = ("_builder", "_label", "_latest", "_name", "_stand_ins", "_type")
+
     def __init__(self, builder: SSABuilder, type: Type, name: str | None) -> None:
         self._builder, self._type, self._name = builder, type, name
         self._label = f"'{name}'" if name else f"number {len(builder._variables)}"
@@ -112,6 +115,8 @@ class SSABuilder:
 
     def variable(self, initial: Type | Value | Operation, name: str | None = None) -> Variable:
         """A new variable: of a type, and unset; or assigned a value here and now."""
+        if not isinstance(name, str | None):
+            raise TypeError(f"a variable's name, a str, comes second; {name!r} is none")
         type = initial if isinstance(initial, Type) else as_value(initial).type
         variable = Variable(self, type, name)
         if not isinstance(initial, Type):

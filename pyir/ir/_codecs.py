@@ -77,6 +77,8 @@ def _number(kind: type[IntegerAttr] | type[FloatAttr], storage: Type) -> Codec:
 
 
 def _enumeration(enum: type[Enum], storage: Type) -> Codec:
+    if not all(isinstance(member.value, int) for member in enum):
+        raise TypeError(f"the values of {enum.__name__} must be integers, as auto() gives")
     members = {member.value: member for member in enum}
     stored = {member: IntegerAttr(member.value, storage) for member in enum}
     spelled = {member.name.lower(): member for member in enum}

@@ -85,6 +85,8 @@ def plan_field(name: str, annotation: object, assigned: object) -> FieldPlan:
             raise DefinitionError(f"a constructor takes no region: write `{name} = region()`")
         plan.arguments = options["arguments"]
         if not callable(plan.arguments) and plan.arguments is not None:
+            if isinstance(plan.arguments, Type):
+                raise DefinitionError(f"a region's arguments are a list: write [{plan.arguments}]")
             plan.arguments = tuple(plan.arguments)
             if not all(isinstance(item, Type) for item in plan.arguments):
                 raise DefinitionError("a region's arguments are given by their types")
@@ -158,6 +160,8 @@ def _plan_values(plan: FieldPlan, options: dict[str, Any]) -> None:
     if plan.transform is not None and (plan.like is None or not callable(plan.transform)):
         raise DefinitionError("`transform` is a function of the type of the field named by `like`")
     constraint = options.get("constraint")
+    if isinstance(constraint, types.UnionType):
+        constraint = get_args(constraint)
     if constraint is None or isinstance(constraint, Type):
         plan.constraint = constraint
         plan.expectation = None if constraint is None else _Wording(constraint)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from types import UnionType
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from pyir._handles import Operation, Region, Value
@@ -21,7 +22,9 @@ __all__ = [
     "results",
 ]
 
-_Constraint: TypeAlias = Type | type[Type] | tuple[Type | type[Type], ...] | Callable[[Type], bool]
+_Constraint: TypeAlias = (
+    Type | type[Type] | UnionType | tuple[Type | type[Type], ...] | Callable[[Type], bool]
+)
 
 if TYPE_CHECKING:
     # To a type checker these are descriptors, so that a field is read as one type, while the
@@ -67,8 +70,8 @@ def operand(
 ) -> Any:
     """Declare operands: annotate the field as `Value`, `Value | None` or `Values`.
 
-    The constraint is a type, a class of types, a tuple of those, or a predicate. With `like`,
-    the type is that of another field, passed through `transform` if there is one. `default`
+    The constraint is a type, a class or union of types, a tuple of those, or a predicate. With
+    `like`, the type is that of another field, passed through `transform` if there is one. `default`
     tells type checkers that an optional or variadic operand may be left out.
     """
     return _Declaration(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import Any, ClassVar, dataclass_transform, get_origin
 
-from pyir._handles import Operation
+from pyir._handles import Edge, Operation, Value
+from pyir._interned import Type
 from pyir._opinfo import EdgeLayout, GroupKind, Groups, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError
 from pyir.ir._field_plans import UNANNOTATED, FieldPlan, constructor_signature, plan_field
@@ -27,6 +29,7 @@ _MISPLACED = {
     "traits": "write traits=[...] in the class statement",
     "verify": "an op's own checks go in `verify_op`",
     "assembly_format": "the format string is called `syntax`",
+    "__post_init__": "define `__init__`, and call `super().__init__` with the fields",
 }
 
 
@@ -48,8 +51,8 @@ class _OpClass(type):
             _check_stateless(cls)
             cls._traits = (*_inherited_traits(cls), *_summarize(traits)[2])
             cls._plans = _plan_fields(cls, namespace, sys._getframe(1).f_locals)
-            for word, advice in _MISPLACED.items():
-                if word in namespace and word not in cls._plans:
+            for word, assigned in namespace.items():
+                if word not in cls._plans and (advice := _advice_on(word, assigned)):
                     raise DefinitionError(f"`{word}` has no effect in the class's body: {advice}")
             cls._definition = None
             if name is not None:
@@ -67,6 +70,17 @@ class _OpClass(type):
         if cls.__init__ is not ConstructedOp.__init__:
             return None
         return constructor_signature(cls._plans.values())
+
+
+def _advice_on(word: str, assigned: object) -> str | None:
+    """What to write in place of an assignment that was surely meant to declare something."""
+    if type(assigned) is FunctionType and assigned.__module__ == operand.__module__:
+        return f"call it, as in {word} = {assigned.__name__}(...)"
+    if assigned is Value or assigned is Edge:
+        return "a field is annotated, with a colon"
+    if word in ("result", "results") and isinstance(assigned, Type):
+        return f"write {word} = {word}({assigned})"
+    return _MISPLACED.get(word)
 
 
 def _check_stateless(cls: Any) -> None:

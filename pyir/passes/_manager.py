@@ -51,6 +51,8 @@ class PassManager(_PassList):
             raise ValueError(f"print_after is 'all', 'change', 'diff' or None, not {print_after!r}")
         if samples is not None and not hasattr(samples, "_outcomes"):
             raise TypeError(f"samples must be a pyir.interpreter.Samples, not {samples!r}")
+        if output is not None and not hasattr(output, "write"):
+            raise TypeError(f"output must be an open text file, not {output!r}")
         self.passes = _checked_passes(passes)
         self._verify = verify
         self._timing = timing

@@ -19,6 +19,8 @@ def suggestion(word: str, known: list[str], spelling: str = "'{}'") -> str:
     import difflib
 
     close = difflib.get_close_matches(word, known, 1, 0.8)
+    if not close and len(stem := word.lstrip("-")) > 2:
+        close = [each for each in known if stem in each]
     return f"; did you mean {spelling.format(close[0])}?" if close else ""
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._handles import Block, BlockArgument, Operation, Region, Value
+from pyir.errors import DefinitionError
 
 
 class Listener:
@@ -13,6 +14,15 @@ class Listener:
     A listener may read the IR, but an attempt to edit it raises `IRError`. If a listener raises,
     the edit in progress is completed, unreported, and the exception then goes to the caller.
     """
+
+    def __init_subclass__(cls, **keywords: object) -> None:
+        super().__init_subclass__(**keywords)
+        events = [name for name in vars(Listener) if name.startswith("notify_")]
+        for name in vars(cls):
+            if name.startswith("notify_") and name not in events:
+                raise DefinitionError(
+                    f"{cls.__name__}.{name} would never be called: there are {', '.join(events)}"
+                )
 
     def notify_operation_inserted(self, op: Operation, previous: Block | None) -> None:
         """An op is new, or has been moved from the block `previous`."""

@@ -18,9 +18,9 @@ def suggestion(word: str, known: list[str], spelling: str = "'{}'") -> str:
     """A "did you mean" to end a message with, or nothing."""
     import difflib
 
-    close = difflib.get_close_matches(word, known, 1, 0.8)
-    if not close and len(stem := word.lstrip("-")) > 2:
-        close = [each for each in known if stem in each]
+    stem = word.lstrip("-")
+    longer = [each for each in known if len(stem) > 2 and stem in each]
+    close = longer or difflib.get_close_matches(word, known, 1, 0.8)
     return f"; did you mean {spelling.format(close[0])}?" if close else ""
 
 

@@ -49,8 +49,7 @@ def are_cast_compatible(source: Type, target: Type) -> bool:
     first, second = find_strides(source), find_strides(target)
     if first is None or second is None or not may_be_equal(first[1], second[1]):
         return False
-    dimensions = zip(source.shape, target.shape, first[0], second[0], strict=True)
-    return all(1 in sizes or may_be_equal(one, other) for *sizes, one, other in dimensions)
+    return all(map(may_be_equal, first[0], second[0]))
 
 
 @lru_cache(maxsize=256)

@@ -127,15 +127,25 @@ def slice_type(source: MemRefType, offsets: Sizes, sizes: Sizes, steps: Sizes) -
     return strided_like(source, sizes, list(map(multiply, strides, steps)), offset)
 
 
-def kept_dimensions(sizes: Sizes, shape: Sizes) -> list[int] | None:
-    """The positions in `sizes` that give `shape` once ones are dropped, or None if none do."""
-    kept: list[int] = []
-    for position, size in enumerate(sizes):
-        if len(kept) < len(shape) and size == shape[len(kept)]:
-            kept.append(position)
-        elif size != 1:
-            return None
-    return kept if len(kept) == len(shape) else None
+def kept_dimensions(full: MemRefType, reduced: MemRefType) -> list[int] | None:
+    """The dimensions of `full` that give `reduced` once ones are dropped, or None if none do.
+
+    Where the shapes leave a choice, the strides decide.
+    """
+    whole, wanted = (
+        list(zip(type.shape, strides_of(type)[0], strict=True)) for type in (full, reduced)
+    )
+    for compared in slice(2), slice(1):
+        kept: list[int] = []
+        for position, dimension in enumerate(whole):
+            if len(kept) < len(wanted) and dimension[compared] == wanted[len(kept)][compared]:
+                kept.append(position)
+            elif dimension[0] != 1:
+                break
+        else:
+            if len(kept) == len(wanted):
+                return kept
+    return None
 
 
 def is_rank_reduction(full: MemRefType, reduced: MemRefType) -> bool:

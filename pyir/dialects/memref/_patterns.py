@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import compress
 
 from pyir.analysis import effects
+from pyir.dialects import arith
 from pyir.dialects._structure import DYNAMIC, known_numbers, split_indices
 from pyir.dialects.memref._access import Copy, Load, Store
 from pyir.dialects.memref._allocation import (
@@ -18,8 +19,11 @@ from pyir.dialects.memref._allocation import (
 from pyir.dialects.memref._casts import Cast, are_cast_compatible, uncast
 from pyir.dialects.memref._constraints import memref_type, ranked_type
 from pyir.dialects.memref._layouts import (
+    Groups,
     Sizes,
+    check_groups,
     collapsed_type,
+    expanded_type,
     find_strides,
     has_identity_layout,
     is_rank_reduction,
@@ -27,8 +31,8 @@ from pyir.dialects.memref._layouts import (
     strided_like,
     strides_of,
 )
-from pyir.dialects.memref._queries import Dim, ExtractStridedMetadata, size_of
-from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, Transpose, View
+from pyir.dialects.memref._queries import Dim, ExtractStridedMetadata, known_dimension, size_of
+from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, Reshape, Transpose, View
 from pyir.dialects.memref._slices import ReinterpretCast, SubView, out_of_bounds
 from pyir.errors import VerificationError
 from pyir.ir import (
@@ -42,6 +46,7 @@ from pyir.ir import (
     Value,
     i32,
     i64,
+    index,
 )
 from pyir.rewrite import Rewriter, canonicalization
 from pyir.rewrite.guards import (
@@ -276,12 +281,40 @@ def reinterpret_the_origin(op: ReinterpretCast) -> None:
         op.source = view.operands[0]
 
 
-@canonicalization(when=same_type("source", "result"))
+def _is_metadata(item: int | Value, memref: Value, position: int) -> bool:
+    """Whether `item` was extracted from `memref`. The offset, sizes and strides count from 0."""
+    if isinstance(item, int) or not isinstance(query := item.defining_op, ExtractStridedMetadata):
+        return False
+    return query.source is memref and query.results[1 + position] is item
+
+
+@canonicalization(
+    benefit=2,
+    when=same_type("source", "result") | defined_by("dynamic_sizes", ExtractStridedMetadata),
+)
 def drop_idle_reinterpretation(op: ReinterpretCast) -> Value | None:
-    """A type that leaves nothing open describes one view."""
-    type = ranked_type(op.result)
-    strides, offset = strides_of(type)
-    return None if None in (*type.shape, *strides, offset) else op.source
+    """A memref that is put together from its own offset, sizes and strides is unchanged."""
+    source, target = op.source, ranked_type(op.result)
+    if not isinstance(type := source.type, MemRefType) or type.rank != target.rank:
+        return None
+    if (layout := find_strides(type)) is None or not are_cast_compatible(type, target):
+        return None
+    given = _resolved([*op.offsets, *op.sizes, *op.strides], _ANY_STRIDE)
+    for position, known in enumerate((layout[1], *type.shape, *layout[0])):
+        if given[position] != known and not _is_metadata(given[position], source, position):
+            return None
+    return source if type is target else Cast(source, target).result
+
+
+@canonicalization(when=defined_by("source", Reshape) & is_constant("dimension"))
+def load_reshaped_size(op: Dim, rewriter: Rewriter) -> Op | None:
+    """A size of a reshaped memref is what its shape held at that time."""
+    reshape, position = op.source.defining_op, known_dimension(op)
+    if not isinstance(reshape, Reshape) or position is None:
+        return None
+    with rewriter.at(reshape):
+        size = Load(reshape.shape, [position])
+        return size if size.result.type is index else arith.IndexCast(size, index)
 
 
 @canonicalization(when=defined_by("source", Cast))
@@ -297,6 +330,41 @@ def collapse_before_cast(op: CollapseShape) -> Value | None:
     return _as_type(CollapseShape(source, groups), op)
 
 
+@canonicalization(when=is_constant("dynamic_output_shape") | defined_by("source", Cast))
+def sharpen_expansion(op: ExpandShape) -> Value | None:
+    """Constants, and what a cast of the source hides, go into the type."""
+    source, sizes = _more_static_source(op.source), _resolved(op.output_shape)
+    if source is op.source and tuple(sizes) == op.output_shape:
+        return None
+    return _expanded(source, op.reassociation.to_python(), sizes, op)
+
+
+def _expanded(
+    source: Value, groups: Groups, sizes: Sequence[int | Value], original: ExpandShape
+) -> Value | None:
+    """An expansion to take over from `original`, if the types allow one."""
+    whole, shape = ranked_type(source), _numbers(sizes)
+    try:
+        check_groups(whole.shape, shape, groups)
+    except VerificationError:
+        return None
+    if not are_cast_compatible(expanded_type(whole, shape, groups), original.result.type):
+        return None
+    return _as_type(ExpandShape(source, groups, sizes), original)
+
+
+@canonicalization(when=defined_by("source", ExpandShape))
+def undo_expansion(op: CollapseShape) -> Op | None:
+    """Merging the groups that were just split changes at most the type."""
+    inner, type = op.source.defining_op, op.result.type
+    if not isinstance(inner, ExpandShape) or inner.reassociation is not op.reassociation:
+        return None
+    # With a layout, the two types may disagree on the stride of a dimension of size one.
+    is_plain = has_identity_layout(ranked_type(inner.source))
+    is_castable = is_plain and are_cast_compatible(inner.source.type, type)
+    return Cast(inner.source, type) if is_castable else None
+
+
 @canonicalization(when=defined_by("source", CollapseShape))
 def join_collapses(op: CollapseShape) -> Op | None:
     """Two collapses are one."""
@@ -307,13 +375,12 @@ def join_collapses(op: CollapseShape) -> Op | None:
 
 
 @canonicalization(when=defined_by("source", ExpandShape))
-def join_expansions(op: ExpandShape) -> Op | None:
+def join_expansions(op: ExpandShape) -> Value | None:
     """Two expansions are one."""
     inner = op.source.defining_op
     if not isinstance(inner, ExpandShape) or ranked_type(inner.source).layout is not None:
         return None
-    joined = ExpandShape(inner.source, _composed(inner, op), op.output_shape)
-    return joined if joined.result.type is op.result.type else None
+    return _expanded(inner.source, _composed(inner, op), op.output_shape, op)
 
 
 @canonicalization(when=defined_by("source", Transpose, where=~defined_by("source", Transpose)))

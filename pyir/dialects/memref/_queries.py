@@ -47,7 +47,7 @@ def _has_dimensions(type: Type) -> bool:
     return isinstance(type, UnrankedMemRefType) or (isinstance(type, MemRefType) and type.rank > 0)
 
 
-def _known_dimension(op: Dim) -> int | None:
+def known_dimension(op: Dim) -> int | None:
     """The dimension that is asked for, if it is known and is known to exist."""
     constant, type = op.dimension.constant_attribute, op.source.type
     if not isinstance(constant, IntegerAttr) or not isinstance(type, MemRefType):
@@ -79,7 +79,7 @@ def size_of(memref: Value, position: int) -> int | Value | None:
 class Dim(
     Op,
     name="memref.dim",
-    traits=[NoEffects, SpeculatableIf(lambda op: _known_dimension(op) is not None)],
+    traits=[NoEffects, SpeculatableIf(lambda op: known_dimension(op) is not None)],
 ):
     """The size of one dimension: `Dim(memref, 0)`."""
 
@@ -97,7 +97,7 @@ class Dim(
     @folder(when=is_constant("dimension") | defined_by("source", Cast))
     def fold(self) -> int | Value | None:
         """Find the size in the type or in the op that made the memref, or look through a cast."""
-        source, position = self.source, _known_dimension(self)
+        source, position = self.source, known_dimension(self)
         size = None if position is None else size_of(source, position)
         if size is None and isinstance(op := source.defining_op, Cast | AssumeAlignment):
             if isinstance(op, AssumeAlignment):

@@ -118,7 +118,7 @@ def _check_subview(source: MemRefType, target: MemRefType, properties: Any) -> N
     offsets, sizes, strides = _checked_lists(dict(properties), [source.rank] * 3)
     check_same_memory(source, target)
     full = slice_type(source, offsets, sizes, strides)
-    if kept_dimensions(sizes, target.shape) is None or not is_rank_reduction(full, target):
+    if kept_dimensions(full, target) is None or not is_rank_reduction(full, target):
         raise VerificationError(f"expects the result type '{full}', or a rank-reduced version")
     if (position := out_of_bounds(source.shape, offsets, sizes, strides)) is not None:
         raise VerificationError(f"slice along dimension {position} runs out of bounds")
@@ -159,8 +159,11 @@ class SubView(Slice, name="memref.subview"):
 
     def _kept_dimensions(self) -> list[int]:
         """The dimension of the source that each of the result's comes from."""
-        sizes = known_numbers(self.static_sizes)
-        return kept_dimensions(sizes, ranked_type(self.result).shape) or []
+        source, target = ranked_type(self.source), ranked_type(self.result)
+        if len(source.shape) == len(target.shape):
+            return list(range(len(target.shape)))
+        lists = self.static_offsets, self.static_sizes, self.static_strides
+        return kept_dimensions(slice_type(source, *map(known_numbers, lists)), target) or []
 
     def verify_op(self) -> None:
         """Check the result's type against the slice, and the slice against the source."""

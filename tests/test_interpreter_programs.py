@@ -1,13 +1,15 @@
 """On random programs the interpreter agrees with compiled code, and no pass changes a result."""
 
 import pytest
-from support.random_programs import INPUTS, random_module, run_natively
+from support.random_programs import INPUTS, run_natively
+from support.random_structured import mixed_module
+from support.random_views import random_views
 
 import pyir
 from pyir.interpreter import Interpreter
 from pyir.passes import PassManager
 
-SEEDS = range(1000, 1025)
+SEEDS = range(1000, 1036)
 PIPELINES = [
     "erase-unreachable-blocks",
     "region-dce",
@@ -47,7 +49,7 @@ def results_of(module):
 @pytest.fixture(scope="module")
 def programs():
     """A module, and what each of its functions returns."""
-    module = pyir.parse(random_module(SEEDS))
+    module = pyir.parse(mixed_module(SEEDS))
     module.body.append(pyir.parse(TWINS).lookup_symbol("twins").detach())
     return module, results_of(module)
 
@@ -63,3 +65,24 @@ def test_a_pipeline_preserves_results(programs, pipeline):
     module = pyir.parse(str(original))
     assert PassManager.parse(f"builtin.module({pipeline})").run(module)
     assert results_of(module) == results
+
+
+@pytest.mark.parametrize("top_down", ["true", "false"])
+def test_views_reach_the_same_elements_after_canonicalizing(top_down):
+    module, answers = random_views(range(300))
+    pipeline = f"canonicalize{{top-down={top_down} test-convergence=true}},cse"
+
+    def results():
+        interpreter = Interpreter(module)
+        return {name: interpreter.call(name, 0) for name in answers}
+
+    assert results() == answers
+    assert PassManager.parse(f"builtin.module({pipeline})").run(module)
+    assert results() == answers
+
+
+def test_mlir_accepts_the_types_inferred_for_views(mlir):
+    module, _ = random_views(range(300))
+    assert mlir.accepts(str(module))
+    PassManager.parse("builtin.module(canonicalize)").run(module)
+    assert mlir.accepts(str(module))

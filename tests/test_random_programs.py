@@ -5,7 +5,8 @@ import subprocess
 import pytest
 from support import ToolError
 from support.mlir import run_tool
-from support.random_programs import random_module, random_program, run_natively
+from support.random_programs import run_natively
+from support.random_structured import mixed_module, mixed_program
 
 import pyir
 from pyir._handles import count_ops
@@ -21,7 +22,7 @@ from pyir.passes import (
 )
 from pyir.rewrite import apply_patterns_greedily, canonicalization_patterns
 
-SEEDS = range(40)
+SEEDS = range(60)
 PIPELINES = {
     "unreachable": [EraseUnreachableBlocks()],
     "dce": [RegionDCE()],
@@ -37,7 +38,7 @@ PIPELINES = {
 
 @pytest.fixture(scope="module")
 def text():
-    return random_module(SEEDS)
+    return mixed_module(SEEDS)
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +110,7 @@ def ops_left_by_mlir(mlir, text):
 
 def test_few_more_ops_are_left_than_by_mlir(mlir):
     ours, theirs = [], []
-    for program in map(random_program, SEEDS):
+    for program in map(mixed_program, SEEDS):
         try:
             theirs.append(ops_left_by_mlir(mlir, program))
         except (ToolError, subprocess.TimeoutExpired):

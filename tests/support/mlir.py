@@ -14,7 +14,7 @@ class ToolError(Exception):
     """A tool refused its input or crashed. The message is what it wrote to standard error."""
 
 
-def run_tool(*command, input="", timeout=240, **options):
+def run_tool(*command, input="", timeout=240, statuses=(0,), **options):
     """Run a program and return its standard output. Raises ToolError if it fails."""
     done = subprocess.run(
         list(map(str, command)),
@@ -24,7 +24,7 @@ def run_tool(*command, input="", timeout=240, **options):
         timeout=timeout,
         **options,
     )
-    if done.returncode:
+    if done.returncode not in statuses:
         message = done.stderr.decode(errors="replace")[:4000]
         raise ToolError(f"{Path(command[0]).name} exited with {done.returncode}:\n{message}")
     return done.stdout.decode(errors="surrogateescape")
@@ -53,6 +53,13 @@ class Mlir:
         except ToolError:
             return False
         return True
+
+    def each_or_none(self, texts):
+        """What one run of mlir-opt prints for each text, or None where it refuses one."""
+        marker = "// -----\n"
+        command = self.bin / "mlir-opt", "--allow-unregistered-dialect", "--split-input-file"
+        printed = run_tool(*command, input=f"\n{marker}".join(texts), statuses=(0, 1))
+        return [piece.removesuffix("\n") or None for piece in printed.split(marker)]
 
     def translate(self, text, *flags):
         """mlir-translate; with no flags, from the llvm dialect to LLVM IR."""

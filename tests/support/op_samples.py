@@ -2,8 +2,6 @@
 
 import re
 
-import pyir
-
 _VALUES = {
     "c": "i1",
     "n": "i32",
@@ -46,7 +44,7 @@ cf.switch %n : i32, [default: ^a(%x : f32), -1: ^b, 7: ^a(%x : f32)] {{tag}}
     ^a(%p: f32): cf.br ^b ^b:
 cf.switch %c : i1, [default: ^a] ^a:
 scf.if %c {{}}
-scf.if %c {{ scf.yield {{tag}} }} else {{ "some.op"() : () -> () }} {{tag}}
+scf.if %c {{ scf.yield }} else {{ "some.op"() : () -> () }} {{tag}}
 %0:2 = scf.if %c -> (i32, f32) {{ scf.yield %n, %x : i32, f32 }}
     else {{ scf.yield {{tag}} %n, %x : i32, f32 }}
 %0 = scf.if %c -> ($fn) {{ scf.yield %fn : $fn }} else {{ scf.yield %fn : $fn }}
@@ -191,18 +189,3 @@ def edits(text):
     ]:
         for found in re.finditer(pattern, text):
             yield from (text[: found.start()] + other + text[found.end() :] for other in others)
-
-
-def printed_by_pyir(text):
-    """The custom form, or None if the text is refused."""
-    try:
-        return str(pyir.parse(text))
-    except (pyir.ParseError, pyir.VerificationError):
-        return None
-
-
-def printed_by_mlir(mlir, texts):
-    """The same for each text, from one run of mlir-opt."""
-    marker = "// -----\n"
-    printed = mlir.opt_ignoring_errors(f"\n{marker}".join(texts), "--split-input-file")
-    return [piece.removesuffix("\n") or None for piece in printed.split(marker)]

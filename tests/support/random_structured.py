@@ -4,7 +4,7 @@ With so few, conditions repeat, loops carry what never changes, and regions yiel
 given, which is what the patterns of those dialects look for.
 """
 
-from support.random_programs import CELLS, ORDERS, Program, typed
+from support.random_programs import CELLS, ORDERS, Program, random_program, typed
 
 ANY_CELLS = "memref<?xi64, strided<[?], offset: ?>>"
 # Type, lower bound, upper bound, step, and whether the bounds are unsigned. No counter wraps.
@@ -166,3 +166,12 @@ class StructuredProgram(Program):
 def structured_program(seed):
     """The text of `@f<seed>`."""
     return StructuredProgram(seed).function(seed, most_blocks=2)
+
+
+def mixed_program(seed):
+    """A structured program for every third seed, and else one with arbitrary control flow."""
+    return random_program(seed) if seed % 3 else structured_program(seed)
+
+
+def mixed_module(seeds):
+    return "module {\n" + "".join(map(mixed_program, seeds)) + "}\n"

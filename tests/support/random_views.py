@@ -39,7 +39,10 @@ class _Chain:
 
     def cast(self):
         layout = StridedLayoutAttr(self.vague(self.strides), *self.vague([self.offset]))
-        if (self.strides, self.offset) == (_row_major(self.shape), 0) and self.random.random() < 0.7:
+        if (self.strides, self.offset) == (
+            _row_major(self.shape),
+            0,
+        ) and self.random.random() < 0.7:
             layout = None
         self.view = memref.Cast(self.view, MemRefType(self.vague(self.shape), i64, layout)).result
 

@@ -186,7 +186,8 @@ def check_groups(collapsed: Sizes, expanded: Sizes, groups: Groups) -> None:
             f"expects reassociation groups that list all {len(expanded)} dimensions in order"
         )
     for position, (size, group) in enumerate(zip(collapsed, groups, strict=True)):
-        if size != merged_size(expanded, group):
+        is_dynamic = any(expanded[member] is None for member in group)
+        if size != merged_size(expanded, group) or (size is None) != is_dynamic:
             raise VerificationError(
                 f"expects collapsed dimension {position} to be the product of its group, "
                 "and dynamic exactly if one of the group is"

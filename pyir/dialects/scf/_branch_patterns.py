@@ -198,13 +198,17 @@ def _first_ops(root: Operation | Region) -> list[Operation]:
     return list(islice(root.walk(), _SEARCH_SIZE))
 
 
+def _assume(condition: Value, region: Region) -> None:
+    if users := [inner for inner in _first_ops(region) if condition in inner.operands]:
+        substitute(users, {condition: arith.Constant(region.index == 0, i1).result})
+
+
 @canonicalization(benefit=2, when=~is_constant("condition"))
 def assume_condition(op: If) -> None:
     """Inside a block of an `scf.if`, its condition is known."""
     condition = op.condition
     for region in () if condition.has_one_use else op.regions:
-        if users := [inner for inner in _first_ops(region) if condition in inner.operands]:
-            substitute(users, {condition: arith.Constant(region.index == 0, i1).result})
+        _assume(condition, region)
 
 
 @canonicalization(benefit=2, when=defined_outside("condition") & ~is_constant("condition"))
@@ -261,6 +265,7 @@ def join_nested_ifs(op: If) -> Sequence[Value] | None:
         return None
     if tuple(last.operands) != inner.results or _passed_when_false(inner) != _passed_when_false(op):
         return None
+    _assume(inner.condition, inner.then_region)
     # Unlike `andi`, this gives no poison if the inner condition is poison but never tested.
     inner.condition = arith.Select(op.condition, inner.condition, arith.Constant(False, i1))
     inner.move_before(op)

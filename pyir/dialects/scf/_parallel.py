@@ -237,6 +237,12 @@ class InParallel(
         """The block of updates, which has no terminator."""
         return self.region.entry_block
 
+    def interpret(self, interpreter: Interpreter) -> tuple[()]:
+        """End the iteration."""
+        if self.body.operations:
+            raise InterpreterError("updates of shared outputs are not supported")
+        return ()
+
 
 def _holds_mappings(array: ArrayAttr) -> bool:
     """An array of device mapping attributes."""

@@ -117,4 +117,4 @@ def test_every_public_name_takes_any_wrong_argument():
     finally:
         world.close()
     missed = {entry.name for entry in wanted - world.reached}
-    assert missed <= {"parse_parameters", "__or__", "__bool__"}  # hooks, and `Guard`'s refusal
+    assert missed <= {"parse_parameters", "__bool__"}  # hooks, and `Guard`'s refusal

@@ -188,6 +188,7 @@ MAKERS = {
     "Listener": lambda arguments: meddlers.new_listener(arguments.world),
     "RewritePattern": _pattern,
     "Rewriter": _rewriter,
+    "Self": lambda arguments: arguments.made[0],  # the object whose method is called
     "Trait": _one_of([ir.Pure, ir.Terminator, ir.IsolatedFromAbove, ir.ConstantLike, ir.Symbol]),
     "Guard": _one_of([guards.is_unused(), guards.is_constant(), ~guards.sole_edge()]),
     "_ValueLike": lambda arguments: arguments.world.instance(Value),

@@ -64,6 +64,8 @@ def _members(cls):
         for name, member in vars(base).items():
             if name[0] == "_" and name not in SPECIAL_METHODS:
                 continue
+            if getattr(member, "__module__", None) == "enum":  # it copies `&` and `|` into a flag
+                continue
             if inspect.isroutine(member) and not inspect.isdatadescriptor(member):
                 yield Entry("method", base, name, member)
             elif inspect.isdatadescriptor(member):

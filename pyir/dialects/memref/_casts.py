@@ -9,6 +9,7 @@ from pyir.dialects._checked import CheckedOp
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
     check_same_memory,
+    closes_ring,
     conforming,
     is_alignment,
     memref_type,
@@ -81,7 +82,7 @@ class Cast(CheckedOp, name="memref.cast", traits=[Pure]):
         if source.type is target:
             return source
         inner = source.defining_op
-        if isinstance(inner, Cast) and inner is not self:
+        if isinstance(inner, Cast) and not closes_ring(inner):
             if inner.source.type is target:
                 return inner.source
             if are_cast_compatible(inner.source.type, target):
@@ -96,7 +97,11 @@ class Cast(CheckedOp, name="memref.cast", traits=[Pure]):
 def uncast(memref: Value) -> Value:
     """What `memref` was cast from, if that has a rank and so can stand in for it."""
     cast = memref.defining_op
-    if isinstance(cast, Cast) and isinstance(cast.source.type, MemRefType):
+    if (
+        isinstance(cast, Cast)
+        and isinstance(cast.source.type, MemRefType)
+        and not closes_ring(cast)
+    ):
         return cast.source
     return memref
 
@@ -130,7 +135,7 @@ class MemorySpaceCast(CheckedOp, name="memref.memory_space_cast", traits=[Pure])
     def fold(self) -> Value | None:
         """Drop a cast that changes nothing, and join two casts."""
         inner = self.source.defining_op
-        if isinstance(inner, MemorySpaceCast) and inner.source is not self.source:
+        if isinstance(inner, MemorySpaceCast) and not closes_ring(inner):
             self.source = inner.source
         return self.source if self.source.type is self.result.type else None
 

@@ -44,6 +44,17 @@ def memref_type(memref: Value) -> MemRefType | UnrankedMemRefType:
     return cast("MemRefType | UnrankedMemRefType", memref.type)
 
 
+def closes_ring(view: Operation) -> bool:
+    """Whether a view's source comes after it, as a graph region allows.
+
+    Every ring of views has such an op, so looking through views ends if it stops there.
+    """
+    origin = view.operands[0].defining_op
+    if origin is None or origin.parent_block is not view.parent_block:
+        return False
+    return not origin.is_before_in_block(view)
+
+
 def strided_argument(memref: Value | Operation) -> MemRefType:
     """The type of a constructor's argument, from which it infers that of the result."""
     value = as_value(memref)

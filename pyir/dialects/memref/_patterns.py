@@ -17,7 +17,7 @@ from pyir.dialects.memref._allocation import (
     Dealloc,
 )
 from pyir.dialects.memref._casts import Cast, are_cast_compatible, uncast
-from pyir.dialects.memref._constraints import memref_type, ranked_type
+from pyir.dialects.memref._constraints import closes_ring, memref_type, ranked_type
 from pyir.dialects.memref._layouts import (
     Groups,
     Sizes,
@@ -135,6 +135,8 @@ def inline_alloca_scope(op: AllocaScope, rewriter: Rewriter) -> list[Value] | No
     if any(inner.regions or effects(inner) & (Effect.ALLOCATE | Effect.UNKNOWN) for inner in body):
         return None
     values = list(terminator.operands)
+    if any(value.defining_op is op for value in values):  # as a graph region allows
+        return None
     terminator.erase()
     rewriter.inline_block(op.body, op)
     return values
@@ -171,7 +173,9 @@ def _only_forgets(cast: Cast) -> bool:
 
 def _more_static_source(memref: Value) -> Value:
     cast = memref.defining_op
-    return cast.source if isinstance(cast, Cast) and _only_forgets(cast) else memref
+    if isinstance(cast, Cast) and _only_forgets(cast) and not closes_ring(cast):
+        return cast.source
+    return memref
 
 
 _ANY_STRIDE = -(1 << 63) + 1
@@ -277,7 +281,7 @@ def reinterpret_with_constants(op: ReinterpretCast) -> Value | None:
 @canonicalization(when=defined_by("source", Cast, ReinterpretCast, SubView, ExtractStridedMetadata))
 def reinterpret_the_origin(op: ReinterpretCast) -> None:
     """Only the allocation of the source matters, and a view has that of its own source."""
-    if (view := op.source.defining_op) is not None and view is not op:
+    if (view := op.source.defining_op) is not None and not closes_ring(view):
         op.source = view.operands[0]
 
 
@@ -371,7 +375,7 @@ def join_collapses(op: CollapseShape) -> Op | None:
     inner = op.source.defining_op
     if not isinstance(inner, CollapseShape) or ranked_type(inner.source).layout is not None:
         return None
-    return CollapseShape(inner.source, _composed(op, inner))
+    return None if closes_ring(inner) else CollapseShape(inner.source, _composed(op, inner))
 
 
 @canonicalization(when=defined_by("source", ExpandShape))
@@ -379,6 +383,8 @@ def join_expansions(op: ExpandShape) -> Value | None:
     """Two expansions are one."""
     inner = op.source.defining_op
     if not isinstance(inner, ExpandShape) or ranked_type(inner.source).layout is not None:
+        return None
+    if closes_ring(inner):
         return None
     return _expanded(inner.source, _composed(inner, op), op.output_shape, op)
 

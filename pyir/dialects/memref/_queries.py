@@ -9,6 +9,7 @@ from pyir.dialects.memref._allocation import AllocLike, Realloc
 from pyir.dialects.memref._casts import AssumeAlignment, Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
+    closes_ring,
     is_strided,
     memref_type,
     ranked_type,
@@ -100,6 +101,8 @@ class Dim(
         source, position = self.source, known_dimension(self)
         size = None if position is None else size_of(source, position)
         if size is None and isinstance(op := source.defining_op, Cast | AssumeAlignment):
+            if closes_ring(op):
+                return None
             if isinstance(op, AssumeAlignment):
                 self.source = op.memref
             elif _has_dimensions(op.source.type):
@@ -202,7 +205,7 @@ class ExtractStridedMetadata(Op, name="memref.extract_strided_metadata", traits=
         known = zip((None, offset, *type.shape, *strides), self.results, strict=True)
         folded = [value if n is None or not value.has_uses else n for n, value in known]
         cast = self.source.defining_op
-        if isinstance(cast, Cast) and is_strided(cast.source.type):
+        if isinstance(cast, Cast) and is_strided(cast.source.type) and not closes_ring(cast):
             self.source = cast.source
         return folded
 

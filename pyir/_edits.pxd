@@ -24,6 +24,8 @@ cdef enum Event:        # node        detail
 # Hears of edits. The node is pinned and alive. A sink must not edit the node's tree: one that
 # calls Python freezes the tree first, and keeps any exception for `take_error`.
 cdef class Sink:
+    cdef void* audience  # if set, the sinks that share it count as one
+
     cdef void notify(self, Event event, void* node, void* detail) noexcept
     cdef object take_error(self)
 

@@ -58,16 +58,20 @@ cdef class BothSinks(Sink):
         return second if first is None else first
 
 
+cdef inline bint is_same(Sink first, Sink second) noexcept:
+    return first is second or (first.audience != NULL and first.audience == second.audience)
+
+
 cdef Sink sink_for(Sink own):
     ambient = get_value(ambient_sink)
     if ambient is own or not isinstance(ambient, Sink):
         return own
     if own is None:
         return <Sink>ambient
-    member = ambient
-    while type(member) is BothSinks and (<BothSinks>member).first is not own:
+    cdef Sink member = <Sink>ambient
+    while type(member) is BothSinks and not is_same((<BothSinks>member).first, own):
         member = (<BothSinks>member).second
-    if member is own or type(member) is BothSinks:
+    if is_same(member, own) or type(member) is BothSinks:
         return <Sink>ambient
     cdef BothSinks both = BothSinks.__new__(BothSinks)
     both.first, both.second = own, <Sink>ambient

@@ -93,6 +93,8 @@ cdef class Operation:
         cdef OpInfo info = <OpInfo>live_op(self).info
         if isinstance(trait, type):
             return any([isinstance(held, trait) for held in info.trait_objects])
+        if not hasattr(trait, "_holds_for"):
+            raise TypeError(f"expected a trait, such as pyir.ir.Pure, not {trait!r}")
         return trait._holds_for(info)
 
     @property

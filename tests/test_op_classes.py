@@ -310,3 +310,8 @@ def test_blocks_that_differ_in_a_fixed_operand_stay_apart(fixed, blocks_left):
           return }""")
     MergeIdenticalBlocks().run(module)
     assert len(module.body.operations[0].body.blocks) == blocks_left
+
+
+def test_a_trait_is_not_asked_for_by_name():
+    with pytest.raises(TypeError, match="expected a trait"):
+        Operation.create("t.op").has_trait("Pure")

@@ -69,14 +69,20 @@ def test_it_reports_a_change_by_any_pass(module):
     assert "muli" not in str(module)
 
 
-def test_the_listener_hears_of_nested_edits(module):
+class Delegating(Pass):
+    def run_on_regions(self, rewriter, regions):
+        return RegionDCE().run(regions[0].parent_op, rewriter.listener)
+
+
+@pytest.mark.parametrize("inner", [UntilStable([RegionDCE()]), Delegating()])
+def test_the_listener_hears_of_nested_edits_once(module, inner):
     erased = []
 
     class Recorder(pyir.Listener):
         def notify_operation_erased(self, op):
             erased.append(op.name)
 
-    PassManager([Nested(func.Func, [UntilStable([RegionDCE()])])]).run(module, Recorder())
+    PassManager([Nested(func.Func, [inner])]).run(module, Recorder())
     assert erased == ["arith.muli"]
 
 

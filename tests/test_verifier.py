@@ -183,7 +183,7 @@ def test_an_inner_op_is_checked_in_its_surroundings():
 def make_checked(action):
     class Watched(Trait):
         def verify(self, op):
-            action(op, "trait")
+            return action(op, "trait")
 
     class Checked(Op, name="verifier.checked", traits=[Watched(), NoTerminator]):
         x: Value = operand(i32)
@@ -207,6 +207,11 @@ def test_python_checks_run_inner_first_and_only_on_sound_structure():
     module.body.append(Operation.create("verifier.checked"))
     assert "expects 1 operands" in error_of(module)
     assert len(calls) == 4
+
+
+def test_a_check_that_returns_false_does_not_pass():
+    with pytest.raises(TypeError, match="must raise VerificationError"):
+        make_checked(lambda op, who: False).verify()
 
 
 def raising(error):

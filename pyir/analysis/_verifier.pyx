@@ -210,7 +210,8 @@ cdef class Verifier:
             handle = op_handle(op)
             try:
                 for check in plan_for(op).checks:
-                    check(handle)
+                    if check(handle) is False:
+                        raise TypeError("a check must raise VerificationError, not return False")
             except Exception as error:
                 raise_for_check(handle, error)
         return 0

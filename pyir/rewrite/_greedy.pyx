@@ -1,6 +1,6 @@
 """The loops of the greedy driver: filling the worklist, pooling constants and draining.
 
-`greedy.py` runs the rounds. The driver is the ambient sink meanwhile, so it hears of every edit.
+`_driver.py` runs the rounds. The driver is the ambient sink meanwhile, so it hears of every edit.
 """
 
 cimport cython

@@ -28,7 +28,7 @@ cdef class ListenerSink(Sink):
     def __cinit__(self, listener):
         if not isinstance(listener, Listener):
             raise TypeError(f"a listener must derive from Listener, unlike {listener!r}")
-        self.listener = listener
+        self.listener, self.audience = listener, <void*>listener
 
     cdef void notify(self, Event event, void* node, void* detail) noexcept:
         # What a listener itself builds, in other IR, is none of its business.

@@ -67,12 +67,12 @@ class Mlir:
 
     def lower(self, text):
         """Lower func, arith, cf, scf and memref to the llvm dialect."""
+        # Not --arith-expand, which makes -0.0 the maximum of 0.0 and -0.0.
         return self.opt(
             text,
             "--convert-scf-to-cf",
             "--expand-strided-metadata",
             "--lower-affine",
-            "--arith-expand",
             "--convert-to-llvm",
             "--reconcile-unrealized-casts",
         )

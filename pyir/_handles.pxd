@@ -95,6 +95,7 @@ cdef Block read_successor(OpNode* op, uint32_t position)
 
 cdef Value as_value(object value)  # a value, or the result of a one-result op; runs no Python
 cdef Place place_of(Location location) noexcept  # of None too; good until the next call
+cdef Place place_in_scope(object metadata, Place place) noexcept  # fuses a file position; the same
 cdef Location location_at(Place place)           # allocates a tuple
 
 # A ContextVar that holds (InsertionPoint or None, Location or None, the previous such tuple).

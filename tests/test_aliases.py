@@ -5,9 +5,9 @@ import pickle
 
 import pytest
 
-from pyir import ir
+from pyir import ParseError, ir
 from pyir._interned import interned_count
-from pyir.text import parse_attribute, parse_type
+from pyir.text import parse, parse_attribute, parse_type
 from pyir.text._attribute_printer import text_of
 
 LONG = '"' + "x" * 300 + '"'
@@ -99,3 +99,30 @@ def test_any_depth_can_be_built_printed_and_converted(wrap):
     while not isinstance(plain, ir.UnitAttr):
         plain, depth = plain.pop(0 if isinstance(plain, list) else "a"), depth + 1
     assert depth == 50_000
+
+
+@pytest.mark.parametrize("name", ["#loc", "#loc2", "#loc02", "#loc999999999", "#here"])
+@pytest.mark.parametrize("is_defined_first", [True, False])
+@pytest.mark.parametrize(
+    "location",
+    [
+        *(f'"f":{place}' for place in ["1:2", "0:0", "7", "0x10:2", "1:65536", "1:2 to :5"]),
+        *(f"fused<#scope>[{part}]" for part in ["#loc1", "#start", "#fused", "#loc1, #start"]),
+        "fused<#loc1>[#loc1]",
+        "#loc1",
+    ],
+)
+def test_a_location_alias_means_what_its_text_does(name, is_defined_first, location):
+    known = '#scope = "s" #loc1 = loc("g":3:4) #start = loc("g":0:0)'
+    known += " #fused = loc(fused<#scope>[#loc1])\n"
+    written_out = location.replace("#fused", "fused<#scope>[#loc1]").replace("#scope", '"s"')
+    written_out = written_out.replace("<#loc1>", "<loc(#loc1)>").replace("#loc1", '"g":3:4')
+    expected = parse_attribute("loc(" + written_out.replace("#start", '"g":0:0') + ")")
+    parts = [f'"t.a"() ({{^a(%x: i1 loc({name})):}}) : () -> () loc({name})']
+    parts.insert(0 if is_defined_first else 1, f"{name} = loc({location})")
+    module = parse(known + "\n".join([*parts, f'"t.b"() {{a = {name}}} : () -> ()']))
+    first, second = module.body.operations
+    assert first.location is first.regions[0].blocks[0].arguments[0].location is expected
+    assert second.attributes["a"] is expected
+    with pytest.raises(ParseError, match="redefinition"):
+        parse(known + "\n".join([*parts, f"{name} = loc({location})"]))

@@ -5,23 +5,25 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 
-from pyir._interned cimport Attribute, DictionaryAttr, Location, Type
+from pyir._core cimport Place
+from pyir._interned cimport Attribute, DictionaryAttr, Type
 from pyir.text._lexer cimport Lexer
 
 
-# `loc(#name)` before the definition of `#name`. There is one object for each name; `finish` has
-# filled in `location` when it returns.
+# An alias of a location, packed as an op keeps it: debug information has one for nearly every op,
+# and few are ever needed as objects. All are defined once `finish` has returned.
 @cython.final
-cdef class ForwardLocation:
-    cdef Location location
-    cdef const char* first_use
+cdef class LocationAlias:
+    cdef Place place
+    cdef const char* early_use  # where it was first used, while it is not defined
 
 
 cdef class AttributeParser(Lexer):
     # AttributeParser(bytes source, str filename, int first_line=1)
     cdef int nesting                # of types and attributes; regions are counted apart
     cdef bint has_locations
-    cdef dict forward_locations
+    cdef list numbered_aliases      # what `#loc1`, `#loc2`, ... stand for, or None
+    cdef list early_aliases         # the LocationAliases that were used before their definition
     cdef dict distinct_attributes
     cdef dict shared_pieces  # so that equal pieces of opaque text are one object
     cdef object resources           # read ahead when first needed
@@ -48,7 +50,7 @@ cdef class AttributeParser(Lexer):
     # `#dialect.name`: `<fast>` or `#arith.fastmath<fast>`.
     cdef object parse_stripped(self, object cls)
 
-    # After an op or a block argument: a Location or a ForwardLocation; None if no `loc` follows.
+    # After an op or a block argument: a Location or a LocationAlias; None if no `loc` follows.
     cdef object parse_trailing_location(self)
 
     # At the top level of a file: consumes one alias definition or `{-# ... #-}`, if one is next.

@@ -9,7 +9,7 @@ from pyir.text._lexer import Lexer
 FILE_METADATA: str
 
 @final
-class ForwardLocation: ...
+class LocationAlias: ...
 
 @disjoint_base
 class AttributeParser(Lexer):

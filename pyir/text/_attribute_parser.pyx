@@ -6,6 +6,7 @@ before it is parsed: see _guesses.pxd.
 
 cimport cython
 from cpython.object cimport PyObject
+from cpython.ref cimport Py_XDECREF
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memchr, strcspn, strncmp
 
@@ -16,11 +17,14 @@ from pyir.text._guesses cimport (
     accept_known, guess_dictionary_end, guess_named_end, guess_signature_end,
 )
 from pyir.text._lexer cimport (
-    ATTRIBUTE_ALIAS_SPAN, ATTRIBUTE_SPAN, TYPE_ALIAS_SPAN, TYPE_SPAN, Lexer, Span,
-    accept, advance_to, at_end, expect, is_digit, starts_identifier, suffix_name_end,
+    ATTRIBUTE_SPAN, TYPE_SPAN, Lexer, Span, accept, advance_to, at_end, expect, is_digit,
+    starts_identifier, suffix_name_end,
 )
 from pyir.text._literals cimport parse_dense_array, parse_elements, parse_scalar
-from pyir.text._locations cimport read_location, read_location_level, read_trailing_location
+from pyir.text._locations cimport (
+    alias_target, read_alias_target, read_location_level, read_trailing_location,
+    resolve_early_aliases,
+)
 from pyir.text._opaque cimport is_alias, parse_opaque
 
 from pyir.ir import _floats, attributes, dense, parametrized, types
@@ -49,15 +53,16 @@ cdef dict DEFINED_ATTRIBUTES = parametrized.DEFINED_ATTRIBUTES
 
 @cython.final
 @cython.no_gc
-cdef class ForwardLocation:
-    """A location alias that is used before it is defined."""
+cdef class LocationAlias:
+    def __dealloc__(self):
+        Py_XDECREF(self.place.base)
 
 
 cdef class AttributeParser(Lexer):
     """A lexer that also reads types, attributes and locations."""
 
     def __cinit__(self):
-        self.forward_locations = {}
+        self.numbered_aliases, self.early_aliases = [], []
         self.distinct_attributes = {}
         self.shared_pieces = {}
 
@@ -154,23 +159,16 @@ cdef class AttributeParser(Lexer):
         if start[0] != b"#" and start[0] != b"!":
             return False
         cdef Span name = self.parse_suffix_name()
-        cdef int kind = TYPE_ALIAS_SPAN if start[0] == b"!" else ATTRIBUTE_ALIAS_SPAN
         if memchr(name.start, 46, name.length) != NULL:
             raise self.error(start, "a name with a '.' is a dialect's, and cannot be an alias")
-        if self.recall(kind, start, name.length + 1) != NULL:
+        if alias_target(self, start, name.length + 1) is not None:
             raise self.error(start, f"redefinition of the alias {spelling(start, name.length + 1)}")
         expect(self, b"=")
-        value = self.parse_type() if start[0] == b"!" else self.parse_attribute(None)
-        self.remember(kind, start, name.length + 1, value)
+        read_alias_target(self, start, name.length + 1)
         return True
 
     cdef Attribute finish(self):
-        cdef ForwardLocation forward
-        cdef const char* position = self.cursor
-        for forward in self.forward_locations.values():
-            self.cursor = forward.first_use
-            forward.location = read_location(self)
-        self.cursor = position
+        resolve_early_aliases(self)
         return None if self.resources is None else self.resources.metadata()
 
     def parse_alone(self, bint is_type):
@@ -233,14 +231,11 @@ cdef object read_extended(AttributeParser parser, Type type):
     cdef const char* start = parser.cursor
     cdef bint is_type = start[0] == b"!"
     cdef Span name = parser.parse_suffix_name()
-    cdef PyObject* target
     if is_alias(start):
-        target = parser.recall(
-            TYPE_ALIAS_SPAN if is_type else ATTRIBUTE_ALIAS_SPAN, start, name.length + 1
-        )
-        if target == NULL:
+        target = alias_target(parser, start, name.length + 1)
+        if target is None:
             raise parser.error(start, f"the alias {spelling(start, name.length + 1)} is undefined")
-        return <object>target
+        return target
     cdef dict defined = DEFINED_TYPES if is_type else DEFINED_ATTRIBUTES
     cdef const char* body = name.start + name.length
     full_name = parser.name_of(name)

@@ -23,7 +23,7 @@ cdef struct SpanEntry:
 
 # What a span of text was read as. The op parser numbers its own kinds from FIRST_FREE_KIND to 15.
 cdef enum:
-    NAME_SPAN, STRING_SPAN, TYPE_SPAN, ATTRIBUTE_SPAN, TYPE_ALIAS_SPAN, ATTRIBUTE_ALIAS_SPAN
+    NAME_SPAN, STRING_SPAN, TYPE_SPAN, ATTRIBUTE_SPAN, ALIAS_SPAN
     FIRST_FREE_KIND
 
 

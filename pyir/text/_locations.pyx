@@ -1,12 +1,15 @@
-"""Reads locations."""
+"""Reads locations, and keeps what aliases stand for: nearly all of them are locations."""
 
 from cpython.object cimport PyObject
-from libc.stdint cimport UINT32_MAX
+from libc.stdint cimport UINT16_MAX, UINT32_MAX, uint64_t
+from libc.string cimport strncmp
 
-from pyir._interned cimport Location, intern
-from pyir.text._attribute_parser cimport AttributeParser, ForwardLocation, descend
+from pyir._core cimport Place, keep_place
+from pyir._handles cimport location_at, place_in_scope, place_of
+from pyir._interned cimport Attribute, Location, intern
+from pyir.text._attribute_parser cimport AttributeParser, LocationAlias, descend
 from pyir.text._lexer cimport (
-    ATTRIBUTE_ALIAS_SPAN, STRING_SPAN, accept, advance_to, expect, suffix_name_end,
+    ALIAS_SPAN, STRING_SPAN, accept, advance_to, expect, is_digit, suffix_name_end,
 )
 from pyir.text._opaque cimport is_alias
 
@@ -16,32 +19,19 @@ cdef type FileLocation = locations.FileLocation, NameLocation = locations.NameLo
 cdef type CallSiteLocation = locations.CallSiteLocation, FusedLocation = locations.FusedLocation
 cdef Location UNKNOWN = locations.UnknownLocation()
 
+include "_locations_aliases.pxi"
+
 
 cdef object read_trailing_location(AttributeParser parser):
     if not parser.accept_keyword("loc"):
         return None
     parser.has_locations = True
     expect(parser, b"(")
-    cdef const char* start = parser.cursor
-    cdef Py_ssize_t length
-    if start[0] == b"#" and is_alias(start):
-        length = suffix_name_end(start + 1) - start
-        if parser.recall(ATTRIBUTE_ALIAS_SPAN, start, length) == NULL:
-            advance_to(parser, start + length)
-            expect(parser, b")")
-            return forward_location(parser, start, length)
-    location = read_location(parser)
+    location = accept_location_alias(parser)
+    if location is None:
+        location = read_location(parser)
     expect(parser, b")")
     return location
-
-
-cdef ForwardLocation forward_location(AttributeParser parser, const char* start, Py_ssize_t length):
-    name = start[:length]
-    cdef ForwardLocation forward = parser.forward_locations.get(name)
-    if forward is None:
-        forward = parser.forward_locations[name] = ForwardLocation.__new__(ForwardLocation)
-        forward.first_use = start
-    return forward
 
 
 cdef Location read_location(AttributeParser parser):
@@ -88,16 +78,20 @@ cdef Location read_location_level(AttributeParser parser):
     return FusedLocation(parts, metadata)
 
 
-cdef Location read_named_location(AttributeParser parser):
+cdef str read_name(AttributeParser parser):
     cdef const char* start = parser.cursor
     cdef const char* stop = parser.string_end(start)
     cdef PyObject* known = parser.recall(STRING_SPAN, start, stop - start)
     if known != NULL:
-        name = <str>known
         advance_to(parser, stop)
-    else:
-        name = parser.parse_string()
-        parser.remember(STRING_SPAN, start, stop - start, name)
+        return <str>known
+    name = parser.parse_string()
+    parser.remember(STRING_SPAN, start, stop - start, name)
+    return name
+
+
+cdef Location read_named_location(AttributeParser parser):
+    name = read_name(parser)
     if not accept(parser, b":"):
         child = UNKNOWN
         if accept(parser, b"("):

@@ -33,7 +33,7 @@ from pyir._opinfo cimport (
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, Schema, sizes_attribute,
 )
-from pyir.text._attribute_parser cimport AttributeParser, AttributeReader, ForwardLocation
+from pyir.text._attribute_parser cimport AttributeParser, AttributeReader, LocationAlias
 from pyir.text._lexer cimport (
     FIRST_FREE_KIND, Span, accept, advance_to, at_end, expect, is_digit, starts_identifier,
     suffix_name_end,
@@ -149,7 +149,7 @@ cdef class Parser(AttributeParser):
     cdef OpParser reader
     cdef Mentions results, operands
     cdef Stack targets
-    cdef Stack deferred           # nodes, each with the ForwardLocation that it waits for
+    cdef Stack deferred           # nodes, each with the LocationAlias that it waits for
     cdef PointerMap defined       # from a key to 1 + the index of its binding
     cdef Binding* bindings
     cdef size_t binding_count, binding_capacity
@@ -404,11 +404,13 @@ cdef OpNode* create_op(
     link_op(op, parser.frame.block, NULL)
     if location is None:
         set_op_place(op, Place(<PyObject*>parser.filename, header.line, header.column))
-    elif type(location) is ForwardLocation:
+    elif type(location) is not LocationAlias:
+        set_op_place(op, place_of(<Location>location))
+    elif (<LocationAlias>location).early_use == NULL:
+        set_op_place(op, (<LocationAlias>location).place)
+    else:
         push(&parser.deferred, op)
         push(&parser.deferred, <void*>location)
-    else:
-        set_op_place(op, place_of(<Location>location))
     for index in range(op.operand_count):
         resolve_operand(
             parser, &op_operands(op)[index], &parser.operands.items[header.operand_base + index],
@@ -430,7 +432,7 @@ cdef int resolve_locations(Parser parser) except -1:
     cdef Place place
     for index in range(0, parser.deferred.size, 2):
         node = <size_t>parser.deferred.items[index]
-        place = place_of((<ForwardLocation>parser.deferred.items[index + 1]).location)
+        place = (<LocationAlias>parser.deferred.items[index + 1]).place
         if node & 1:
             set_argument_place(<ArgumentNode*>(node ^ 1), place)
         else:

@@ -227,7 +227,7 @@ cdef int add_argument(Parser parser, Mention* name, Type type, object location) 
     if isinstance(location, Location):
         place = place_of(<Location>location)
     cdef ValueNode* argument = insert_argument(block, block.argument_count, type, place)
-    if isinstance(location, ForwardLocation):
+    if isinstance(location, LocationAlias):
         push(&parser.deferred, <void*>(<size_t>argument | 1))
         push(&parser.deferred, <void*>location)
     return bind(parser, name, argument, 1)

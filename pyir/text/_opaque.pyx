@@ -4,7 +4,6 @@ Aliases, distinct ids and resources mean something only in their own file, so ea
 is replaced by what it stands for. `pyir.ir.opaque` describes the result.
 """
 
-from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memchr, strcspn, strncmp
 
@@ -13,9 +12,9 @@ from pyir._interned cimport Interned, Location, Type, intern
 from pyir.text._aliases cimport HAS_IDENTITY, WEIGHT, set_spelling, traits_of
 from pyir.text._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport (
-    ATTRIBUTE_ALIAS_SPAN, TYPE_ALIAS_SPAN, Span, accept, advance_to, continues_identifier,
-    is_digit, is_letter, suffix_name_end,
+    Span, accept, advance_to, continues_identifier, is_digit, is_letter, suffix_name_end,
 )
+from pyir.text._locations cimport alias_target
 
 from pyir.ir import attributes, opaque
 
@@ -81,7 +80,6 @@ cdef const char* scan_body(AttributeParser parser, const char* position, list me
 cdef const char* scan_mention(AttributeParser parser, const char* start, list mentions) except NULL:
     """Note the mention at `start`, if there is one, and return where to go on."""
     cdef const char* stop = start + 1
-    cdef PyObject* target
     if start[0] == b"d":
         if continues_identifier(start[-1]) or start[-1] in b"#!@%^" or not has_identity(start):
             return stop
@@ -93,11 +91,9 @@ cdef const char* scan_mention(AttributeParser parser, const char* start, list me
         return stop
     stop = suffix_name_end(stop)
     stop -= stop[-1] == b"-" and stop[0] == b">"
-    target = parser.recall(
-        TYPE_ALIAS_SPAN if start[0] == b"!" else ATTRIBUTE_ALIAS_SPAN, start, stop - start
-    )
-    if target != NULL:
-        pair = (shared_text(parser, start, stop), <object>target)
+    target = alias_target(parser, start, stop - start)
+    if target is not None:
+        pair = (shared_text(parser, start, stop), target)
         pair = parser.shared_pieces.setdefault(pair, pair)
         mentions.append((<size_t>start, <size_t>stop, pair))
     return stop

@@ -3,6 +3,7 @@
 #   make demo           simplify an example
 #   make test           run the tests; ARGS goes to pytest
 #   make test-checked   run them under AddressSanitizer and UBSan
+#   make fuzz           fuzz the parser for ten minutes; needs clang; ARGS goes to libFuzzer
 #   make lint           ruff, cython-lint, mypy and stubtest
 #   make benchmark      time each stage beside MLIR 22; ARGS names .mlir files
 #   make profile ARGS="PASS FILE"    line_profiler on one pass
@@ -10,6 +11,7 @@
 #   make clean
 
 PYTHON ?= python3
+CLANG ?= clang
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
@@ -26,7 +28,7 @@ CHECKED := PYTHONPATH=$(CURDIR)/build/checked/lib PYTHONSAFEPATH=1 PYTHONMALLOC=
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
   LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)
 
-.PHONY: demo test test-checked lint benchmark profile build traced checked clean
+.PHONY: demo test test-checked fuzz lint benchmark profile build traced checked clean
 .PRECIOUS: $(VENV)/%.installed
 
 demo: build
@@ -40,6 +42,15 @@ test: build $(VENV)/test.installed
 # The sanitizers write to the process's standard error, which pytest must leave alone.
 test-checked: checked $(VENV)/test.installed
 	$(CHECKED) $(BIN)/python -m pytest --capture=sys -m "not unsanitized" $(ARGS)
+
+# Recording where each allocation was made would slow the fuzzer fifty-fold.
+fuzz: $(VENV)/build.installed $(VENV)/test.installed $(VENV)/fuzz.installed
+	@CC=$(CLANG) LDSHARED="$(CLANG) -shared" PYIR_BUILD=fuzzed $(BIN)/python setup.py --quiet build
+	PYTHONPATH=$(CURDIR)/build/fuzzed/lib PYTHONMALLOC=malloc \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 \
+	  LD_PRELOAD=$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so \
+	  $(BIN)/python tests/fuzz/fuzz_text.py build/fuzzed/inputs -artifact_prefix=build/fuzzed/ \
+	  -max_total_time=600 -max_len=4000 -timeout=25 -print_final_stats=1 $(ARGS)
 
 lint: build $(VENV)/lint.installed $(VENV)/test.installed $(VENV)/profile.installed
 	$(BIN)/ruff check .

@@ -3,9 +3,10 @@
     fast      optimised; the default, and the only one that may be built in place
     traced    with line events, for line_profiler
     checked   with bounds checks, AddressSanitizer and UBSan
+    fuzzed    checked, and with libFuzzer's coverage; needs clang
 
 `PYIR_BUILD=traced python setup.py build` leaves a whole package in build/traced/lib, and likewise
-for checked. CFLAGS come last, so `CFLAGS=-O0` gives a quick build.
+for the last two. CFLAGS come last, so `CFLAGS=-O0` gives a quick build.
 """
 
 import copy
@@ -44,6 +45,11 @@ BUILDS = {
         SANITIZERS,
     ),
 }
+# The sanitizer that comes with atheris lacks the check of function types.
+BUILDS["fuzzed"] = BUILDS["checked"]._replace(
+    compile_flags=f"{BUILDS['checked'].compile_flags} -fsanitize=fuzzer-no-link "
+    "-fno-sanitize=function"
+)
 
 KIND = os.environ.get("PYIR_BUILD") or "fast"
 if KIND not in BUILDS:

@@ -1,4 +1,4 @@
-"""Fuzz the parser, and all that follows it, with atheris. docs/architecture.md says how to run it.
+"""Fuzz the parser, and all that follows it, with atheris. `make fuzz` runs it.
 
 The first argument is a folder for the inputs; the rest go to libFuzzer.
 """

@@ -17,7 +17,7 @@ from support.environment import ROOT
 
 _LONGEST_SAMPLE = 3000
 _TOKEN = re.compile(rb'"[^"\n]*"|[%^#!@]?[A-Za-z_][\w.$]*|[%^#]?\d+|->|\s+|.', re.DOTALL)
-_PREDECESSOR = re.compile(r"(?<=pred: )\^[^\s,]+|(?<=preds: )\^[^\s,]+")  # the first, if any
+_PREDECESSORS = re.compile(r"(?m)(?<=preds: )\^.*$|(?<=pred: )\^.*$")
 _EDGE_TOKENS = b"""
     0 1 -1 255 4294967295 4294967296 9223372036854775807 -9223372036854775808 18446744073709551616
     0x7FC00000 1.0e400 -0.0 ? * i0 i1 i65 i5000 si8 ui1 index f16 f80 f8E8M0FNU none
@@ -103,7 +103,7 @@ def _is_same(reprinted, printed):
 
     A comment may name an entry block whose label the op's syntax has no place for.
     """
-    reprinted, printed = (_PREDECESSOR.sub("^", text) for text in (reprinted, printed))
+    reprinted, printed = (_PREDECESSORS.sub("", text) for text in (reprinted, printed))
     return reprinted == printed or "affine_" in printed
 
 

@@ -293,6 +293,12 @@ def test_a_hook_that_fails_on_invalid_ir_gives_way_to_the_generic_form():
     assert str(module) == module.to_text(generic=True)
 
 
+def test_a_function_whose_body_is_still_empty_reads_back():
+    function = '"func.func"() <{function_type = (i8) -> (), sym_name = "f"}> ({^a(%x: i8):})'
+    module = pyir.parse(function + " : () -> ()", verify=False)
+    assert pyir.parse(str(module), verify=False).is_equivalent(module)
+
+
 def test_a_print_hook_cannot_edit_or_print_foreign_regions():
     hooked(write=lambda op, printer: op.erase())
     module = pyir.parse("syn.hooked")

@@ -27,7 +27,7 @@ from pyir._handles cimport (
     live_value, location_at, op_handle, region_handle, value_handle,
 )
 from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type
-from pyir._opinfo cimport CONSTANT_LIKE, ISOLATED, SINGLE, TERMINATOR, OpInfo, Span
+from pyir._opinfo cimport CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span
 from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
 from pyir.text._aliases cimport AliasTable, traits_of
 from pyir.text._attribute_printer cimport (

@@ -45,7 +45,9 @@ cdef bint needs_entry_label(OpNode* op) noexcept:
         entry = op_regions(op)[index].first
         if entry == NULL:
             continue
-        if entry.first_edge != NULL or (entry.first == NULL and entry.next != NULL):
+        if entry.first_edge != NULL:
+            return True
+        if entry.first == NULL and (entry.next != NULL or not op_traits(op) & NO_TERMINATOR):
             return True
     return False
 

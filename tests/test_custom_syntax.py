@@ -288,8 +288,9 @@ def test_a_hooks_exception_is_not_hidden():
 
 
 def test_a_hook_that_fails_on_invalid_ir_gives_way_to_the_generic_form():
-    hooked(write=lambda op, printer: op.body.entry_block.operations[0])
-    module = pyir.parse('"syn.hooked"() ({^bb0:}) : () -> ()', verify=False)
+    hooked(write=lambda op, printer: op.body.entry_block.operations[1])
+    unfinished = '"syn.hooked"() ({ %c = arith.constant 1 : i8 }) : () -> ()'
+    module = pyir.parse(unfinished, verify=False)
     assert str(module) == module.to_text(generic=True)
 
 

@@ -173,6 +173,20 @@ def test_bad_text_gets_a_located_error_and_leaks_nothing(text, place, message):
     assert live_node_count() == nodes
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\x1b[32mmodule {}", "a terminal's escape code"),
+        ("module\u00a0{}", "U.00A0 NO-BREAK SPACE"),
+        ("module attributes {a.b = \u201cx\u201d} {}", "U.201C LEFT DOUBLE QUOTATION MARK"),
+        ("module {}\n\x1a", "U.001A"),
+    ],
+)
+def test_a_stray_character_is_named(text, cause):
+    with pytest.raises(pyir.ParseError, match=f"but found {cause}"):
+        pyir.parse(text)
+
+
 def test_unknown_ops_of_partly_known_dialects_are_accepted():
     assert ops(pyir.parse('"llvm.intr.novel"() : () -> ()'), "llvm.intr.novel")
 

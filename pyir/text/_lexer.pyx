@@ -146,7 +146,9 @@ cdef class Lexer:
         if at_end(self):
             position = min(self.token_end, self.cursor)
             return self.error(position, f"expected {what}, but the text ends here")
-        return self.error(self.cursor, f"expected {what}")
+        if 32 <= self.cursor[0] < 127:
+            return self.error(self.cursor, f"expected {what}")
+        return self.error(self.cursor, f"expected {what}, but found {stray_character(self)}")
 
     cdef bint accept_text(self, const char* text) noexcept:
         cdef size_t length = strlen(text)
@@ -309,6 +311,16 @@ cdef class Lexer:
         name = decode(span.start, span.length)
         self.remember(NAME_SPAN, span.start, span.length, name)
         return name
+
+
+cdef str stray_character(Lexer lexer):
+    """Name what a terminal, a web page or a word processor put in: it may be invisible."""
+    import unicodedata
+
+    character = decode(lexer.cursor, min(lexer.end - lexer.cursor, 4))[0]
+    if character == "\x1b":
+        return "a terminal's escape code, as for colours"
+    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
 
 
 cdef const char* fraction_end(const char* position) noexcept:

@@ -84,6 +84,7 @@ cdef class OpInfo:
     cdef Groups successor_groups
     cdef tuple edge_layouts          # an EdgeLayout for each successor group
     # Each layer's own cache. Defining the name again resets them to None.
+    cdef dict effects_cache
     cdef public object text_cache
     cdef public object verifier_cache
     cdef public object rewrite_cache

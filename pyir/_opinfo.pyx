@@ -125,14 +125,15 @@ cdef class OpInfo:
         # Keeps the old definition alive, so that no finalizer sees half of the new one.
         _replaced = (
             self.trait_objects, self.effects_hook, self.speculation_hook, self.op_class,
-            self.schema, self.text_cache, self.verifier_cache, self.rewrite_cache,
+            self.schema, self.effects_cache, self.text_cache, self.verifier_cache,
+            self.rewrite_cache,
         )
         self.traits, self.effects, self.trait_objects = traits | REGISTERED, effects, trait_objects
         self.effects_hook, self.speculation_hook = effects_hook, speculation_hook
         self.op_class, self.schema = op_class, schema
         self.operand_groups, self.successor_groups = operand_groups, successor_groups
         self.edge_layouts = edge_layouts
-        self.text_cache = self.verifier_cache = self.rewrite_cache = None
+        self.effects_cache = self.text_cache = self.verifier_cache = self.rewrite_cache = None
         last_serial = last_serial + 1 or 1
         self.serial = last_serial
         defined[self.name] = self

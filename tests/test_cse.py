@@ -190,6 +190,22 @@ def test_effects_hooks_decide_but_may_not_edit():
         left_after_cse(body.format("edit"), "cse.ask")
 
 
+def test_effects_that_follow_from_properties_are_asked_for_once_for_each_kind_of_op():
+    asked = []
+
+    def declare(name, effect):
+        trait = EffectsFrom(lambda op: asked.append(op.name) or effect, properties_only=True)
+        declare_ops(name, [trait])
+
+    declare("cse.load", Effect.READ)
+    declare("cse.store", Effect.WRITE)
+    ops = [Operation.create(name, properties={"a": 1}) for name in ["cse.load", "cse.store"] * 3]
+    assert [*map(pyir.analysis.effects, ops)] == [Effect.READ, Effect.WRITE] * 3
+    assert asked == ["cse.load", "cse.store"]
+    declare("cse.load", Effect.NONE)
+    assert pyir.analysis.effects(ops[0]) == Effect.NONE
+
+
 def test_any_depth():
     root = Operation.create("t.root", regions=1)
     block = root.regions[0].add_block()

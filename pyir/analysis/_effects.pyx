@@ -1,17 +1,15 @@
 """Effect queries: what an op does to memory, and whether it may be moved or dropped."""
 
-from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
-    OpNode, edge_count, freeze, might_be_terminator, next_op_into, next_op_over, op_attributes,
-    op_results, op_traits, thaw,
+    HAS_ATTRIBUTES, OpNode, freeze, next_op_into, next_op_over, op_results, op_traits, thaw,
 )
 from pyir._handles cimport Operation, block_handle, live_op, op_handle
-from pyir._interned cimport EMPTY_DICTIONARY, DictionaryAttr
+from pyir._interned cimport DictionaryAttr
 from pyir._opinfo cimport (
     ALLOCATES, EFFECTS_FROM_PROPERTIES, FREES, READS, RECURSIVE_EFFECTS, RECURSIVELY_SPECULATABLE,
-    SPECULATABLE, SYMBOL, TAKES_BLOCK_ADDRESS, UNKNOWN_EFFECTS, WRITES, OpInfo,
+    SPECULATABLE, UNKNOWN_EFFECTS, WRITES, OpInfo,
 )
 
 from pyir.ir.traits import Effect
@@ -19,20 +17,27 @@ from pyir.ir.traits import Effect
 cdef enum:
     LASTING = WRITES | FREES | UNKNOWN_EFFECTS
     ANY_EFFECT = LASTING | READS | ALLOCATES
+    MOST_REMEMBERED = 1024
 
 
-cdef int own_effects(OpNode* op) except -1:
-    if (<OpInfo>op.info).effects_hook is None:
-        return (<OpInfo>op.info).effects
-    cdef bint shared = (
-        op_traits(op) & EFFECTS_FROM_PROPERTIES and op_attributes(op) == <PyObject*>EMPTY_DICTIONARY
-    )
-    if shared and (<DictionaryAttr>op.properties).effects_owner == (<OpInfo>op.info).serial:
+cdef int hooked_effects(OpNode* op) except -1:
+    if not op_traits(op) & EFFECTS_FROM_PROPERTIES or op.flags & HAS_ATTRIBUTES:
+        return ask_for_effects(op, <OpInfo>op.info, None)
+    if (<DictionaryAttr>op.properties).effects_owner == (<OpInfo>op.info).serial:
         return (<DictionaryAttr>op.properties).effects
-    return ask_for_effects(op, <OpInfo>op.info, <DictionaryAttr>op.properties, shared)
+    return shared_effects(op, <OpInfo>op.info, <DictionaryAttr>op.properties)
 
 
-cdef int ask_for_effects(OpNode* op, OpInfo info, DictionaryAttr properties, bint shared) except -1:
+cdef int shared_effects(OpNode* op, OpInfo info, DictionaryAttr properties) except -1:
+    """The properties remember one kind of op, but a load and a store may well share them."""
+    known = None if info.effects_cache is None else info.effects_cache.get(properties)
+    if known is None:
+        return ask_for_effects(op, info, properties)
+    properties.effects_owner, properties.effects = info.serial, known
+    return properties.effects
+
+
+cdef int ask_for_effects(OpNode* op, OpInfo info, DictionaryAttr shared_by) except -1:
     cdef uint32_t serial = info.serial, effects = info.effects & RECURSIVE_EFFECTS
     hook = info.effects_hook
     freeze(op)
@@ -41,12 +46,24 @@ cdef int ask_for_effects(OpNode* op, OpInfo info, DictionaryAttr properties, bin
         if not isinstance(answer, Effect):
             raise TypeError(f"the effects of '{info.name}' must be an Effect, not {answer!r}")
         effects |= <uint32_t>answer & ANY_EFFECT
+        if shared_by is not None:
+            remember_effects(info, serial, shared_by, effects)
         answer = hook = None
     finally:
         thaw(op)
-    if shared:
-        properties.effects_owner, properties.effects = serial, effects
     return effects
+
+
+cdef int remember_effects(
+    OpInfo info, uint32_t serial, DictionaryAttr properties, uint32_t effects
+) except -1:
+    cdef dict cache = info.effects_cache
+    if cache is None or len(cache) >= MOST_REMEMBERED:
+        cache = {}
+    cache[properties] = effects
+    if info.serial == serial:  # the hook, or a finalizer, may have defined the op again
+        info.effects_cache = cache
+    return 0
 
 
 cdef int all_effects(OpNode* root, uint32_t enough) except -1:
@@ -87,12 +104,6 @@ cdef bint is_speculatable_node(OpNode* root) except -1:
         else:
             op = next_op_over(op, root)
     return True
-
-
-cdef bint must_stay(OpNode* op) noexcept:
-    return (
-        might_be_terminator(op) or op_traits(op) & (SYMBOL | TAKES_BLOCK_ADDRESS) or edge_count(op)
-    )
 
 
 cdef bint is_trivially_dead_node(OpNode* op) except -1:

@@ -8,6 +8,7 @@ are always kept.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pyir.ir import (
     Allocates,
@@ -57,6 +58,7 @@ _FLOATS = frozenset(map(FloatType, ["bf16", "f16", "f32", "f64", "f80", "f128"])
 _NOT_VALUES = frozenset({"llvm.void", "llvm.func", "llvm.label", "llvm.metadata", "llvm.token"})
 
 
+@lru_cache(maxsize=256)
 def _is_llvm_value_type(type: Type) -> bool:
     if isinstance(type, IntegerType):
         return type.signed is None

@@ -53,6 +53,7 @@ cdef class Liveness:
     cdef Stack blocks              # those with arguments
     cdef Stack arguments           # those that could go; NULL once they are live
     cdef Stack op_work, argument_work
+    cdef size_t frontier           # the sweep has yet to reach the ops before this index
     cdef Block anchor
 
     def __dealloc__(self):
@@ -128,8 +129,15 @@ cdef class Liveness:
             (<OpNode*>self.ops.items[index]).scratch = index
         for index in range(self.blocks.size):
             self.add_removable_arguments(<BlockNode*>self.blocks.items[index])
+        self.frontier = self.ops.size
         self.mark_roots(0, self.ops.size)
-        self.drain()
+        # Most uses follow their definitions, so a backward sweep leaves little for the worklist.
+        while self.frontier:
+            self.frontier -= 1
+            if self.record(self.frontier)[0] & LIVE:
+                self.visit(self.frontier)
+                if self.op_work.size or self.argument_work.size:
+                    self.drain()
         self.keep_what_outsiders_use()
         self.drain()
 
@@ -151,9 +159,9 @@ cdef class Liveness:
         return value.scratch < self.arguments.size and self.arguments.items[value.scratch] == value
 
     cdef inline void mark_op(self, size_t index) noexcept:
-        if not self.record(index)[0] & LIVE:
-            self.record(index)[0] |= LIVE
+        if index >= self.frontier and not self.record(index)[0] & LIVE:
             push(&self.op_work, <void*>index)
+        self.record(index)[0] |= LIVE
 
     cdef inline void mark_value(self, ValueNode* value) noexcept:
         if value == NULL:
@@ -165,11 +173,15 @@ cdef class Liveness:
             self.arguments.items[value.scratch] = NULL
             push(&self.argument_work, value)
 
-    cdef void mark_roots(self, size_t index, size_t end) noexcept:
+    cdef inline void mark_roots(self, size_t index, size_t end) noexcept:
         while index < end:
             if self.record(index)[0] & ROOT:
                 self.mark_op(index)
             index = self.record(index)[0] >> END_SHIFT
+
+    cdef inline void visit(self, size_t index) noexcept:
+        self.mark_operands(<OpNode*>self.ops.items[index])
+        self.mark_roots(index + 1, self.record(index)[0] >> END_SHIFT)
 
     cdef void drain(self) noexcept:
         cdef size_t index
@@ -177,9 +189,7 @@ cdef class Liveness:
         cdef EdgeNode* edge
         while self.op_work.size or self.argument_work.size:
             while self.op_work.size:
-                index = <size_t>pop(&self.op_work)
-                self.mark_operands(<OpNode*>self.ops.items[index])
-                self.mark_roots(index + 1, self.record(index)[0] >> END_SHIFT)
+                self.visit(<size_t>pop(&self.op_work))
             while self.argument_work.size:
                 argument = <ArgumentNode*>pop(&self.argument_work)
                 edge = argument.block.first_edge
@@ -193,19 +203,20 @@ cdef class Liveness:
         cdef uint32_t position = 0, index, offset
         cdef EdgeNode* edge
         cdef ValueNode* argument
+        cdef Use* operands = op_operands(op)
         for index in range(edge_count(op) if op.operand_count else 0):
             edge = &op_edges(op)[index]
             if edge.target == NULL or not edge.target.argument_count or not is_editable(edge):
                 continue
             for offset in range(position, edge.first_operand):
-                self.mark_value(op_operands(op)[offset].value)
+                self.mark_value(operands[offset].value)
             for offset in range(edge.operand_count):
                 argument = &edge.target.arguments[edge.produced + offset].value
                 if not self.is_dead_argument(argument):
-                    self.mark_value(op_operands(op)[edge.first_operand + offset].value)
+                    self.mark_value(operands[edge.first_operand + offset].value)
             position = edge.first_operand + edge.operand_count
         for offset in range(position, op.operand_count):
-            self.mark_value(op_operands(op)[offset].value)
+            self.mark_value(operands[offset].value)
 
     cdef void keep_what_outsiders_use(self) noexcept:
         """A detached op, such as a clone, may use a value here."""

@@ -76,6 +76,11 @@ cdef class Search:
         cdef Stack blocks = new_stack(), arguments = new_stack()
         cdef BlockNode* block
         cdef size_t index
+        block = region.first.next if region.first != NULL else NULL
+        while block != NULL and not block.argument_count:
+            block = block.next
+        if block == NULL:
+            return
         post_order(region, &blocks)
         while blocks.size:
             block = <BlockNode*>pop(&blocks)

@@ -34,6 +34,10 @@ from pyir._interned cimport Type
 from pyir._opinfo cimport FIXED_OPERANDS, FORWARDS_ONLY, TAKES_BLOCK_ADDRESS, OpInfo
 from pyir.rewrite._rewriter cimport Rewriter
 
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
 cdef enum:
     WIDE = 16  # a terminator with more edges gets its new operands later, all at once
     WEIGHT_CLASSES = 32
@@ -144,6 +148,8 @@ cdef class BlockMerger:
             entry = entry.next
         if members.size > 1:
             qsort(members.items, members.size, sizeof(void*), compare_addresses)
+        if members.size < 2 or not number_ops((<Entry*>members.items[0]).block):
+            members.size = 0
         for index in range(members.size):
             block = (<Entry*>members.items[index]).block
             if not index or are_twins((<Entry*>members.items[0]).block, block):
@@ -290,14 +296,17 @@ cdef class BlockMerger:
 
     def differences(self, list twins not None):
         """A `Difference` for each tuple of values, one for each twin, that are not all one."""
-        cdef list found = [], picky = []
+        cdef list found, picky = []
         cdef Comparison comparison = Comparison(twins)
         cdef size_t index, member
         cdef Difference difference
-        # Making a list may run a finalizer, so compare again once the last one has been made.
-        while len(found) < comparison.compare(self.region.node):
-            found.extend([Difference(picky) for _ in range(comparison.columns - len(found))])
-        del found[comparison.columns:]
+        comparison.compare(self.region.node)
+        cdef bint collecting = PyGC_Disable()  # or making a list might run a finalizer
+        try:
+            found = [Difference.__new__(Difference, picky) for _ in range(comparison.columns)]
+        finally:
+            if collecting:
+                PyGC_Enable()
         for index in range(comparison.columns):
             difference = <Difference>found[index]
             difference.is_forwardable = self.can_forward(comparison, index)

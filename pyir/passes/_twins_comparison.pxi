@@ -106,10 +106,11 @@ cdef bint ops_match(OpNode* left, OpNode* right) noexcept:
 
 
 cdef bint are_twins(BlockNode* left, BlockNode* right) noexcept:
+    """`number_ops` must have accepted `left`, which is compared with many."""
     cdef OpNode* first = left.first
     cdef OpNode* second = right.first
     cdef uint32_t index
-    if left.argument_count != right.argument_count or not (number_ops(left) and number_ops(right)):
+    if left.argument_count != right.argument_count or not number_ops(right):
         return False
     for index in range(left.argument_count):
         if left.arguments[index].value.type != right.arguments[index].value.type:
@@ -182,21 +183,22 @@ cdef class Comparison:
     cdef inline ValueNode* value(self, size_t column, size_t member) noexcept:
         return <ValueNode*>self.values.items[column * self.blocks.size + member]
 
-    cdef Py_ssize_t compare(self, RegionNode* region) except -1:
-        """Fill in everything from the IR as it is now, and return the number of columns."""
+    cdef int compare(self, RegionNode* region) except -1:
+        """Fill in everything, once, from the IR as it is now."""
         cdef BlockNode* block
-        self.blocks.size = self.values.size = self.slots.size = self.columns = 0
-        self.holds = False
         for handle in self.handles:
             block = live_block(<Block?>handle)
             if not is_entered_only_from(block, region):
                 return 0
-            if self.blocks.size and not are_twins(<BlockNode*>self.blocks.items[0], block):
+            if not self.blocks.size:
+                if not number_ops(block):
+                    return 0
+            elif not are_twins(<BlockNode*>self.blocks.items[0], block):
                 return 0
             push(&self.blocks, block)
         self.holds = True
         self.find_columns()
-        return self.columns
+        return 0
 
     cdef void find_columns(self) noexcept:
         cdef Stack ops = new_stack()

@@ -9,6 +9,7 @@ its new operands, once for each merge below it.
 
 cimport cython
 from cpython.mem cimport PyMem_Free
+from cpython.object cimport PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport qsort
 
@@ -33,6 +34,8 @@ from pyir._handles cimport (
 from pyir._interned cimport Type
 from pyir._opinfo cimport FIXED_OPERANDS, FORWARDS_ONLY, TAKES_BLOCK_ADDRESS, OpInfo
 from pyir.rewrite._rewriter cimport Rewriter
+
+from pyir.ir.traits import ForwardsOnly
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -296,31 +299,33 @@ cdef class BlockMerger:
 
     def differences(self, list twins not None):
         """A `Difference` for each tuple of values, one for each twin, that are not all one."""
-        cdef list found, picky = []
         cdef Comparison comparison = Comparison(twins)
-        cdef size_t index, member
-        cdef Difference difference
         comparison.compare(self.region.node)
         cdef bint collecting = PyGC_Disable()  # or making a list might run a finalizer
         try:
-            found = [Difference.__new__(Difference, picky) for _ in range(comparison.columns)]
+            return self.describe(comparison) if comparison.columns else []
         finally:
             if collecting:
                 PyGC_Enable()
+
+    cdef list describe(self, Comparison comparison):
+        cdef list found = [], limits = forwarding_limits(&comparison.blocks)
+        cdef size_t index, member
+        cdef Difference difference
         for index in range(comparison.columns):
-            difference = <Difference>found[index]
+            difference = Difference.__new__(Difference)
+            difference.type = <Type>comparison.value(index, 0).type
             difference.is_forwardable = self.can_forward(comparison, index)
+            difference.forwarding_limits = limits
             for member in range(comparison.blocks.size):
                 difference.values.append(value_handle(comparison.value(index, member)))
+            found.append(difference)
         cdef Use* use
         for index in range(0, comparison.slots.size, 2):
             use = <Use*>comparison.slots.items[index]
             if op_traits(use.owner) & FIXED_OPERANDS:
                 difference = <Difference>found[<size_t>comparison.slots.items[index + 1]]
-                difference.guarded_ops.append(op_handle(use.owner))
-                difference.guarded_positions.append(use - op_operands(use.owner))
-        if found:
-            list_picky_branches(&comparison.blocks, picky)
+                difference.guarded_uses.append((op_handle(use.owner), use - op_operands(use.owner)))
         return found
 
     def merge(self, list twins not None):

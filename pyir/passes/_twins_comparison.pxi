@@ -127,15 +127,29 @@ cdef bint is_entered_only_from(BlockNode* block, RegionNode* region) noexcept:
     return edge == NULL and block.region == region and block.previous != NULL
 
 
-cdef int list_picky_branches(Stack* blocks, list picky) except -1:
+cdef list forwarding_limits(Stack* blocks):
+    cdef list limits = []
     cdef size_t index
     cdef EdgeNode* edge
+    cdef void* latest = NULL
     for index in range(blocks.size):
         edge = (<BlockNode*>blocks.items[index]).first_edge
         while edge != NULL:
-            if op_traits(edge.owner) & FORWARDS_ONLY and <OpInfo>edge.owner.info not in picky:
-                picky.append(<OpInfo>edge.owner.info)
+            if op_traits(edge.owner) & FORWARDS_ONLY and edge.owner.info != latest:
+                latest = edge.owner.info
+                for trait in (<OpInfo>latest).trait_objects:
+                    if PyObject_TypeCheck(trait, <PyTypeObject*>ForwardsOnly):
+                        add_once(limits, trait)
             edge = edge.next
+    return limits
+
+
+cdef int add_once(list items, object new) except -1:
+    """By identity: a user's `__eq__` must not run here."""
+    for item in items:
+        if item is new:
+            return 0
+    items.append(new)
     return 0
 
 
@@ -145,16 +159,15 @@ cdef class Difference:
     """Outside values, one for each twin, that would become one new block argument."""
 
     cdef readonly list values
+    cdef readonly Type type
     # Whether each edge into the twins can be edited, and is not to pass its op's own result.
     cdef readonly bint is_forwardable
-    # The records of the kinds of branch into the twins that have the `ForwardsOnly` trait.
-    cdef readonly list picky_branches
-    # The first twin's operands that hold the value, in ops that have fixed operands.
-    cdef readonly list guarded_ops, guarded_positions
+    cdef readonly list forwarding_limits  # the `ForwardsOnly` traits of the branches into the twins
+    # Each (op, position) at which the first twin uses the value, in ops that have fixed operands.
+    cdef readonly list guarded_uses
 
-    def __cinit__(self, list picky_branches not None):
-        self.values, self.guarded_ops, self.guarded_positions = [], [], []
-        self.picky_branches = picky_branches
+    def __cinit__(self):
+        self.values, self.guarded_uses = [], []
 
 
 @cython.final

@@ -16,13 +16,7 @@ from itertools import filterfalse
 
 from pyir._handles import Block, Operation, Region, Value
 from pyir._opinfo import op_info
-from pyir.ir.traits import (
-    ConstantLike,
-    FixedOperands,
-    ForwardsOnly,
-    KeepsConstantOperands,
-    _token_types,
-)
+from pyir.ir.traits import ConstantLike, FixedOperands, KeepsConstantOperands, _token_types
 from pyir.passes._scoped_pass import ScopedPass
 from pyir.passes._twins import BlockMerger, Difference
 from pyir.rewrite import Rewriter
@@ -53,14 +47,12 @@ def _merge(merger: BlockMerger, twins: list[Block]) -> bool:
 
 
 def _may_become_argument(difference: Difference) -> bool:
-    type = difference.values[0].type
-    if not difference.is_forwardable or type in _token_types:
+    if not difference.is_forwardable or difference.type in _token_types:
         return False
-    for branch in difference.picky_branches:
-        for trait in branch.trait_objects:
-            if isinstance(trait, ForwardsOnly) and not trait._accepts(type):
-                return False
-    for op, position in zip(difference.guarded_ops, difference.guarded_positions, strict=True):
+    for trait in difference.forwarding_limits:
+        if not trait._accepts(difference.type):
+            return False
+    for op, position in difference.guarded_uses:
         if _is_fixed(op, position, difference.values):
             return False
     return True

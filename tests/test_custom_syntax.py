@@ -321,3 +321,10 @@ def test_a_hook_may_print_and_parse_and_define_its_op_again():
     hooked(lambda parser: parser.set("values", parser.values()), write)
     text = in_function('%0 = "t.a"() : () -> i32\nsyn.hooked %0, %arg0\nsyn.tail %arg0, %0')
     assert str(pyir.parse(text)) == text
+
+
+def test_each_op_gets_its_custom_form_only_if_it_suits_it_itself():
+    good, bad = (f'"arith.addi"(%a, %a) : (i8, i8) -> {type}' for type in ("i8", "i16"))
+    text = "\n".join(['%a = "t.a"() : () -> i8', good, bad, good, bad])
+    printed = str(pyir.parse(text, verify=False))
+    assert (printed.count(" = arith.addi "), printed.count('"arith.addi"')) == (2, 2)

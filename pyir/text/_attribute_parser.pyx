@@ -7,6 +7,7 @@ before it is parsed: see _guesses.pxd.
 cimport cython
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memchr, strcspn, strncmp
 

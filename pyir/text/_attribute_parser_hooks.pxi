@@ -1,5 +1,23 @@
 # Part of _attribute_parser.pyx: the object that the parse hooks of types and attributes read from.
 
+cdef Py_ssize_t token_length(AttributeParser parser, str token) except -1:
+    """0 if the token is not next."""
+    cdef Py_ssize_t length = 0
+    cdef const char* text = PyUnicode_AsUTF8AndSize(token, &length)
+    if not length or memchr(text, 0, length) != NULL:
+        raise ValueError(f"{token!r} is not a token")
+    if starts_identifier(text[0]):
+        return length if parser.at_keyword(text) else 0
+    return length if strncmp(parser.cursor, text, length) == 0 else 0
+
+
+cdef bint accept_token(AttributeParser parser, str token) except -1:
+    cdef Py_ssize_t length = token_length(parser, token)
+    if length:
+        advance_to(parser, parser.cursor + length)
+    return length != 0
+
+
 cdef class AttributeReader:
     """The parser, for the parse hooks of types and attributes."""
 
@@ -20,20 +38,15 @@ cdef class AttributeReader:
 
     def peek(self, str token not None):
         """Whether this punctuation or keyword is next."""
-        cdef bytes text = token.encode()
-        if not text or b"\0" in text:
-            raise ValueError(f"{token!r} is not a token")
-        if starts_identifier(<char>text[0]):
-            return self.parser.at_keyword(text)
-        return strncmp(self.parser.cursor, text, len(text)) == 0
+        return token_length(self.parser, token) != 0
 
     def accept(self, str token not None):
         """Consume this punctuation or keyword if it is next, and say whether it was."""
-        return AttributeReader.peek(self, token) and self.parser.accept_text(token.encode())
+        return accept_token(self.parser, token)
 
     def expect(self, str token not None):
         """Consume this punctuation or keyword."""
-        if not AttributeReader.accept(self, token):
+        if not accept_token(self.parser, token):
             raise self.parser.expected(repr(token))
 
     def at_keyword(self):

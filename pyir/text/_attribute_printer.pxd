@@ -42,6 +42,7 @@ cdef class AttributePrinter(Buffer):
     cdef bint postpone_visits
     cdef bint expanding             # inside a value that needs no alias
     cdef object aliases             # an AliasTable
+    cdef dict stripped_texts
     cdef list held                  # the values of the holes
     cdef Stack holes                # for each: its offset in the buffer, and how to print it
 

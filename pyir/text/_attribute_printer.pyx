@@ -77,7 +77,7 @@ cdef class AttributePrinter(Buffer):
     """A buffer that types, attributes and locations can be written to."""
 
     def __cinit__(self):
-        self.held = []
+        self.held, self.stripped_texts = [], {}
         self.aliases = AliasTable(False)
 
     def __init__(self, bint local_scope=False):
@@ -112,7 +112,14 @@ cdef class AttributePrinter(Buffer):
         return print_value(self, attribute, WITHOUT_TYPE)
 
     cdef int print_stripped(self, Interned value) except -1:
-        return print_value(self, value, STRIPPED)
+        cdef size_t start = self.size
+        if not is_plain(self, value):
+            return leave_hole(self, value, STRIPPED, True)
+        if (text := self.stripped_texts.get(value)) is not None:
+            return write_cached(self, text)
+        write_plain(self, value, STRIPPED)
+        self.stripped_texts[value] = self.data[start:self.size]
+        return 0
 
     cdef int print_dictionary(
         self, DictionaryAttr dictionary, object elided, const char* prefix

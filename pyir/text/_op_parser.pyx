@@ -6,12 +6,13 @@ Python sees no node before the whole text is read, which is why nothing here is 
 """
 
 cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
-from cpython.object cimport PyObject
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.stdint cimport INT64_MAX, INT64_MIN, UINT16_MAX, UINT32_MAX, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, UINT16_MAX, UINT32_MAX, int64_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
 from pyir._containers cimport (
@@ -35,8 +36,8 @@ from pyir.ir._schema cimport (
 )
 from pyir.text._attribute_parser cimport AttributeParser, AttributeReader, LocationAlias
 from pyir.text._lexer cimport (
-    FIRST_FREE_KIND, Span, accept, advance_to, at_end, expect, is_digit, starts_identifier,
-    suffix_name_end,
+    FIRST_FREE_KIND, Span, accept, advance_to, at_end, continues_identifier, expect, is_digit,
+    starts_identifier, suffix_name_end,
 )
 from pyir.text._syntax cimport (
     AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, AS_TYPE, ATTR_DICT, EDGES, FLAG, FUNCTIONAL_TYPE,
@@ -46,7 +47,7 @@ from pyir.text._syntax cimport (
 
 from pyir.errors import DefinitionError, IRError
 from pyir.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
-from pyir.ir.types import FunctionType
+from pyir.ir.types import FunctionType, i64
 from pyir.text import _unknown_ops
 from pyir.text._attribute_parser import FILE_METADATA
 
@@ -56,6 +57,7 @@ cdef enum:
     MOST_ALIASED_RESULTS = 1000000  # and one for each byte of the text
     GENERIC_NAME_SPAN = FIRST_FREE_KIND
     CUSTOM_NAME_SPAN = FIRST_FREE_KIND + 1
+    STRIPPED_SPAN = FIRST_FREE_KIND + 2
 
 
 # `%name#number` or `^name`. Equal names have equal keys.

@@ -88,10 +88,17 @@ cdef list add_edges(Parser parser, Frame frame, Field field, list inputs):
     return counts
 
 
+cdef inline int note_size(list sizes, Py_ssize_t size) except -1:
+    if sizes is not None:
+        sizes.append(size)
+    return 0
+
+
 cdef int finish_custom(Parser parser, Frame frame) except -1:
     cdef Schema schema = frame.kind.syntax.schema
-    cdef list inputs = [], outputs = [], regions = [], operand_sizes = [], result_sizes = []
-    cdef list entries = []
+    cdef list inputs = [], outputs = [], regions = [], entries = []
+    cdef list operand_sizes = None if schema.operand_groups.sizes_name is None else []
+    cdef list result_sizes = None if schema.result_groups.sizes_name is None else []
     cdef Py_ssize_t count
     cdef Field field
     infer_types(parser, frame)
@@ -100,12 +107,15 @@ cdef int finish_custom(Parser parser, Frame frame) except -1:
         count = 1
         if field.kind == OPERAND:
             count = add_operands(parser, frame, field, given, types, inputs)
-            operand_sizes.append(count)
+            note_size(operand_sizes, count)
         elif field.kind == RESULT:
             count = len(outputs)
-            outputs.extend(types if type(types) is tuple else () if types is None else (types,))
+            if type(types) is tuple:
+                outputs.extend(types)
+            elif types is not None:
+                outputs.append(types)
             count = len(outputs) - count
-            result_sizes.append(count)
+            note_size(result_sizes, count)
         elif field.kind == ATTRIBUTE:
             if given is not None:
                 add_property(parser, frame, field, given, entries)
@@ -115,15 +125,15 @@ cdef int finish_custom(Parser parser, Frame frame) except -1:
             counts = add_edges(parser, frame, field, inputs)
             count = len(counts)
             if field.kind == EDGE:
-                operand_sizes.append(sum(counts))
+                note_size(operand_sizes, sum(counts))
                 if field.arity == VARIADIC:
                     entries.append((field.property_name, sizes_attribute(counts)))
         if not has_room(field, count):
             message = f"'{field.name}' has {count} items"
             raise op_error(parser, frame, frame.header.position, message)
-    if schema.operand_groups.sizes_name is not None:
+    if operand_sizes is not None:
         entries.append((schema.operand_groups.sizes_name, sizes_attribute(operand_sizes)))
-    if schema.result_groups.sizes_name is not None:
+    if result_sizes is not None:
         entries.append((schema.result_groups.sizes_name, sizes_attribute(result_sizes)))
     return build_custom(parser, frame, tuple(inputs), tuple(outputs), regions, entries)
 
@@ -140,14 +150,25 @@ cdef int add_property(
     return 0
 
 
+cdef DictionaryAttr with_entries(DictionaryAttr properties, list entries):
+    for name, attribute in entries:
+        if properties.find(name) != <PyObject*>attribute:
+            properties = properties.replace(name, attribute)
+    return properties
+
+
 cdef int build_custom(
     Parser parser, Frame frame, tuple inputs, tuple outputs, list regions, list entries
 ) except -1:
     cdef DictionaryAttr properties, attributes
     properties, attributes = normalized(frame.kind, frame.properties, frame.attributes)
-    for name, attribute in entries:
-        if properties.find(name) != <PyObject*>attribute:
-            properties = properties.replace(name, attribute)
+    if len(entries) > 1:
+        key = (properties, *entries)  # unlike any of `normalized`'s
+        if (known := frame.kind.normalized.get(key)) is None:
+            known = frame.kind.normalized[key] = with_entries(properties, entries)
+        properties = <DictionaryAttr>known
+    else:
+        properties = with_entries(properties, entries)
     cdef OpNode* op = create_op(
         parser, &frame.header, frame.kind.info, inputs, outputs, len(regions)
     )

@@ -106,6 +106,8 @@ cdef int read_step(Parser parser, Frame frame, Step step) except -1:
     elif step.kind == INDEX_LIST:
         names, numbers = read_index_list(parser, step.text)
         frame.values[(<Field>step.fields[0]).position] = tuple(names)
+        if (<Field>step.fields[1]).codec.storage_type is i64:
+            numbers = i64_array(numbers)
         give_attribute(parser, frame, step.fields[1], numbers, start)
     elif step.kind == GROUP:
         if not at_step(parser, step.first):
@@ -252,7 +254,7 @@ cdef int share(
         count = 1 if field.arity == SINGLE else max(spare, 0)
         if not has_room(field, count):
             break
-        slots[field.position] = items[start:start + count]
+        slots[field.position] = items if count == len(items) else items[start:start + count]
         start += count
     else:
         if start == len(items):
@@ -325,6 +327,33 @@ cdef tuple read_index_list(Parser parser, const char* brackets):
     return names, numbers
 
 
+cdef Attribute i64_array(list numbers):
+    cdef bytes data = PyBytes_FromStringAndSize(NULL, len(numbers) * sizeof(int64_t))
+    cdef Py_ssize_t index
+    for index in range(len(numbers)):
+        (<int64_t*>PyBytes_AS_STRING(data))[index] = numbers[index]
+    return <Attribute>intern(hooks.dense_array, (i64, data))
+
+
+cdef object read_stripped(Parser parser, Step step):
+    """Flags such as `<nsw>` repeat on op after op, and Python reads them."""
+    cdef const char* start = parser.cursor
+    cdef const char* stop = start + 1
+    cls = (<Field>step.fields[0]).codec.classes[0]
+    while start[0] == b"<" and continues_identifier(stop[0]):
+        stop += 1
+    if start[0] != b"<" or stop[0] != b">":
+        return parser.parse_stripped(cls)
+    cdef PyObject* known = parser.recall(STRIPPED_SPAN, start, stop + 1 - start)
+    if known != NULL and type(<object>known) is cls:
+        advance_to(parser, stop + 1)
+        return <object>known
+    value = parser.parse_stripped(cls)
+    if parser.token_end == stop + 1:
+        parser.remember(STRIPPED_SPAN, start, stop + 1 - start, value)
+    return value
+
+
 cdef object read_value(Parser parser, Step step):
     """An attribute, or a Python value that the field's codec takes."""
     cdef Field field = <Field>step.fields[0]
@@ -344,7 +373,7 @@ cdef object read_value(Parser parser, Step step):
     if step.style == AS_TYPE:
         return TypeAttr(parser.parse_type())
     if step.style == STRIPPED:
-        return parser.parse_stripped(field.codec.classes[0])
+        return read_stripped(parser, step)
     if step.style == WITHOUT_TYPE:
         return parser.parse_attribute(field.codec.storage_type)
     if step.style != AS_LIST:

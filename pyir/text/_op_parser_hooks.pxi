@@ -71,13 +71,14 @@ cdef Parser active(OpParser reader):
     return <Parser>reader.parser
 
 
-cdef tuple checked_items(Parser parser, object items, object cls):
+cdef tuple checked_items(Parser parser, object items, type cls):
     """One item, None or a sequence, as a tuple."""
+    cdef PyTypeObject* kind = <PyTypeObject*>cls
     if items is None:
         return ()
-    cdef tuple checked = (items,) if isinstance(items, cls) else tuple(items)
+    cdef tuple checked = (items,) if PyObject_TypeCheck(items, kind) else tuple(items)
     for item in checked:
-        if not isinstance(item, cls):
+        if not PyObject_TypeCheck(item, kind):
             raise TypeError(f"expected a {cls.__name__}, not {type(item).__name__}")
         if (cls is ValueName and (<ValueName>item).parser is not parser) or (
             cls is ParsedEdge and (<ParsedEdge>item).parser is not parser

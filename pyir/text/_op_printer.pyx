@@ -10,23 +10,23 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
-from libc.stdint cimport INT64_MIN, uint32_t
+from libc.stdint cimport INT64_MIN, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 
 from pyir._containers cimport (
-    PointerMap, Stack, free_map, free_stack, map_entry, map_get, pop, push, reallocate,
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, mix, pop, push, reallocate,
 )
 from pyir._core cimport (
-    NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode, ValueNode, block_parent,
-    edge_count, freeze, get_name, lay_out_edges, next_op_into, op_attributes, op_edges, op_operands,
-    op_place, op_regions, op_results, op_traits, parent_op, region_count, set_name, settle,
-    tag_block, tagged_block, thaw,
+    HAS_ATTRIBUTES, HAS_CONTROL, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode,
+    ValueNode, block_parent, edge_count, freeze, get_name, lay_out_edges, next_op_into,
+    op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits, parent_op,
+    region_count, set_name, settle, tag_block, tagged_block, thaw,
 )
 from pyir._handles cimport (
     Block, Edge, Operation, Region, Value, live_block, live_op, live_region,
     live_value, location_at, op_handle, region_handle, value_handle,
 )
-from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type
+from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, hooks
 from pyir._opinfo cimport CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span
 from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
 from pyir.text._aliases cimport AliasTable, traits_of
@@ -41,7 +41,7 @@ from pyir.text._syntax cimport (
 
 from pyir.errors import DefinitionError, IRError
 from pyir.ir.attributes import ArrayAttr
-from pyir.ir.types import FunctionType
+from pyir.ir.types import FunctionType, i64
 from pyir.text._attribute_parser import FILE_METADATA
 from pyir.text._resources import is_metadata
 
@@ -89,8 +89,10 @@ cdef class Printer(AttributePrinter):
     cdef OpPrinter writer
     cdef size_t depth
     cdef Stack numbers            # room to sort predecessors in
+    cdef PointerMap suited        # from a hash to an op, in the frozen tree, that has a custom form
 
     def __dealloc__(self):
+        free_map(&self.suited)
         free_stack(&self.numbers)
 
 
@@ -354,7 +356,7 @@ cdef int start_op(Printer printer, OpNode* op, str default_dialect) except -1:
         else:
             write(printer, " = ")
     cdef Syntax syntax = None if printer.is_generic else syntax_for(op)
-    if syntax is not None and syntax.steps is not None and suits_syntax(op, syntax):
+    if syntax is not None and syntax.steps is not None and has_custom_form(printer, op, syntax):
         return start_custom(printer, op, syntax, default_dialect)
     return start_generic(printer, op)
 

@@ -11,6 +11,42 @@ cdef bint fits_fields(OpNode* op, Syntax syntax) except -1:
     return syntax.schema.objection(op) is None
 
 
+cdef bint has_same_shape(OpNode* op, OpNode* other) noexcept:
+    cdef uint32_t index
+    if op.info != other.info or op.properties != other.properties:
+        return False
+    if op.operand_count != other.operand_count or op.result_count != other.result_count:
+        return False
+    for index in range(op.operand_count):
+        value = op_operands(other)[index].value
+        if value == NULL or op_operands(op)[index].value.type != value.type:
+            return False
+    for index in range(op.result_count):
+        if op_results(op)[index].type != op_results(other)[index].type:
+            return False
+    return True
+
+
+cdef bint has_custom_form(Printer printer, OpNode* op, Syntax syntax) except -1:
+    """A plain op suits its format if one with the same properties and types has."""
+    cdef uint64_t key = mix(mix(0, (<OpInfo>op.info).serial), <size_t>op.properties)
+    cdef uint32_t index
+    if syntax.has_hooks or op.flags & (HAS_CONTROL | HAS_ATTRIBUTES):
+        return suits_syntax(op, syntax)
+    for index in range(op.operand_count):
+        if op_operands(op)[index].value == NULL:
+            return False
+        key = mix(key, <size_t>op_operands(op)[index].value.type)
+    key = mix(key, <size_t>op_results(op).type if op.result_count else 0) | 1
+    cdef OpNode* suited = <OpNode*>map_get(&printer.suited, <void*>key)
+    if suited != NULL and has_same_shape(op, suited):
+        return True
+    if not suits_syntax(op, syntax):
+        return False
+    map_entry(&printer.suited, <void*>key)[0] = <size_t>op
+    return True
+
+
 cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
     """Whether the custom form would read back as this op.
 
@@ -269,10 +305,27 @@ cdef int write_edge(Printer printer, OpNode* op, uint32_t position) except -1:
 
 cdef int write_indices(Printer printer, OpNode* op, Step step) except -1:
     cdef Span span = span_of(op, step.fields[:1])
-    cdef uint32_t index
-    values = [value_handle(op_operands(op)[span.start + at].value) for at in range(span.count)]
-    array = stored(op, step.fields[1])
-    return write_index_list(printer, values, () if array is None else array.values, step.text)
+    cdef Attribute array = stored(op, step.fields[1])
+    cdef Py_ssize_t index, count = 0, dynamic = 0
+    cdef const int64_t* numbers = NULL
+    if type(array) is hooks.dense_array and array._parameters[0] is i64:
+        numbers = <const int64_t*>PyBytes_AS_STRING(array._parameters[1])
+        count = len(array._parameters[1]) // sizeof(int64_t)
+    for index in range(count):
+        dynamic += numbers[index] == INT64_MIN
+    if numbers == NULL or dynamic != span.count:
+        values = [value_handle(op_operands(op)[span.start + at].value) for at in range(span.count)]
+        return write_index_list(printer, values, () if array is None else array.values, step.text)
+    write_text(printer, step.text[:1])
+    for index in range(count):
+        if index:
+            write(printer, ", ")
+        if numbers[index] == INT64_MIN:
+            write_value(printer, op_operands(op)[span.start].value)
+            span.start += 1
+        else:
+            printer.write_integer(numbers[index])
+    return write_text(printer, step.text[1:])
 
 
 cdef int write_index_list(Printer printer, list values, object numbers, bytes brackets) except -1:

@@ -117,8 +117,9 @@ class For(
 
     def verify_op(self) -> None:
         """Check the body's arguments, and what it yields."""
-        yielded = checked_terminator(self.region, Yield).operands
-        arguments, carried = self.region.entry_block.arguments, self.results
+        body = self.region
+        yielded = checked_terminator(body, Yield).operands
+        arguments, carried = body.entry_block.arguments, self.results
         if carried or yielded or len(arguments) != 1 or arguments[0].type is not self.step.type:
             check_passed("body arguments", arguments, self.operands[2:])
             check_passed("yielded values", yielded, carried)
@@ -151,14 +152,14 @@ class For(
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         body = self.region
-        counter, *carried = body.entry_block.arguments
-        lower, upper, step, *initial = self.operands
+        arguments, operands = body.entry_block.arguments, self.operands
+        counter, lower, upper, step = arguments[0], operands[0], operands[1], operands[2]
         start = " unsigned " if self.unsigned else " "
         printer.write(start, counter, " = ", lower, " to ", upper, " step ", step, " ")
-        if carried:
+        if len(arguments) > 1:
             printer.write("iter_args")
-            printer.assignments(carried, initial)
-            printer.write(" -> (", types_of(carried), ") ")
+            printer.assignments(arguments[1:], operands[3:])
+            printer.write(" -> (", types_of(arguments[1:]), ") ")
         if counter.type is not index:
             printer.write(" : ", counter.type, " ")
         yield printer.region(body, arguments=False)

@@ -16,12 +16,13 @@ from pyir._containers cimport (
     new_stack, pop, push,
 )
 from pyir._core cimport (
-    DEAD, HAS_CONTROL, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
-    ValueNode, block_parent, clear_visited, defining_op, edge_count, freeze, is_before,
-    might_be_isolated, new_op, next_op_into, next_op_over, op_attributes, op_edges, op_operands,
-    op_place, op_regions, op_results, op_traits, parent_op, pin_block, pin_node, region_count,
-    root_of, set_op_place, set_properties, set_type, settle, successor_count, successor_in_region,
-    tag_block, tagged_block, thaw, unpin_block, unpin_node, value_block, visit_in_post_order,
+    DEAD, HAS_CONTROL, QUEUED, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place,
+    RegionNode, Use, ValueNode, block_parent, clear_visited, defining_op, edge_count, freeze,
+    is_before, might_be_isolated, new_op, next_op_into, next_op_over, op_attributes, op_edges,
+    op_operands, op_place, op_regions, op_results, op_traits, parent_op, pin_block, pin_node,
+    region_count, root_of, set_op_place, set_properties, set_type, settle, successor_count,
+    successor_in_region, tag_block, tagged_block, thaw, unpin_block, unpin_node, value_block,
+    visit_in_post_order,
 )
 from pyir._edits cimport (
     BLOCK_ERASED, BLOCK_INSERTED, EDGE_RETARGETED, OP_ERASED, OP_INSERTED, OP_MODIFIED, OP_REPLACED,

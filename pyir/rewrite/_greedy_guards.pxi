@@ -34,18 +34,30 @@ cdef struct Items:
 
 @cython.final
 @cython.internal
+cdef class FieldKey:
+    """A field's name, a position or None, and what the name meant for the last op tested."""
+
+    cdef object key
+    cdef uint32_t serial
+    cdef PyObject* field  # alive for as long as the definition with that serial is
+
+    def __cinit__(self, key):
+        self.key = str.__str__(key) if isinstance(key, str) else key
+
+
+@cython.final
+@cython.internal
 cdef class Test:
     """A guard, in a form that is tested without running Python."""
 
     cdef GuardKind kind
-    cdef object first_field, second_field
+    cdef FieldKey first_field, second_field
     cdef tuple choices
     cdef Test first, second
 
     def __cinit__(self, guard):
         self.kind = guard._kind
-        fields = [str.__str__(key) if isinstance(key, str) else key for key in guard._fields]
-        self.first_field, self.second_field = (*fields, None, None)[:2]
+        self.first_field, self.second_field = map(FieldKey, (*guard._fields, None, None)[:2])
         self.first, self.second = (*[compiled(part) for part in guard._parts], None, None)[:2]
         self.choices = tuple(guard._choices)
         if self.kind == IS_CONSTANT:
@@ -63,13 +75,17 @@ cdef Test compiled(object guard):
     return <Test?>guard._compiled
 
 
-cdef Items find_items(OpNode* op, object key, FieldKind usual) noexcept:
+cdef Items find_items(OpNode* op, FieldKey wanted, FieldKind usual) noexcept:
     cdef Span span = Span(0, 0)
     cdef uint32_t total = op.operand_count
-    cdef PyObject* field = NULL
+    cdef PyObject* field
+    key = wanted.key
     if type(key) is str:
-        if (<OpInfo>op.info).schema is not None:
-            field = PyDict_GetItem((<Schema>(<OpInfo>op.info).schema).by_name, key)
+        if wanted.serial != (<OpInfo>op.info).serial:
+            wanted.serial, wanted.field = (<OpInfo>op.info).serial, NULL
+            if (<OpInfo>op.info).schema is not None:
+                wanted.field = PyDict_GetItem((<Schema>(<OpInfo>op.info).schema).by_name, key)
+        field = wanted.field
         if field == NULL or (<Field>field).kind == ATTRIBUTE:
             return Items(usual, 0, 0)
         if not (<Field>field).locate(op, &span):

@@ -33,6 +33,9 @@ cdef enum Lane:
     DOUBTFUL  # in a block that may have become unreachable
 
 
+cdef bint is_flag_taken = False
+
+
 @cython.final
 @cython.internal
 cdef class Worklist:
@@ -40,23 +43,42 @@ cdef class Worklist:
 
     cdef Stack lanes[3]
     cdef PointerMap membership  # op -> a bit for each lane
+    cdef bint has_flag          # QUEUED stands for the bit of NOW; one worklist at a time has it
+
+    def __cinit__(self):
+        global is_flag_taken
+        self.has_flag, is_flag_taken = not is_flag_taken, True
 
     def __dealloc__(self):
+        global is_flag_taken
+        if self.has_flag:
+            while self.lanes[<int>NOW].size:
+                unpin_node(self.take(NOW))
+            is_flag_taken = False
         for lane in range(3):
             release_all(&self.lanes[<int>lane])
         free_map(&self.membership)
 
     cdef bint add(self, OpNode* op, Lane lane) noexcept:
-        cdef size_t* bits = map_entry(&self.membership, op)
-        if bits[0] & 1 << lane:
-            return False
-        bits[0] |= 1 << lane
+        cdef size_t* bits
+        if lane == NOW and self.has_flag:
+            if op.flags & QUEUED:
+                return False
+            op.flags |= QUEUED
+        else:
+            bits = map_entry(&self.membership, op)
+            if bits[0] & 1 << lane:
+                return False
+            bits[0] |= 1 << lane
         push_pinned(&self.lanes[<int>lane], op)
         return True
 
     cdef OpNode* take(self, Lane lane) noexcept:
         """The op added last, whose pin passes to the caller."""
         cdef OpNode* op = <OpNode*>pop(&self.lanes[<int>lane])
+        if lane == NOW and self.has_flag:
+            op.flags &= ~QUEUED
+            return op
         cdef size_t others = map_remove(&self.membership, op) & ~(1 << lane)
         if others:
             map_entry(&self.membership, op)[0] = others

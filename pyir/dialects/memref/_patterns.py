@@ -200,12 +200,15 @@ def _resolved_list(
     return DenseArrayAttr(i64, numbers), known_numbers(numbers), needed
 
 
+@lru_cache(maxsize=256)
+def _slice_in_bounds(whole: MemRefType, *lists: Sizes) -> MemRefType | None:
+    """Code that never runs may be out of bounds, but the verifier must not be able to tell."""
+    return slice_type(whole, *lists) if out_of_bounds(whole.shape, *lists) is None else None
+
+
 def _sharper_type(op: SubView, whole: MemRefType, lists: Sequence[Sizes]) -> MemRefType | None:
-    # Code that never runs may be out of bounds, but the verifier must not be able to tell.
-    if out_of_bounds(whole.shape, *lists) is not None:
-        return None
-    full, old = slice_type(whole, *lists), ranked_type(op.result)
-    if len(full.shape) == len(old.shape):
+    full, old = _slice_in_bounds(whole, *lists), ranked_type(op.result)
+    if full is None or len(full.shape) == len(old.shape):
         return full
     kept, (strides, offset) = op._kept_dimensions(), strides_of(full)
     shape = [full.shape[position] for position in kept]

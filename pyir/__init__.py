@@ -7,7 +7,7 @@ This module has the names that nearly every program needs. The rest are in `pyir
 
 from typing import TYPE_CHECKING
 
-from pyir import analysis, dialects, interpreter, ir, passes, rewrite, text
+from pyir import analysis, dialects, interpreter, ir, rewrite, text
 from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,
@@ -25,12 +25,12 @@ from pyir.rewrite import Listener, Rewriter
 from pyir.text import parse, parse_attribute, parse_file, parse_type
 
 if TYPE_CHECKING:
-    from pyir import frontend, pictures
+    from pyir import frontend, passes, pictures
 else:
 
     def __getattr__(name):
-        """Nothing else needs these modules, so each is imported at its first use."""
-        if name not in ("frontend", "pictures"):
+        """Building IR needs none of these modules, so each is imported at its first use."""
+        if name not in ("frontend", "passes", "pictures"):
             raise AttributeError(f"module 'pyir' has no attribute {name!r}")
         from importlib import import_module
 

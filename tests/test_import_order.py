@@ -4,7 +4,7 @@ import ast
 import re
 
 import pytest
-from support import ROOT
+from support import ROOT, run_python
 
 LAYERS = [
     "errors",
@@ -93,3 +93,24 @@ def test_no_module_imports_from_a_higher_layer():
 )
 def test_an_upward_import_is_seen(name, text, layer):
     assert upward_imports((ROOT / "pyir" / "ir" / name).relative_to(ROOT), text) == {layer}
+
+
+@pytest.mark.parametrize(
+    "first_use",
+    [
+        "assert pyir.passes.Canonicalize().run(module)",
+        "rewrite.apply_patterns_greedily(module, rewrite.canonicalization_patterns())",
+        "rewrite.canonicalization(root='t.mine')(lambda op: None)\n"
+        "assert rewrite.canonicalization_patterns()[-1].name == '<lambda>'\n"
+        "rewrite.apply_patterns_greedily(module, rewrite.canonicalization_patterns())",
+    ],
+)
+def test_what_is_imported_late_is_there_when_it_is_needed(first_use):
+    script = f"""import sys, pyir
+from pyir import rewrite
+module = pyir.parse("func.func @f() {{ cf.br ^a ^a: return ^dead: return }}")
+assert "pyir.passes" not in sys.modules
+{first_use}
+assert "^" not in str(module)
+"""
+    assert run_python("-c", script).stderr == ""

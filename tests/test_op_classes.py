@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import pytest
 
 import pyir
+from pyir._opinfo import defined_ops
 from pyir.analysis import effects, is_pure
 from pyir.ir import (
     Block,
@@ -38,6 +39,7 @@ from pyir.ir import (
     result,
     results,
 )
+from pyir.ir.ops import _definition_checks
 from pyir.passes import MergeIdenticalBlocks, RegionDCE, SimplifyRegions
 
 
@@ -315,3 +317,11 @@ def test_blocks_that_differ_in_a_fixed_operand_stay_apart(fixed, blocks_left):
 def test_a_trait_is_not_asked_for_by_name():
     with pytest.raises(TypeError, match="expected a trait"):
         Operation.create("t.op").has_trait("Pure")
+
+
+def test_the_shipped_ops_pass_the_checks_that_their_import_skips():
+    shipped = [info for info in defined_ops().values() if "pyir.dialects." in repr(info.op_class)]
+    assert len(shipped) > 100
+    for info in shipped:
+        for check in _definition_checks:
+            check(info.op_class, info.schema)

@@ -2,7 +2,6 @@
 
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
 from pyir.dialects import (
-    _cf_patterns,  # noqa: F401  (it registers them)
     arith,
     builtin,
     cf,

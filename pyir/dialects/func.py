@@ -32,8 +32,6 @@ from pyir.ir import (
     operand,
     region,
 )
-from pyir.rewrite import canonicalization
-from pyir.rewrite.guards import defined_by
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter, Steps
@@ -318,14 +316,3 @@ class Constant(Op, name="func.constant", traits=[ConstantLike]):
     def interpret(self, interpreter: Interpreter) -> Func:
         """A function value is the function's op."""
         return _referenced_function(self, self.value)
-
-
-@canonicalization(when=defined_by("callee", Constant))
-def call_known_function(op: CallIndirect) -> Call | None:
-    """An indirect call of a constant is a direct call."""
-    function = op.callee.defining_op
-    if not isinstance(function, Constant):
-        return None
-    call = Call(function.value, op.arguments, [result.type for result in op.results])
-    call.arg_attrs, call.res_attrs = op.arg_attrs, op.res_attrs
-    return call

@@ -229,8 +229,9 @@ def _define(cls: Any, name: str) -> None:
     if "__match_args__" not in vars(cls):
         positional = tuple(field.name for field in schema.fields if field.is_positional)
         type.__setattr__(cls, "__match_args__", positional)
-    for check in _definition_checks:
-        check(cls, schema)
+    if not cls.__module__.startswith("pyir.dialects."):  # the tests check these, once for all
+        for check in _definition_checks:
+            check(cls, schema)
     layouts = tuple(
         EdgeLayout(field.operand_group, field.produced)
         for field in schema.fields

@@ -9,8 +9,8 @@ from pyir.passes._scoped_pass import ScopedPass
 from pyir.passes.merge_blocks import MergeIdenticalBlocks
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE
-from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
-from pyir.rewrite import Rewriter, _region_steps
+from pyir.passes.unreachable_blocks import EraseUnreachableBlocks
+from pyir.rewrite import Rewriter
 
 __all__ = ["SimplifyRegions", "simplify_regions"]
 
@@ -45,7 +45,3 @@ def simplify_regions(
 ) -> bool:
     """Run `SimplifyRegions` on `regions`, and return whether anything changed."""
     return SimplifyRegions(merge_blocks).run_on_regions(rewriter, regions)
-
-
-_region_steps.erase_unreachable_blocks = erase_unreachable_blocks
-_region_steps.simplify_regions = simplify_regions

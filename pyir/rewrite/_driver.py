@@ -18,7 +18,7 @@ from typing import Any, Literal, get_args
 from pyir._handles import Operation, Region
 from pyir._opinfo import OpInfo, TraitBit
 from pyir.errors import ErasedError, IRError
-from pyir.rewrite import _constants, _region_steps
+from pyir.rewrite import _constants, _deferred
 from pyir.rewrite._greedy import Driver, Rule, RuleTable
 from pyir.rewrite._listener import Listener
 from pyir.rewrite._patterns import RewritePattern
@@ -181,7 +181,7 @@ class _Policy:
             if limit is None:
                 limit = _FREE_REWRITES + _REWRITES_PER_OP * driver.swept_count
             if self.owns_regions:
-                _region_steps.erase_unreachable_blocks(driver.rewriter, changed_regions())
+                _deferred.passes().erase_unreachable_blocks(driver.rewriter, changed_regions())
             if not driver.drain(limit):
                 report = _report(driver, f"{driver.rewrite_count} rewrites")
                 if self.max_rewrites is None:
@@ -196,7 +196,7 @@ class _Policy:
     def _simplify(self, driver: Driver, regions: list[Region]) -> None:
         merges = self.region_simplify == "aggressive"
         driver.forget_changes()
-        _region_steps.simplify_regions(driver.rewriter, regions, merge_blocks=merges)
+        _deferred.passes().simplify_regions(driver.rewriter, regions, merge_blocks=merges)
         if not merges:
             driver.forget_changes()  # erasing what is dead leaves nothing more to erase
 

@@ -12,6 +12,7 @@ from pyir._interned import Attribute, Type
 from pyir.errors import DefinitionError
 from pyir.ir._schema import Schema
 from pyir.ir.ops import Op, _definition_checks
+from pyir.rewrite._deferred import register_shipped_patterns
 from pyir.rewrite._rewriter import Rewriter
 from pyir.rewrite.guards import Guard, _checked_guard, _checked_kinds, _OpKind
 from pyir.text._unknown_ops import name_objection
@@ -203,6 +204,7 @@ def canonicalization(
     It replaces an earlier one with the same module, name and root, as when a cell is run again.
     """
     scope = sys._getframe(1).f_locals
+    register_shipped_patterns()  # they come first
 
     def decorate(function: _Function | RewritePattern) -> RewritePattern:
         made = _as_pattern(function, root, benefit, when, scope)
@@ -218,6 +220,7 @@ def canonicalization(
 
 def canonicalization_patterns() -> list[RewritePattern]:
     """The patterns that `canonicalization` has registered, in order."""
+    register_shipped_patterns()
     return list(_canonicalizations.values())
 
 

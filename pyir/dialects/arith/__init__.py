@@ -3,7 +3,6 @@
 Every op also works on vectors and tensors, element by element.
 """
 
-from pyir.dialects.arith import _patterns  # noqa: F401  (it registers them)
 from pyir.dialects.arith._attributes import (
     CmpFPredicate,
     CmpIPredicate,

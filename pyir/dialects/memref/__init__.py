@@ -1,6 +1,5 @@
 """The memref dialect: memory, and strided views of it."""
 
-from pyir.dialects.memref import _patterns  # noqa: F401  (it registers them)
 from pyir.dialects.memref._access import (
     AtomicRMW,
     AtomicRMWKind,

@@ -3,7 +3,6 @@
 A constructor makes the op's blocks, with their arguments and no ops. End each with a terminator.
 """
 
-from pyir.dialects.scf import _branch_patterns, _loop_patterns  # noqa: F401  (they register them)
 from pyir.dialects.scf._branches import ExecuteRegion, If, IndexSwitch
 from pyir.dialects.scf._loops import For, While
 from pyir.dialects.scf._parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn

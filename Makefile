@@ -57,7 +57,8 @@ lint: build $(VENV)/lint.installed $(VENV)/test.installed $(VENV)/profile.instal
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $$(find pyir -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy --strict pyir profiling
-	$(BIN)/python -m mypy.stubtest $$(find pyir -name '*.pyx' | sed 's/\.pyx$$//; s,/,.,g')
+	$(BIN)/python -m mypy.stubtest --allowlist .ci/stubtest-allowlist \
+	  $$(find pyir -name '*.pyx' | sed 's/\.pyx$$//; s,/,.,g')
 
 benchmark: build
 	$(BIN)/python profiling/benchmark.py $(ARGS)

@@ -5,6 +5,7 @@ from pyir._handles import Operation
 from pyir._interned import Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
+from pyir.text._attribute_parser import FILE_METADATA as FILE_METADATA
 from pyir.text._attribute_parser import AttributeReader
 
 _Brackets: TypeAlias = Literal["", "()", "[]", "<>", "{}"]

@@ -5,6 +5,7 @@ from pyir._handles import Block, Operation, Region, Value
 from pyir._interned import Attribute, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
+from pyir.text._attribute_parser import FILE_METADATA as FILE_METADATA
 from pyir.text._op_parser import _Brackets
 
 @final

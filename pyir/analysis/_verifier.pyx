@@ -51,6 +51,11 @@ cdef class Plan:
     cdef tuple checks
 
 
+# Shared, so that many unknown op names make no objects for the cycle collector to sweep.
+cdef Plan NOTHING_TO_ASK = Plan.__new__(Plan)
+NOTHING_TO_ASK.checks = ()
+
+
 cdef Plan make_plan(OpInfo info):
     cdef Plan plan = Plan.__new__(Plan)
     cdef uint32_t serial = info.serial
@@ -60,6 +65,8 @@ cdef Plan make_plan(OpInfo info):
     if op_class is not None and op_class.verify_op is not Op.verify_op:
         checks.append(op_class.verify_op)
     plan.checks = tuple(checks)
+    if not checks and plan.schema is None:
+        plan = NOTHING_TO_ASK
     if info.serial == serial:
         info.verifier_cache = plan
     return plan

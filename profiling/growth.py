@@ -61,13 +61,25 @@ def time_stages(text: str) -> dict[str, float]:
     return seconds
 
 
-def print_figures(name: str, size: int, repeat: int) -> None:
-    """The child process's part: the best time of each stage, and the peak of memory."""
-    text = SHAPES[name].text(size)
-    runs = [time_stages(text) for _ in range(repeat)]
-    figures = {stage: min(run[stage] for run in runs) for stage in runs[0]}
+def print_figures(name: str, size: int) -> None:
+    """The child process's part: the time of each stage, and the peak of memory."""
+    time_stages(SHAPES[name].text(2))  # imports and first uses would flatter the smaller size
+    figures = time_stages(SHAPES[name].text(size))
     figures["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(json.dumps(figures))
+
+
+def best_figures(name: str, size: int, options: argparse.Namespace) -> list[dict[str, float]]:
+    """The best at N and at 10 N. The sizes take turns, so a slow spell of the machine hits both."""
+    command = [sys.executable, __file__, name, "--child"]
+    turns = [
+        [run_json([*command, n], options.timeout) for n in (size, size * 10)]
+        for _ in range(options.repeat)
+    ]
+    return [
+        {stage: min(run[stage] for run in runs) for stage in runs[0]}
+        for runs in zip(*turns, strict=True)
+    ]
 
 
 def growth_cell(small: float, large: float) -> str:
@@ -79,9 +91,8 @@ def report(names: list[str], options: argparse.Namespace) -> None:
     growth_rows, time_rows, stages, failures = [], [], [], []
     for name in names:
         size = max(1, round(SHAPES[name].size * options.scale))
-        command = [sys.executable, __file__, name, f"--repeat={options.repeat}", "--child"]
         try:
-            small, large = (run_json([*command, n], options.timeout) for n in (size, size * 10))
+            small, large = best_figures(name, size, options)
         except MeasurementError as error:
             failures.append(f"{name}: {error}")
             continue
@@ -101,13 +112,13 @@ def main() -> None:
     add("shapes", nargs="*", help="default: all; `shapes.py --list` describes them")
     add("--scale", type=float, default=1, help="multiplies each shape's N (default: 1)")
     add("--repeat", type=int, default=3, help="runs of each (default: 3)")
-    add("--timeout", type=float, default=300, help="seconds for one size (default: 300)")
+    add("--timeout", type=float, default=300, help="seconds for one run (default: 300)")
     add("--child", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := [name for name in options.shapes if name not in SHAPES]:
         parser.error(f"no shape is called {unknown[0]}; there are {', '.join(SHAPES)}")
     if options.child:
-        print_figures(options.shapes[0], options.child, options.repeat)
+        print_figures(options.shapes[0], options.child)
     else:
         report(options.shapes or list(SHAPES), options)
 

@@ -61,7 +61,7 @@ cdef struct ValueNode:
 cdef struct Place:
     PyObject* base
     uint32_t line
-    uint16_t column
+    uint32_t column  # over 16 bits only in a block argument: one line may declare very many
 
 
 cdef struct ArgumentNode:

@@ -368,6 +368,12 @@ cdef void set_op_place(OpNode* op, Place place) noexcept:
 
 
 cdef void set_argument_place(ArgumentNode* argument, Place place) noexcept:
+    cdef tuple position
+    if place.base != NULL and type(<object>place.base) is hooks.file_location:
+        position = (<Attribute>place.base)._parameters
+        if 0 <= position[1] <= UINT32_MAX and 0 <= position[2] <= UINT32_MAX:
+            filename = position[0]
+            place = Place(<PyObject*>filename, position[1], position[2])
     keep_place(&argument.place, place)
 
 

@@ -132,6 +132,15 @@ def test_locations_come_from_the_text_or_from_positions():
     assert far.location is FileLocation("f.mlir", 15, 70001)
 
 
+def test_a_block_argument_far_along_its_line_keeps_its_position():
+    text = f'"t.a"() ({{\n^bb0({" " * 70000}%x: i1):\n  "t.b"() : () -> ()\n}}) : () -> ()'
+    module = pyir.parse(text, filename="f.mlir")
+    (argument,) = ops(module, "t.b")[0].parent_block.arguments
+    assert argument.location is FileLocation("f.mlir", 2, 70006)
+    for copy in (module.clone(), pyir.parse(module.to_text(locations=True))):
+        assert copy.is_equivalent(module, locations=True)
+
+
 def test_declared_attributes_become_properties():
     text = '%0 = "arith.constant"() {value = 1 : i32, mine} : () -> i32'
     (constant,) = ops(pyir.parse(text), "arith.constant")

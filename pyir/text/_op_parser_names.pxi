@@ -217,13 +217,10 @@ cdef int read_label(Parser parser) except -1:
 
 cdef int add_argument(Parser parser, Mention* name, Type type, object location) except -1:
     cdef Place place = Place(NULL, 0, 0)
-    cdef uint32_t column = 0
     cdef BlockNode* block = parser.frame.block
     if location is None:
-        parser.locate(name.position, &place.line, &column)
-        place.base, place.column = <PyObject*>parser.filename, column
-        if column > UINT16_MAX:
-            location = file_location(parser, place.line, column)
+        parser.locate(name.position, &place.line, &place.column)
+        place.base = <PyObject*>parser.filename
     if isinstance(location, Location):
         place = place_of(<Location>location)
     cdef ValueNode* argument = insert_argument(block, block.argument_count, type, place)

@@ -52,10 +52,11 @@ fuzz: $(VENV)/build.installed $(VENV)/test.installed $(VENV)/fuzz.installed
 	  $(BIN)/python tests/fuzz/fuzz_text.py build/fuzzed/inputs -artifact_prefix=build/fuzzed/ \
 	  -max_total_time=600 -max_len=4000 -timeout=25 -print_final_stats=1 $(ARGS)
 
+# cython-lint looks for pycodestyle on the PATH.
 lint: build $(VENV)/lint.installed $(VENV)/test.installed $(VENV)/profile.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $$(find pyir -name '*.pyx' -o -name '*.pxd')
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find pyir -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy --strict pyir profiling
 	$(BIN)/python -m mypy.stubtest --allowlist .ci/stubtest-allowlist \
 	  $$(find pyir -name '*.pyx' | sed 's/\.pyx$$//; s,/,.,g')

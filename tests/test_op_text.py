@@ -4,6 +4,7 @@ import _thread
 import gc
 import operator
 import random
+import signal
 from functools import partial
 
 import pytest
@@ -207,7 +208,15 @@ def test_a_file_that_does_not_verify_names_the_place():
     assert ops(pyir.parse(text, verify=False), "func.return")
 
 
-def test_ctrl_c_stops_parsing_and_printing():
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell starts its background jobs with the signal ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_stops_parsing_and_printing(ctrl_c_raises):
     text = b'"t.a"() : () -> ()\n' * 5000
     module = pyir.parse(text)
     for work in partial(parse_source, text, "-", 1, False), partial(print_op, module, True, False):

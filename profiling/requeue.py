@@ -8,7 +8,7 @@ from typing import Any
 from measuring import cpu_seconds, number, prepare_inputs, print_machine, print_table
 
 import pyir
-from pyir._handles import count_ops
+from pyir._storage._handles import count_ops
 from pyir.rewrite import GreedyResult, apply_patterns_greedily, canonicalization_patterns
 
 

@@ -34,7 +34,7 @@ def pyir_passes() -> dict[str, Any]:
 
 def time_pyir(name: str, text: str) -> dict[str, Any]:
     import pyir
-    from pyir._handles import count_ops
+    from pyir._storage._handles import count_ops
 
     modules = []
     times: dict[str, Any] = {}

@@ -7,7 +7,15 @@ This module has the names that nearly every program needs. The rest are in `pyir
 
 from typing import TYPE_CHECKING
 
-from pyir import analysis, dialects, interpreter, ir, rewrite, text
+from pyir import (
+    _moved,  # noqa: F401  (it installs itself)
+    analysis,
+    dialects,
+    interpreter,
+    ir,
+    rewrite,
+    text,
+)
 from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,

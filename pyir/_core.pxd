@@ -19,9 +19,9 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint16_t, uint32_t
 
-from pyir._containers cimport Stack
-from pyir._interned cimport DictionaryAttr, Type
-from pyir._opinfo cimport GRAPH_REGION, ISOLATED, REGISTERED, TERMINATOR, OpInfo
+from pyir._storage._containers cimport Stack
+from pyir._storage._interned cimport DictionaryAttr, Type
+from pyir._storage._opinfo cimport GRAPH_REGION, ISOLATED, REGISTERED, TERMINATOR, OpInfo
 
 cdef enum NodeFlag:
     DEAD = 1             # erased; only a pin keeps the memory

@@ -13,20 +13,22 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 from posix.stdlib cimport posix_memalign
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Py_FatalError, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get,
     map_remove, new_counters, new_map, new_stack, pop, push, reallocate,
 )
-from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type, hooks, intern
-from pyir._opinfo cimport EdgeLayout, Groups, OpInfo, Span, int32_array
+from pyir._storage._interned cimport (
+    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type, hooks, intern,
+)
+from pyir._storage._opinfo cimport EdgeLayout, Groups, OpInfo, Span, int32_array
 
 cdef extern from "Python.h":
     int PyGC_Disable()
     int PyGC_Enable()
 
-include "_core_slabs.pxi"
-include "_core_lifetime.pxi"
-include "_core_links.pxi"
+include "_storage/_core_slabs.pxi"
+include "_storage/_core_lifetime.pxi"
+include "_storage/_core_links.pxi"
 
 
 # Use lists

@@ -9,7 +9,7 @@ import html
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from pyir._handles import Block, Edge, Operation, Region, Value
+from pyir._storage._handles import Block, Edge, Operation, Region, Value
 from pyir.analysis import DominanceInfo
 from pyir.analysis._diagnostics import symbol_name
 from pyir.ir.traits import SymbolTable

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyir._handles import Operation
+from pyir._storage._handles import Operation
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
     CallSiteLocation,

@@ -2,7 +2,7 @@ from typing import final, overload
 
 from typing_extensions import disjoint_base
 
-from pyir._handles import Block, Operation, Region, Value
+from pyir._storage._handles import Block, Operation, Region, Value
 
 @disjoint_base
 class _Queries:

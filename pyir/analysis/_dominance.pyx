@@ -4,12 +4,14 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t
 
-from pyir._containers cimport Stack, allocate_zeroed, free_stack, new_counters, new_stack, pop, push
+from pyir._storage._containers cimport (
+    Stack, allocate_zeroed, free_stack, new_counters, new_stack, pop, push,
+)
 from pyir._core cimport (
     BlockNode, OpNode, RegionNode, ValueNode, defining_op, is_before, is_graph_region, parent_op,
     successor_count, successor_in_region, value_block,
 )
-from pyir._handles cimport (
+from pyir._storage._handles cimport (
     Block, Operation, Region, Value, block_handle, live_block, live_op, live_region, live_value,
 )
 

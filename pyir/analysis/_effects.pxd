@@ -3,7 +3,9 @@
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport OpNode, edge_count, might_be_terminator, op_traits
-from pyir._opinfo cimport ALLOCATES, READS, RECURSIVE_EFFECTS, SYMBOL, TAKES_BLOCK_ADDRESS, OpInfo
+from pyir._storage._opinfo cimport (
+    ALLOCATES, READS, RECURSIVE_EFFECTS, SYMBOL, TAKES_BLOCK_ADDRESS, OpInfo,
+)
 
 
 cdef inline bint allows_removal(uint32_t effects) noexcept:

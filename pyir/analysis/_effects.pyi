@@ -1,4 +1,4 @@
-from pyir._handles import Operation
+from pyir._storage._handles import Operation
 from pyir.ir.traits import Effect
 
 def effects(op: Operation) -> Effect: ...

@@ -5,9 +5,9 @@ from libc.stdint cimport uint32_t
 from pyir._core cimport (
     HAS_ATTRIBUTES, OpNode, freeze, next_op_into, next_op_over, op_results, op_traits, thaw,
 )
-from pyir._handles cimport Operation, block_handle, live_op, op_handle
-from pyir._interned cimport DictionaryAttr
-from pyir._opinfo cimport (
+from pyir._storage._handles cimport Operation, block_handle, live_op, op_handle
+from pyir._storage._interned cimport DictionaryAttr
+from pyir._storage._opinfo cimport (
     ALLOCATES, EFFECTS_FROM_PROPERTIES, FREES, READS, RECURSIVE_EFFECTS, RECURSIVELY_SPECULATABLE,
     SPECULATABLE, UNKNOWN_EFFECTS, WRITES, OpInfo,
 )

@@ -1,6 +1,6 @@
 # Structural equivalence. It runs no Python.
 
-from pyir._containers cimport PointerMap
+from pyir._storage._containers cimport PointerMap
 from pyir._core cimport OpNode
 
 cdef enum Strictness:

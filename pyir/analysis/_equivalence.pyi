@@ -1,3 +1,3 @@
-from pyir._handles import Operation
+from pyir._storage._handles import Operation
 
 def is_equivalent(first: Operation, second: Operation, *, locations: bool = False) -> bool: ...

@@ -3,14 +3,14 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
-from pyir._containers cimport PointerMap, free_map, map_entry, map_get, new_map
+from pyir._storage._containers cimport PointerMap, free_map, map_entry, map_get, new_map
 from pyir._core cimport (
     BlockNode, OpNode, Place, edge_count, next_op_into, op_attributes, op_edges, op_operands,
     op_place, op_regions, op_results, op_traits, region_count,
 )
-from pyir._handles cimport Operation, live_op
-from pyir._interned cimport hooks
-from pyir._opinfo cimport COMMUTATIVE
+from pyir._storage._handles cimport Operation, live_op
+from pyir._storage._interned cimport hooks
+from pyir._storage._opinfo cimport COMMUTATIVE
 
 # The two ops' views of the values and blocks that they mention. Each maps what its op defines to
 # a tag that the counterpart shares, and which no address equals.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from pyir._handles import Operation, Region, Value
+from pyir._storage._handles import Operation, Region, Value
 from pyir.analysis._walk import capturing_operands
 from pyir.errors import IRError
 

@@ -1,3 +1,3 @@
-from pyir._handles import Operation
+from pyir._storage._handles import Operation
 
 def verify(op: Operation) -> None: ...

@@ -11,7 +11,7 @@ from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, new_map, new_stack,
     pop, push, reallocate,
 )
@@ -21,9 +21,9 @@ from pyir._core cimport (
     op_operands, op_regions, op_results, op_traits, parent_op, region_count, root_of, settle,
     symbol_name, tag_block, thaw, value_block,
 )
-from pyir._handles cimport Operation, live_op, op_handle
-from pyir._interned cimport DictionaryAttr, hooks
-from pyir._opinfo cimport (
+from pyir._storage._handles cimport Operation, live_op, op_handle
+from pyir._storage._interned cimport DictionaryAttr, hooks
+from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, REGISTERED, SINGLE_BLOCK, SYMBOL, SYMBOL_TABLE,
     TERMINATOR, OpInfo,
 )

@@ -11,7 +11,7 @@ from typing import (
     overload,
 )
 
-from pyir._handles import Block, Operation, Region
+from pyir._storage._handles import Block, Operation, Region
 
 _Item = TypeVar("_Item", bound=Operation | Block | Region, covariant=True)
 _Op = TypeVar("_Op", bound=Operation)

@@ -9,7 +9,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyTypeObject
 from libc.stdint cimport uint32_t
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_map, new_stack, pop, push,
 )
 from pyir._core cimport (
@@ -18,12 +18,12 @@ from pyir._core cimport (
     successor_in_region, tag_block, unpin_node, value_block,
     post_order as list_in_post_order,
 )
-from pyir._handles cimport (
+from pyir._storage._handles cimport (
     Block, Operation, Region, block_handle, live_block, live_op, live_region, op_handle,
     region_handle,
 )
-from pyir._interned cimport hooks
-from pyir._opinfo cimport OpInfo
+from pyir._storage._interned cimport hooks
+from pyir._storage._opinfo cimport OpInfo
 
 from pyir.errors import IRError
 

@@ -1,14 +1,25 @@
-"""The dialects that come with pyir, each a module of op classes: `arith.AddI`, `cf.Branch`."""
+"""The dialects that come with pyir, each a module of op classes: `arith.AddI`, `cf.Branch`.
+
+Each loads at the first mention of its name, in text or in an import.
+"""
+
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
-from pyir.dialects import (
-    arith,
-    builtin,
-    cf,
-    func,
-    llvm,
-    memref,
-    scf,
-)
+from pyir.ir import Dialect
 
 __all__ = ["arith", "builtin", "cf", "func", "llvm", "memref", "scf"]
+
+for _name in __all__:
+    Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
+
+if TYPE_CHECKING:
+    from pyir.dialects import arith, builtin, cf, func, llvm, memref, scf
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(f"{__name__}.{name}")

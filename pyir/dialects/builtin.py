@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyir.errors import VerificationError
 from pyir.ir import (
     Block,
+    Dialect,
     GraphRegion,
     IsolatedFromAbove,
     NoTerminator,
@@ -79,3 +80,6 @@ class UnrealizedConversionCast(Op, name="builtin.unrealized_conversion_cast", tr
         if isinstance(inner, UnrealizedConversionCast) and inner.outputs == inputs:
             return list(inner.inputs) if [value.type for value in inner.inputs] == wanted else None
         return None
+
+
+Dialect("builtin", closed=True)

@@ -12,8 +12,10 @@ from functools import lru_cache
 
 from pyir.ir import (
     Allocates,
+    BranchOn,
     Commutative,
     ConstantLike,
+    Dialect,
     Edge,
     Effect,
     EffectsFrom,
@@ -77,7 +79,7 @@ class _Branch(_LLVMBranch, name="llvm.br", traits=[Pure]):
     destination: Edge
 
 
-class _CondBranch(_LLVMBranch, name="llvm.cond_br", traits=[Pure]):
+class _CondBranch(_LLVMBranch, name="llvm.cond_br", traits=[Pure, BranchOn("condition")]):
     condition: Value = operand(i1)
     if_true: Edge
     if_false: Edge
@@ -190,3 +192,5 @@ _declare(
     masked.load masked.store masked.gather masked.scatter masked.expandload masked.compressstore
     coro.align coro.free coro.promise coro.resume coro.save coro.size""",
 )
+
+Dialect("llvm", branch=_Branch)

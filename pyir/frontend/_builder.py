@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from contextvars import Context
 from typing import Self
 
-from pyir._handles import extend_edges, redirect
+from pyir._region_passes._reachability import unreachable_blocks
+from pyir._storage._handles import extend_edges, redirect
 from pyir.analysis._slices import as_value
 from pyir.dialects import func
 from pyir.errors import IRError
@@ -28,7 +29,6 @@ from pyir.ir import (
     UnknownLocation,
     Value,
 )
-from pyir.passes._reachability import unreachable_blocks
 from pyir.rewrite import Rewriter
 
 

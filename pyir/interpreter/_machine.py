@@ -13,7 +13,7 @@ from functools import cache, partial
 from types import GeneratorType
 from typing import Any, TypeAlias
 
-from pyir._opinfo import GroupKind
+from pyir._storage._opinfo import GroupKind
 from pyir.analysis._diagnostics import symbol_name
 from pyir.interpreter._buffers import Buffer
 from pyir.interpreter._errors import InterpreterError, StepLimitError

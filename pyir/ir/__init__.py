@@ -1,6 +1,6 @@
 """Types, attributes, locations, op definitions and builders."""
 
-from pyir._handles import (
+from pyir._storage._handles import (
     Block,
     BlockArgument,
     Edge,
@@ -12,7 +12,9 @@ from pyir._handles import (
     Value,
     at_location,
 )
-from pyir._interned import Attribute, DictionaryAttr, Location, Type
+from pyir._storage._interned import Attribute, DictionaryAttr, Location, Type
+from pyir.ir._control import BranchOn, LoopLike, RegionFlow, ReturnLike
+from pyir.ir._dialect import Dialect
 from pyir.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr
 from pyir.ir.attributes import (
     ArrayAttr,
@@ -60,6 +62,7 @@ from pyir.ir.ops import Op
 from pyir.ir.parametrized import AttributeReader, FlagsAttr, ParametrizedAttr, ParametrizedType
 from pyir.ir.traits import (
     Allocates,
+    AllocationScope,
     Commutative,
     ConstantLike,
     Effect,
@@ -70,6 +73,7 @@ from pyir.ir.traits import (
     Frees,
     GraphRegion,
     HasParent,
+    Interface,
     IsolatedFromAbove,
     KeepsConstantOperands,
     NoEffects,
@@ -87,6 +91,7 @@ from pyir.ir.traits import (
     Terminator,
     Trait,
     Writes,
+    attach_traits,
     declare_ops,
     declare_token_type,
 )
@@ -121,12 +126,14 @@ __all__ = [
     "AffineExpr",
     "AffineMapAttr",
     "Allocates",
+    "AllocationScope",
     "ArrayAttr",
     "Attribute",
     "AttributeReader",
     "Block",
     "BlockArgument",
     "BoolAttr",
+    "BranchOn",
     "CallSiteLocation",
     "Commutative",
     "ComplexType",
@@ -134,6 +141,7 @@ __all__ = [
     "DenseArrayAttr",
     "DenseElementsAttr",
     "DenseResourceElementsAttr",
+    "Dialect",
     "DialectAttr",
     "DialectLocation",
     "DialectType",
@@ -160,9 +168,11 @@ __all__ = [
     "IntegerAttr",
     "IntegerSetAttr",
     "IntegerType",
+    "Interface",
     "IsolatedFromAbove",
     "KeepsConstantOperands",
     "Location",
+    "LoopLike",
     "MemRefType",
     "NameLocation",
     "NoEffects",
@@ -182,8 +192,10 @@ __all__ = [
     "RecursiveEffects",
     "RecursivelySpeculatable",
     "Region",
+    "RegionFlow",
     "Result",
     "Results",
+    "ReturnLike",
     "ShapedType",
     "SingleBlock",
     "SparseElementsAttr",
@@ -209,6 +221,7 @@ __all__ = [
     "VectorType",
     "Writes",
     "at_location",
+    "attach_traits",
     "attribute",
     "bf16",
     "declare_ops",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
-from pyir._interned import Attribute, Type
+from pyir._storage._interned import Attribute, Type
 from pyir.ir.attributes import (
     BoolAttr,
     FloatAttr,

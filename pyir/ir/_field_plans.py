@@ -6,9 +6,9 @@ import types
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Union, get_args, get_origin
 
-from pyir._handles import Block, Edge, Region, Value
-from pyir._interned import Attribute, Type
-from pyir._opinfo import GroupKind
+from pyir._storage._handles import Block, Edge, Region, Value
+from pyir._storage._interned import Attribute, Type
+from pyir._storage._opinfo import GroupKind
 from pyir.errors import DefinitionError
 from pyir.ir._codecs import Codec, array_codec, codec_for, with_article
 from pyir.ir._schema import FieldKind

@@ -3,8 +3,8 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport OpNode
-from pyir._interned cimport Attribute, DictionaryAttr, Type
-from pyir._opinfo cimport GroupKind, Groups, Span
+from pyir._storage._interned cimport Attribute, DictionaryAttr, Type
+from pyir._storage._opinfo cimport GroupKind, Groups, Span
 
 cpdef enum FieldKind:
     OPERAND

@@ -1,9 +1,9 @@
 from enum import IntFlag
 from typing import Any, final
 
-from pyir._handles import Operation
-from pyir._interned import Attribute, DictionaryAttr
-from pyir._opinfo import GroupKind, Groups
+from pyir._storage._handles import Operation
+from pyir._storage._interned import Attribute, DictionaryAttr
+from pyir._storage._opinfo import GroupKind, Groups
 from pyir.ir._codecs import Codec
 
 class FieldKind(IntFlag):

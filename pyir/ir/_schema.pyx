@@ -10,17 +10,17 @@ from pyir._core cimport (
     op_edges, op_operands, op_regions, op_results, region_count, set_properties, set_target,
     set_type, set_use, settle, thaw,
 )
-from pyir._edits cimport (
+from pyir._storage._edits cimport (
     Sink, change_dictionaries, change_operand, change_operands, finish,
     insert_block, sink_for,
 )
-from pyir._handles cimport (
+from pyir._storage._handles cimport (
     Block, Edge, Operation, Value, ValueList, as_value, bind_handle, current_point, edge_handle,
     insert_new, live_block, live_op, live_value, op_handle, read_operand, read_successor,
     region_handle, value_handle,
 )
-from pyir._interned cimport Attribute, DictionaryAttr, Type, as_dictionary, hooks, intern
-from pyir._opinfo cimport OPTIONAL, SINGLE, VARIADIC, Groups, OpInfo, Span
+from pyir._storage._interned cimport Attribute, DictionaryAttr, Type, as_dictionary, hooks, intern
+from pyir._storage._opinfo cimport OPTIONAL, SINGLE, VARIADIC, Groups, OpInfo, Span
 
 from pyir.errors import IRError, VerificationError
 

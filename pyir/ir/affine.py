@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, Self
 
-from pyir._interned import Attribute, Interned
+from pyir._storage._interned import Attribute, Interned
 from pyir.ir._parameters import INT64_MAX, INT64_MIN, bounded, parameter
 from pyir.ir.types import MemRefLayout
 

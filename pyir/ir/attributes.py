@@ -8,7 +8,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, overload
 
-from pyir._interned import Attribute, DictionaryAttr, Type, installed_hooks
+from pyir._storage._interned import Attribute, DictionaryAttr, Type, installed_hooks
 from pyir.ir._parameters import INT64_MAX, bounded, checked, parameter, text
 from pyir.ir.types import (
     FloatType,

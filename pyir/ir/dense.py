@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, Self
 
-from pyir._interned import Attribute, Type, installed_hooks
+from pyir._storage._interned import Attribute, Type, installed_hooks
 from pyir.ir._parameters import checked, parameter, text
 from pyir.ir.attributes import FloatAttr, IntegerAttr, fit_integer, float_bits, integer_layout
 from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, i1, i32, i64

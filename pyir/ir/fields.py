@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from types import UnionType
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from pyir._handles import Operation, Region, Value
-from pyir._interned import Attribute, Type
+from pyir._storage._handles import Operation, Region, Value
+from pyir._storage._interned import Attribute, Type
 
 __all__ = [
     "Result",

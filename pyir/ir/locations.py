@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pyir._interned import Attribute, Location, installed_hooks
+from pyir._storage._interned import Attribute, Location, installed_hooks
 from pyir.ir._parameters import all_checked, bounded, checked, parameter, text
 from pyir.ir.attributes import DialectAttr, to_attribute
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from pyir._interned import Type
+from pyir._storage._interned import Type
 from pyir.ir._parameters import parameter
 from pyir.ir.attributes import DialectAttr
 from pyir.ir.types import DialectType

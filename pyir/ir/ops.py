@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from types import FunctionType
 from typing import Any, ClassVar, dataclass_transform, get_origin
 
-from pyir._handles import Edge, Operation, Value
-from pyir._interned import Type
-from pyir._opinfo import EdgeLayout, GroupKind, Groups, OpInfo, TraitBit, op_info
+from pyir._storage._handles import Edge, Operation, Value
+from pyir._storage._interned import Type
+from pyir._storage._opinfo import GroupKind, Groups, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError
 from pyir.ir._field_plans import UNANNOTATED, FieldPlan, constructor_signature, plan_field
 from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
 from pyir.ir.fields import _Declaration, attribute, edge, operand
-from pyir.ir.traits import FixedOperands, Trait, _checked_name, _summarize
+from pyir.ir.traits import Trait, _checked_name, _install, _listed_traits, _summarize, _Traits
 
 __all__ = ["Op"]
 
@@ -41,7 +41,7 @@ class _OpClass(type):
         namespace: dict[str, Any],
         /,
         name: str | None = None,
-        traits: Iterable[Trait] = (),
+        traits: _Traits = (),
         **unknown: object,
     ) -> _OpClass:
         cls: Any = super().__new__(mcs, class_name, bases, {"__slots__": (), **namespace})
@@ -49,7 +49,8 @@ class _OpClass(type):
             if unknown:
                 raise DefinitionError(f"an op class takes name and traits, not {min(unknown)}")
             _check_stateless(cls)
-            cls._traits = (*_inherited_traits(cls), *_summarize(traits)[2])
+            cls._traits = (*_inherited_traits(cls), *_listed_traits(traits))
+            _summarize(cls._traits)
             cls._plans = _plan_fields(cls, namespace, sys._getframe(1).f_locals)
             for word, assigned in namespace.items():
                 if word not in cls._plans and (advice := _advice_on(word, assigned)):
@@ -205,24 +206,19 @@ def _link_types(field: Field, like: str, fields: dict[str, Field]) -> None:
     field.take_types_from(source)
 
 
-def _check_traits(schema: Schema, bits: int, traits: tuple[Trait, ...]) -> None:
+def _check_traits(schema: Schema, bits: int) -> None:
     if schema.successor_groups.kinds and not bits & TraitBit.TERMINATOR:
         raise DefinitionError("an op with successors needs the Terminator trait")
     if bits & TraitBit.CONSTANT_LIKE and (
         schema.operand_groups.kinds or len(schema.result_groups.kinds) != 1
     ):
         raise DefinitionError("a ConstantLike op has no operands and one result")
-    for trait in traits:
-        for name in trait._operands if isinstance(trait, FixedOperands) else ():
-            field = schema.by_name.get(name) if isinstance(name, str) else None
-            if isinstance(name, str) and (field is None or field.kind != FieldKind.OPERAND):
-                raise DefinitionError(f"FixedOperands names '{name}', which is no operand")
 
 
 def _define(cls: Any, name: str) -> None:
     facts = _summarize(cls._traits)
     schema = _make_schema(name, list(cls._plans.values()), bool(facts[0] & TraitBit.ISOLATED))
-    _check_traits(schema, facts[0], facts[2])
+    _check_traits(schema, facts[0])
     for field in schema.fields:
         setattr(cls, field.name, field)
     cls.op_name = name
@@ -232,14 +228,9 @@ def _define(cls: Any, name: str) -> None:
     if not cls.__module__.startswith("pyir.dialects."):  # the tests check these, once for all
         for check in _definition_checks:
             check(cls, schema)
-    layouts = tuple(
-        EdgeLayout(field.operand_group, field.produced)
-        for field in schema.fields
-        if field.kind >= FieldKind.EDGE
-    )
-    info = op_info(name)
+    info = op_info(name)  # this loads a shipped class first, so that the new one has the last word
+    _install(info, cls._traits, cls, schema)
     cls._definition = (info, schema, cls.__name__)
-    info.define(*facts, cls, schema, schema.operand_groups, schema.successor_groups, layouts)
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(operand, attribute, edge))

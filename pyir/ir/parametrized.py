@@ -17,16 +17,14 @@ from typing import (
     get_origin,
 )
 
-from pyir._interned import Attribute, Interned, Type
+from pyir._storage._interned import Attribute, Interned, Type
 from pyir.errors import DefinitionError, ParseError
+from pyir.ir._dialect import DEFINED_ATTRIBUTES, DEFINED_TYPES, Dialect
 from pyir.ir._parameters import parameter, text
 from pyir.ir.attributes import DialectAttr, to_attribute
 from pyir.ir.types import DialectType
 
 __all__ = ["AttributeReader", "FlagsAttr", "ParametrizedAttr", "ParametrizedType"]
-
-DEFINED_TYPES: dict[str, type] = {}
-DEFINED_ATTRIBUTES: dict[str, type] = {}
 
 
 class AttributeReader(Protocol):
@@ -175,6 +173,7 @@ class _Parametrized(Interned):
             )
         cls._name = name or ""
         if name is not None:
+            Dialect.find(name.partition(".")[0])  # a shipped class must not come later, and win
             (DEFINED_TYPES if issubclass(cls, Type) else DEFINED_ATTRIBUTES)[name] = cls
 
     @classmethod

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntFlag
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self, TypeAlias
 
-from pyir._handles import Operation
-from pyir._interned import Type
-from pyir._opinfo import EffectBit, OpInfo, TraitBit, op_info
+from pyir._storage._handles import Operation
+from pyir._storage._interned import Type
+from pyir._storage._opinfo import EdgeLayout, EffectBit, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError, VerificationError
+from pyir.ir._dialect import Dialect
+from pyir.ir._draft import Draft
+from pyir.ir._schema import FieldKind, Schema
 
 __all__ = [
     "Allocates",
+    "AllocationScope",
     "Commutative",
     "ConstantLike",
     "Effect",
@@ -23,6 +28,7 @@ __all__ = [
     "Frees",
     "GraphRegion",
     "HasParent",
+    "Interface",
     "IsolatedFromAbove",
     "KeepsConstantOperands",
     "NoEffects",
@@ -40,6 +46,7 @@ __all__ = [
     "Terminator",
     "Trait",
     "Writes",
+    "attach_traits",
     "declare_ops",
     "declare_token_type",
 ]
@@ -57,8 +64,12 @@ class Effect(IntFlag):
 
 
 class Trait:
-    """A fact about every op of a name. Derive from it, with `verify`, to add your own."""
+    """A fact about every op of a name. Derive from it, with `verify`, to add your own.
 
+    An op that has a trait also has its `implied_traits`.
+    """
+
+    implied_traits: Sequence[Trait] = ()
     _bits = 0
     _effects: int | None = None
 
@@ -67,6 +78,27 @@ class Trait:
 
     def _holds_for(self, info: OpInfo) -> bool:
         return self in info.trait_objects
+
+    def _compile(self, draft: Draft) -> None:
+        """Turn what the trait says into data that kernels read without calling Python."""
+
+
+_Traits: TypeAlias = Iterable[Trait | type[Trait]]
+
+
+class Interface(Trait):
+    """A trait with methods, through which a pass asks about an op that it does not know.
+
+    Derive from it to define an interface, whose methods take the op. Derive from that to implement
+    it, and list the implementation among an op's traits, or give it to `attach_traits`.
+    """
+
+    @classmethod
+    def of(cls, op: Operation) -> Self | None:
+        """The op's implementation of this interface, or None. Of several, the latest counts."""
+        if not isinstance(op, Operation):
+            raise TypeError(f"expected an op, not {type(op).__name__}")
+        return op._find_trait(cls)
 
 
 class _Fact(Trait):
@@ -141,6 +173,11 @@ TakesBlockAddress: Trait = _Fact(
 FirstInBlock: Trait = _Fact(
     "FirstInBlock", "Nothing may be put before it, as with a landing pad.", TraitBit.FIRST_IN_BLOCK
 )
+AllocationScope: Trait = _Fact(
+    "AllocationScope",
+    "Stack memory that is allocated in its regions is released when they end.",
+    TraitBit.ALLOCATION_SCOPE,
+)
 KeepsConstantOperands: Trait = _Fact(
     "KeepsConstantOperands",
     "An operand that is a constant must not become a block argument.",
@@ -185,6 +222,12 @@ class FixedOperands(Trait):
             raise DefinitionError(f"FixedOperands takes positions or names, not {operands!r}")
         self._operands = operands
 
+    def _compile(self, draft: Draft) -> None:
+        for name in self._operands if draft.schema is not None else ():
+            field = draft.schema.by_name.get(name) if draft.schema else None  # type: ignore[arg-type]
+            if isinstance(name, str) and (field is None or field.kind != FieldKind.OPERAND):
+                raise DefinitionError(f"FixedOperands names '{name}', which is no operand")
+
 
 class ForwardsOnly(Trait):
     """The op's edges can carry only the types that a function accepts."""
@@ -222,19 +265,87 @@ def declare_token_type(type: Type) -> None:
     _token_types.add(type)
 
 
-def declare_ops(names: str | Iterable[str], traits: Iterable[Trait] = ()) -> None:
+def declare_ops(names: str | Iterable[str], traits: _Traits = ()) -> None:
     """Give traits to ops by name, with no class. A str may hold several names, between spaces.
 
     The traits are then all there is to the ops: one with no `Terminator` is known not to be a
-    terminator. Its effects stay unknown unless a trait gives them.
+    terminator. Its effects stay unknown unless a trait gives them. An op that has a class in a
+    `Dialect` that is not closed keeps the class, and gains the traits.
     """
-    listed = [_checked_name(name) for name in (names.split() if isinstance(names, str) else names)]
-    facts = _summarize(traits)
-    for name in listed:
-        if (op_class := op_info(name).op_class) is not None:
-            raise DefinitionError(f"'{name}' has a class, {op_class.__name__}: list traits there")
-    for name in listed:
-        op_info(name).define(*facts)
+    infos, listed = _infos_of(names), _listed_traits(traits)
+    _summarize(listed)
+    for info in infos:
+        dialect = Dialect.find(info.name.partition(".")[0])
+        if info.op_class is not None and (dialect is None or dialect.closed):
+            raise DefinitionError(
+                f"'{info.name}' has a class, {info.op_class.__name__}: "
+                "list traits there, or use attach_traits"
+            )
+    for info in infos:
+        kept: Iterable[Trait] = ()
+        if info.op_class is not None:
+            kept = info.trait_objects
+            if any(map(_gives_effects, listed)):
+                kept = [trait for trait in kept if not _gives_effects(trait)]
+        elif lost := _lost_traits(info, listed):
+            warnings.warn(
+                f"declare_ops replaces what was known of '{info.name}', which loses {lost}: "
+                "attach_traits adds to it instead",
+                stacklevel=2,
+            )
+        _install(info, (*kept, *listed), info.op_class, info.schema)
+
+
+def attach_traits(
+    ops: str | type[Operation] | Iterable[str | type[Operation]], traits: _Traits
+) -> None:
+    """Add traits or interfaces to what is known of ops, given as classes or by name.
+
+    The ops must have a class, or have been given to `declare_ops`.
+    """
+    infos, listed = _infos_of([ops] if isinstance(ops, type) else ops), _listed_traits(traits)
+    for info in infos:
+        if not info.traits & TraitBit.REGISTERED:
+            raise DefinitionError(f"nothing is known of '{info.name}': start with declare_ops")
+        _summarize((*info.trait_objects, *listed))
+    for info in infos:
+        _install(info, (*info.trait_objects, *listed), info.op_class, info.schema)
+
+
+def _infos_of(ops: str | Iterable[object]) -> list[OpInfo]:
+    listed = ops.split() if isinstance(ops, str) else ops
+    return [op_info(_checked_name(getattr(each, "op_name", each))) for each in listed]
+
+
+def _gives_effects(trait: Trait) -> bool:
+    return trait._effects is not None or isinstance(trait, EffectsFrom)
+
+
+def _lost_traits(info: OpInfo, new: tuple[Trait, ...]) -> str:
+    """A trait with arguments is not lost if another of its class takes its place."""
+    kinds = {type(trait) for trait in new} - {_Fact}
+    lost = [each for each in info.trait_objects if each not in new and type(each) not in kinds]
+    return ", ".join(repr(each) if type(each) is _Fact else type(each).__name__ for each in lost)
+
+
+def _install(
+    info: OpInfo, traits: tuple[Trait, ...], op_class: type | None, schema: Schema | None
+) -> None:
+    """Make these traits, and this class if there is one, all that is known of the op."""
+    traits = tuple(dict.fromkeys(traits))
+    facts, draft = _summarize(traits), Draft(info.name, schema)
+    for trait in traits:
+        trait._compile(draft)
+    if schema is None:
+        info.define(*facts, tables=tuple(draft.tables))
+        return
+    layouts = tuple(
+        EdgeLayout(field.operand_group, field.produced)
+        for field in schema.fields
+        if field.kind >= FieldKind.EDGE
+    )
+    groups = schema.operand_groups, schema.successor_groups
+    info.define(*facts, op_class, schema, *groups, layouts, tuple(draft.tables))
 
 
 def _checked_name(name: object) -> str:
@@ -244,17 +355,32 @@ def _checked_name(name: object) -> str:
     return str(name)
 
 
-def _summarize(traits: Iterable[Trait]) -> tuple[int, int, tuple[Trait, ...], Any, Any]:
-    """The leading arguments of `OpInfo.define`."""
+def _listed_traits(traits: _Traits) -> tuple[Trait, ...]:
+    """The traits as instances, each after those that it implies."""
     if not isinstance(traits, Iterable):
         raise DefinitionError(f"traits come in a list: write traits=[{traits or ''}]")
-    listed = tuple(traits)
+    listed: list[Trait] = []
+    for trait in traits:
+        if isinstance(trait, type) and issubclass(trait, Trait):
+            try:
+                trait = trait()
+            except (TypeError, DefinitionError):
+                raise DefinitionError(
+                    f"{trait!r} is not a trait: call it with its arguments"
+                ) from None
+        if not isinstance(trait, Trait):
+            raise DefinitionError(f"{trait!r} is not a trait")
+        if trait.implied_traits:
+            listed += _listed_traits(trait.implied_traits)
+        listed.append(trait)
+    return tuple(listed)
+
+
+def _summarize(listed: tuple[Trait, ...]) -> tuple[int, int, tuple[Trait, ...], Any, Any]:
+    """The leading arguments of `OpInfo.define`."""
     bits, effects = 0, None
     effects_hook = speculation_hook = None
     for trait in listed:
-        if not isinstance(trait, Trait):
-            hint = ": call it" if isinstance(trait, type) and issubclass(trait, Trait) else ""
-            raise DefinitionError(f"{trait!r} is not a trait{hint}")
         bits |= trait._bits
         if trait._effects is not None:
             if effects is not None and bool(effects) != bool(trait._effects):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import Self
 
-from pyir._interned import Attribute, Type, installed_hooks
+from pyir._storage._interned import Attribute, Type, installed_hooks
 from pyir.ir._floats import FORMATS, FloatFormat
 from pyir.ir._parameters import INT64_MAX, all_checked, bounded, checked, parameter
 

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from pyir._handles import Operation, count_ops
+from pyir._storage._handles import Operation, count_ops
 from pyir.errors import IRError, ParseError, VerificationError
 from pyir.opt._files import SPLIT_MARKER, load_module, read_input, split_chunks, write_output
 from pyir.opt._options import Options, UsageError, help_text

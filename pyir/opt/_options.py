@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyir.passes._base import _registered
+from pyir._rewriter._pass import _registered
 from pyir.passes._pipeline import option_defaults, suggestion
 
 

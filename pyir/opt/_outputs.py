@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyir._handles import Operation
+from pyir._storage._handles import Operation
 from pyir.interpreter import Interpreter
 from pyir.interpreter._samples import described
 from pyir.opt._options import Call, Options, UsageError

@@ -1,6 +1,6 @@
 """Passes, their function forms, and the pass manager."""
 
-from pyir.passes._base import Pass
+from pyir._rewriter._pass import Pass
 from pyir.passes._composite import Nested, UntilStable
 from pyir.passes._manager import PassManager, PassTiming
 from pyir.passes._miscompile import MiscompileError
@@ -11,9 +11,6 @@ from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
 from pyir.passes.simplify import SimplifyRegions, simplify_regions
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
-from pyir.rewrite import _deferred
-
-_deferred.register_shipped_patterns()  # now, or the first pass to run would be timed with it
 
 __all__ = [
     "CSE",

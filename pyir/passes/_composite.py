@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from pyir._handles import Operation, Region
+from pyir._rewriter._pass import Pass, _check_target, _checked_regions
+from pyir._storage._handles import Operation, Region
 from pyir.errors import IRError
 from pyir.ir.traits import IsolatedFromAbove
-from pyir.passes._base import Pass, _check_target, _checked_regions
 from pyir.rewrite import Listener, Rewriter
 from pyir.text._unknown_ops import name_objection
 

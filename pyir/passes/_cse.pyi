@@ -1,6 +1,6 @@
 from typing import final
 
-from pyir._handles import Region
+from pyir._storage._handles import Region
 from pyir.rewrite import Rewriter
 
 @final

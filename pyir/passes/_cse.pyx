@@ -14,7 +14,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, mix, new_counters,
     new_stack, pop, push, reallocate,
 )
@@ -23,13 +23,13 @@ from pyir._core cimport (
     op_attributes, op_operands, op_place, op_regions, op_results, op_traits, pin_op, region_count,
     settle, thaw, unpin_op, value_block,
 )
-from pyir._edits cimport Sink, change_place, erase_op, finish, replace_op
-from pyir._handles cimport Operation, Region, live_region, op_handle, region_handle
-from pyir._opinfo cimport COMMUTATIVE, READS, RECURSIVE_EFFECTS, UNKNOWN_EFFECTS, WRITES
+from pyir._storage._edits cimport Sink, change_place, erase_op, finish, replace_op
+from pyir._storage._handles cimport Operation, Region, live_region, op_handle, region_handle
+from pyir._storage._opinfo cimport COMMUTATIVE, READS, RECURSIVE_EFFECTS, UNKNOWN_EFFECTS, WRITES
 from pyir.analysis._dominance cimport Tree, dominator_tree, prefetch_after, tree_position
 from pyir.analysis._effects cimport all_effects, allows_removal, must_stay, own_effects
 from pyir.analysis._equivalence cimport ANY_COMMUTATION, are_equivalent
-from pyir.rewrite._rewriter cimport Rewriter
+from pyir._rewriter._rewriter cimport Rewriter
 
 cdef enum:
     OPS_BETWEEN_SIGNAL_CHECKS = 4096

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, TextIO
 
-from pyir._handles import Operation, count_ops
+from pyir._rewriter._analyses import analyses
+from pyir._rewriter._pass import Pass, _check_target
+from pyir._storage._handles import Operation, count_ops
 from pyir.errors import VerificationError
-from pyir.passes._base import Pass, _check_target
 from pyir.passes._composite import _checked_passes, _display_name, _PassList, _run_in_order
 from pyir.passes._miscompile import _diff, _MiscompileFinder, _Samples
 from pyir.passes._pipeline import parse_pipeline
@@ -35,7 +36,11 @@ class PassManager(_PassList):
       each that made a "change", or write that change as a "diff".
     - `samples`: a `pyir.interpreter.Samples`, to be run after each pass. A pass that changes an
       outcome raises `MiscompileError`.
+    - `before_pass(pass, op)` and `after_pass(pass, op, changed)` are called around each pass.
     """
+
+    _before_pass: Callable[[Pass, Operation], object] | None = None  # older pickles lack these
+    _after_pass: Callable[[Pass, Operation, bool], object] | None = None
 
     def __init__(
         self,
@@ -46,6 +51,8 @@ class PassManager(_PassList):
         print_after: Literal["all", "change", "diff"] | None = None,
         output: TextIO | None = None,
         samples: _Samples | None = None,
+        before_pass: Callable[[Pass, Operation], object] | None = None,
+        after_pass: Callable[[Pass, Operation, bool], object] | None = None,
     ) -> None:
         if print_after not in (None, "all", "change", "diff"):
             raise ValueError(f"print_after is 'all', 'change', 'diff' or None, not {print_after!r}")
@@ -53,7 +60,11 @@ class PassManager(_PassList):
             raise TypeError(f"samples must be a pyir.interpreter.Samples, not {samples!r}")
         if output is not None and not hasattr(output, "write"):
             raise TypeError(f"output must be an open text file, not {output!r}")
+        for hook in (before_pass, after_pass):
+            if hook is not None and not callable(hook):
+                raise TypeError(f"a hook must be a function, not {hook!r}")
         self.passes = _checked_passes(passes)
+        self._before_pass, self._after_pass = before_pass, after_pass
         self._verify = verify
         self._timing = timing
         self._print_after = print_after
@@ -96,6 +107,8 @@ class PassManager(_PassList):
         def step(current: Pass, op: Operation) -> bool:
             if op is not root:
                 nested[_display_name(current)] = None
+            if self._before_pass:
+                self._before_pass(current, op)
             compares = self._print_after in ("change", "diff")
             text_before = op.to_text(**self._text_options) if compares else None
             if finder:
@@ -107,14 +120,17 @@ class PassManager(_PassList):
                 _verify(op, f"pass '{_display_name(current)}'")
             if finder:
                 finder.after_pass(current)
+            if self._after_pass:
+                self._after_pass(current, op, changed)
             return changed
 
         changed = False
-        for entry in self.passes:
-            changed |= _run_in_order([entry], root, step)
-            if nested and self._verify:  # a function can be valid, and its callers no longer
-                _verify(root, f"one of the nested passes ({', '.join(nested)})")
-            nested.clear()
+        with analyses:
+            for entry in self.passes:
+                changed |= _run_in_order([entry], root, step)
+                if nested and self._verify:  # a function can be valid, and its callers no longer
+                    _verify(root, f"one of the nested passes ({', '.join(nested)})")
+                nested.clear()
         return changed
 
     def _run_timed(self, current: Pass, op: Operation, listener: Listener | None) -> bool:

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
-from pyir._handles import Operation, Value
+from pyir._rewriter._pass import Pass
+from pyir._storage._handles import Operation, Value
 from pyir.errors import IRError
 from pyir.ir.traits import ConstantLike
-from pyir.passes._base import Pass
 from pyir.passes._composite import _display_name
 from pyir.rewrite._driver import _rewrite_observer
 from pyir.text._op_printer import line_texts

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyir.passes._base import Pass, _registered
+from pyir._rewriter._pass import Pass, _registered
 from pyir.passes._composite import Nested, UntilStable
 
 PassFactory = Callable[[str, str], Pass]  # (name, options) -> pass

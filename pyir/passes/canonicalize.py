@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from pyir._handles import Region
+from pyir._rewriter._arguments import _all_of, _switch
+from pyir._rewriter._pass import Pass, _checked_regions
+from pyir._storage._handles import Region
 from pyir.errors import IRError
-from pyir.passes._base import Pass, _checked_regions
-from pyir.rewrite import RewritePattern, Rewriter, canonicalization_patterns
+from pyir.rewrite import RewritePattern, Rewriter
 from pyir.rewrite._driver import (
-    _all_of,
     _Policy,
     _rule_table,
     _Simplification,
-    _switch,
 )
 from pyir.rewrite._greedy import RuleTable
+from pyir.rewrite._patterns import _patterns_in_use
 
 __all__ = ["Canonicalize"]
 
@@ -57,7 +57,7 @@ class Canonicalize(Pass):
 
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Canonicalize `regions`, at any depth, and return whether anything changed."""
-        patterns = [*canonicalization_patterns(), *self.patterns]
+        patterns = [*_patterns_in_use(), *self.patterns]
         if self._rules is None or self._rules[0] != patterns:
             self._rules = patterns, _rule_table(filter(self._is_enabled, patterns), True)
         roots = tuple(_checked_regions(rewriter, regions))

@@ -15,8 +15,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyir._handles import Region
-from pyir.passes._base import Pass, _checked_regions
+from pyir._rewriter._pass import Pass, _checked_regions
+from pyir._storage._handles import Region
 from pyir.passes._cse import find_redundancies
 from pyir.rewrite import Rewriter
 

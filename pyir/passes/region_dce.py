@@ -1,36 +1,5 @@
-"""Erase the ops and block arguments that nothing live depends on.
+"""Erasing dead ops and block arguments. The greedy driver needs it, so its code lies lower."""
 
-Algorithm:  optimistic liveness. Terminators, symbols and ops with lasting effects are live if the
-            op around them is; a live op makes its operands live; a forwarded operand is live only
-            if its block argument is. All else goes, dead cycles included.
-Invariant:  entry arguments, produced arguments and the arguments of a block with an edge that
-            cannot be edited stay. Unreachable blocks count as any other, so they stay valid.
-Complexity: O(ops + uses + edges) time and space, no recursion.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-
-from pyir._handles import Region
-from pyir.passes._liveness import find_dead_code
-from pyir.passes._scoped_pass import ScopedPass
-from pyir.rewrite import Rewriter
+from pyir._region_passes.region_dce import RegionDCE, run_region_dce
 
 __all__ = ["RegionDCE", "run_region_dce"]
-
-
-class RegionDCE(ScopedPass):
-    """Erase dead ops, dead block arguments and the operands forwarded to them."""
-
-    name = "region-dce"
-
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
-        if dead := find_dead_code(scope):
-            rewriter.erase_all(dead)
-        return bool(dead)
-
-
-def run_region_dce(rewriter: Rewriter, regions: Sequence[Region]) -> bool:
-    """Run `RegionDCE` on `regions`, and return whether anything changed."""
-    return RegionDCE().run_on_regions(rewriter, regions)

@@ -1,47 +1,5 @@
-"""The four region clean-ups, once each, in the order in which each helps the next."""
+"""The four region clean-ups together. The greedy driver needs it, so its code lies lower."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-
-from pyir._handles import Region
-from pyir.passes._scoped_pass import ScopedPass
-from pyir.passes.merge_blocks import MergeIdenticalBlocks
-from pyir.passes.redundant_arguments import DropRedundantArguments
-from pyir.passes.region_dce import RegionDCE
-from pyir.passes.unreachable_blocks import EraseUnreachableBlocks
-from pyir.rewrite import Rewriter
+from pyir._region_passes.simplify import SimplifyRegions, simplify_regions
 
 __all__ = ["SimplifyRegions", "simplify_regions"]
-
-_ERASE_UNREACHABLE, _DCE = EraseUnreachableBlocks(), RegionDCE()
-_MERGE, _DROP_REDUNDANT = MergeIdenticalBlocks(), DropRedundantArguments()
-
-
-class SimplifyRegions(ScopedPass):
-    """Erase unreachable blocks and dead code; then merge blocks and drop redundant arguments.
-
-    With `merge_blocks` false, only the first two run.
-    """
-
-    name = "simplify-regions"
-
-    def __init__(self, merge_blocks: bool = True) -> None:
-        if not isinstance(merge_blocks, bool):
-            raise TypeError(f"merge_blocks must be true or false, not {merge_blocks!r}")
-        self.merge_blocks = merge_blocks
-
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
-        changed = _ERASE_UNREACHABLE._run_on_scope(rewriter, scope, cfgs)
-        changed |= _DCE._run_on_scope(rewriter, scope, cfgs)
-        if self.merge_blocks:
-            changed |= _MERGE._run_on_scope(rewriter, scope, cfgs)
-            changed |= _DROP_REDUNDANT._run_on_scope(rewriter, scope, cfgs)
-        return changed
-
-
-def simplify_regions(
-    rewriter: Rewriter, regions: Sequence[Region], merge_blocks: bool = True
-) -> bool:
-    """Run `SimplifyRegions` on `regions`, and return whether anything changed."""
-    return SimplifyRegions(merge_blocks).run_on_regions(rewriter, regions)

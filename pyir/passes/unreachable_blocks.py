@@ -1,38 +1,5 @@
-"""Erase the blocks that control can never enter.
+"""Erasing unreachable blocks. The greedy driver needs it, so its code lies lower."""
 
-Algorithm:  flood each CFG from its entry, and from the blocks whose address is taken; erase
-            whatever stays unmarked.
-Invariant:  what stays uses no value or block of what goes, so the dead blocks go as one group,
-            even when they form cycles.
-Complexity: O(ops + edges) time, O(blocks) space, no recursion.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-
-from pyir._handles import Region
-from pyir.passes._reachability import unreachable_blocks
-from pyir.passes._scoped_pass import ScopedPass
-from pyir.rewrite import Rewriter
+from pyir._region_passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = ["EraseUnreachableBlocks", "erase_unreachable_blocks"]
-
-
-class EraseUnreachableBlocks(ScopedPass):
-    """Erase the blocks that no path from their region's entry reaches."""
-
-    name = "erase-unreachable-blocks"
-
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
-        changed = False
-        for region in cfgs:
-            if not region.is_erased and (dead := unreachable_blocks(region)):
-                rewriter.erase_all(dead)
-                changed = True
-        return changed
-
-
-def erase_unreachable_blocks(rewriter: Rewriter, regions: Sequence[Region]) -> bool:
-    """Run `EraseUnreachableBlocks` on `regions`, and return whether anything changed."""
-    return EraseUnreachableBlocks().run_on_regions(rewriter, regions)

@@ -1,5 +1,7 @@
 """The rewriter, listeners, patterns, the greedy driver and region utilities."""
 
+from pyir._rewriter._listener import Listener
+from pyir._rewriter._rewriter import Rewriter
 from pyir.rewrite import guards
 from pyir.rewrite._captures import (
     are_values_defined_above,
@@ -9,7 +11,6 @@ from pyir.rewrite._captures import (
     visit_used_values_defined_above,
 )
 from pyir.rewrite._driver import GreedyResult, apply_op_patterns_greedily, apply_patterns_greedily
-from pyir.rewrite._listener import Listener
 from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
 from pyir.rewrite._patterns import (
     RewritePattern,
@@ -19,7 +20,6 @@ from pyir.rewrite._patterns import (
     folder,
     pattern,
 )
-from pyir.rewrite._rewriter import Rewriter
 
 __all__ = [
     "GreedyResult",

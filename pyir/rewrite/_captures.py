@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from pyir._handles import InsertionPoint, Operation, OpOperand, Region, Value, operand_use
+from pyir._rewriter._rewriter import Rewriter
+from pyir._storage._handles import InsertionPoint, Operation, OpOperand, Region, Value, operand_use
 from pyir.analysis._slices import (
     as_value,
     captured_values,
@@ -14,7 +15,6 @@ from pyir.analysis._slices import (
 )
 from pyir.analysis._walk import capturing_operands
 from pyir.errors import IRError
-from pyir.rewrite._rewriter import Rewriter
 
 
 def _checked_region(region: object) -> Region:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from pyir._handles import InsertionPoint, Operation, Value
-from pyir._interned import Attribute, Type
-from pyir._opinfo import OpInfo, TraitBit, defined_ops
+from pyir._storage._handles import InsertionPoint, Operation, Value
+from pyir._storage._interned import Attribute, Type
+from pyir._storage._opinfo import OpInfo, TraitBit, defined_ops
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
     DenseElementsAttr,
+    Dialect,
     FloatAttr,
     FloatType,
     IndexType,
@@ -23,7 +22,6 @@ from pyir.ir import (
 )
 from pyir.ir.dense import WIDEST_LISTED_ELEMENT
 from pyir.rewrite._greedy import constant_op
-from pyir.rewrite._patterns import _materializers
 
 _FALLBACK_DIALECT = "arith"
 
@@ -76,9 +74,9 @@ class Materializer:
         attribute = _as_attribute(value, type)
         dialect = op.name.partition(".")[0]
         for candidate in (dialect, _FALLBACK_DIALECT):
-            build: Callable[..., Operation | Value | None] | None = _materializers.get(candidate)
-            if build is not None:
-                return build(attribute, type)
+            found = Dialect.find(candidate)
+            if found is not None and found.constant is not None:
+                return found.constant(attribute, type)
             for kind in self._constant_kinds(candidate):
                 constant = constant_op(kind, attribute, type)
                 if constant is not None and _passes_own_checks(constant):

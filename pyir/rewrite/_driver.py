@@ -13,16 +13,19 @@ import sys
 import warnings
 from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from pyir._handles import Operation, Region
-from pyir._opinfo import OpInfo, TraitBit
+from pyir._region_passes.simplify import simplify_regions
+from pyir._region_passes.unreachable_blocks import erase_unreachable_blocks
+from pyir._rewriter._arguments import _all_of, _choice, _limit, _regions_of, _switch
+from pyir._rewriter._listener import Listener
+from pyir._rewriter._rewriter import Rewriter
+from pyir._storage._handles import Operation, Region
+from pyir._storage._opinfo import OpInfo, TraitBit
 from pyir.errors import ErasedError, IRError
-from pyir.rewrite import _constants, _deferred
+from pyir.rewrite import _constants
 from pyir.rewrite._greedy import Driver, Rule, RuleTable
-from pyir.rewrite._listener import Listener
 from pyir.rewrite._patterns import RewritePattern
-from pyir.rewrite._rewriter import Rewriter
 
 _Strictness = Literal["any", "existing_and_new", "existing"]
 _Simplification = Literal["disabled", "normal", "aggressive"]
@@ -181,7 +184,7 @@ class _Policy:
             if limit is None:
                 limit = _FREE_REWRITES + _REWRITES_PER_OP * driver.swept_count
             if self.owns_regions:
-                _deferred.passes().erase_unreachable_blocks(driver.rewriter, changed_regions())
+                erase_unreachable_blocks(driver.rewriter, changed_regions())
             if not driver.drain(limit):
                 report = _report(driver, f"{driver.rewrite_count} rewrites")
                 if self.max_rewrites is None:
@@ -196,7 +199,7 @@ class _Policy:
     def _simplify(self, driver: Driver, regions: list[Region]) -> None:
         merges = self.region_simplify == "aggressive"
         driver.forget_changes()
-        _deferred.passes().simplify_regions(driver.rewriter, regions, merge_blocks=merges)
+        simplify_regions(driver.rewriter, regions, merge_blocks=merges)
         if not merges:
             driver.forget_changes()  # erasing what is dead leaves nothing more to erase
 
@@ -246,13 +249,6 @@ def _rule_table(patterns: Iterable[RewritePattern], fold: bool) -> RuleTable:
     return RuleTable(find, _switch("fold", fold))
 
 
-def _regions_of(target: Operation | Region | Iterable[Region]) -> tuple[Region, ...]:
-    if isinstance(target, Operation):
-        return tuple(target.regions)
-    regions = [target] if isinstance(target, Region) else target
-    return tuple(dict.fromkeys(_all_of(regions, Region, "an op, a region or a list of regions")))
-
-
 def _common_region(ops: tuple[Operation, ...]) -> tuple[Region, ...]:
     """The innermost region around all the ops, or nothing if there are none."""
     if any(op.is_erased for op in ops):
@@ -265,36 +261,3 @@ def _common_region(ops: tuple[Operation, ...]) -> tuple[Region, ...]:
         if common is None or region is None:
             raise IRError("the ops must all lie within one region")
     return () if common is None else (common,)
-
-
-def _all_of(items: Any, kind: type, expected: str) -> tuple[Any, ...]:
-    if not isinstance(items, Iterable):
-        raise TypeError(f"expected {expected}, not {items!r}")
-    listed = tuple(items)
-    for item in listed:
-        if not isinstance(item, kind):
-            hint = ""
-            if kind is RewritePattern and callable(item):
-                hint = ": make an instance" if isinstance(item, type) else ": it needs @pattern"
-            raise TypeError(f"expected {expected}, but found {item!r}{hint}")
-    return listed
-
-
-def _switch(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
-        raise TypeError(f"{name} must be true or false, not {value!r}")
-    return value
-
-
-def _limit(name: str, value: object, least: int) -> int:
-    if not isinstance(value, int) or isinstance(value, bool):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    if value < least and value != -1:
-        raise ValueError(f"{name} must be at least {least}, or -1 for no limit, not {value}")
-    return sys.maxsize if value == -1 else min(value, sys.maxsize)
-
-
-def _choice(name: str, value: str, choices: object) -> str:
-    if value not in get_args(choices):
-        raise ValueError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
-    return value

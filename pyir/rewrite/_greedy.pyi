@@ -1,11 +1,11 @@
 from collections.abc import Callable, Iterable
 from typing import Self, final
 
-from pyir._handles import Operation, Region
-from pyir._interned import Attribute, Type
-from pyir._opinfo import OpInfo
-from pyir.rewrite._listener import Listener
-from pyir.rewrite._rewriter import Rewriter
+from pyir._rewriter._listener import Listener
+from pyir._rewriter._rewriter import Rewriter
+from pyir._storage._handles import Operation, Region
+from pyir._storage._interned import Attribute, Type
+from pyir._storage._opinfo import OpInfo
 from pyir.rewrite.guards import Guard
 
 def constant_op(info: OpInfo, value: Attribute, type: Type) -> Operation | None: ...

@@ -11,7 +11,7 @@ from cpython.object cimport PyObject, PyTypeObject
 from cpython.unicode cimport PyUnicode_Compare
 from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t, uint32_t, uint64_t
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get, map_remove, mix,
     new_stack, pop, push,
 )
@@ -24,17 +24,17 @@ from pyir._core cimport (
     successor_in_region, tag_block, tagged_block, thaw, unpin_block, unpin_node, value_block,
     visit_in_post_order,
 )
-from pyir._edits cimport (
+from pyir._storage._edits cimport (
     BLOCK_ERASED, BLOCK_INSERTED, EDGE_RETARGETED, OP_ERASED, OP_INSERTED, OP_MODIFIED, OP_REPLACED,
     Event, Sink, ambient_sink, change_operands, change_place, erase_op, erase_together, finish,
     insert_op, replace_all_uses, replace_op, sink_for,
 )
-from pyir._handles cimport (
+from pyir._storage._handles cimport (
     InsertionPoint, Operation, Region, Value, ValueList, as_value, block_handle, building, live_op,
     live_region, live_value, op_handle, region_handle,
 )
-from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type
-from pyir._opinfo cimport (
+from pyir._storage._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type
+from pyir._storage._opinfo cimport (
     COMMUTATIVE, CONSTANT_LIKE, FIRST_IN_BLOCK, ISOLATED, RECURSIVE_EFFECTS, TAKES_BLOCK_ADDRESS,
     TERMINATOR, OpInfo, Span,
 )
@@ -42,7 +42,7 @@ from pyir.analysis._effects cimport allows_removal, must_stay, own_effects
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, FieldKind, Schema,
 )
-from pyir.rewrite._rewriter cimport Rewriter
+from pyir._rewriter._rewriter cimport Rewriter
 
 from collections.abc import Sequence
 

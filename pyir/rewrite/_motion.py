@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from functools import cmp_to_key
 from typing import Literal
 
-from pyir._handles import Operation, Value
+from pyir._rewriter._rewriter import Rewriter
+from pyir._storage._handles import Operation, Value
 from pyir.analysis import DominanceInfo, is_pure
 from pyir.analysis._slices import as_value, defining_ops, dependency_order, needed_values
 from pyir.errors import IRError
 from pyir.ir import FirstInBlock, IsolatedFromAbove
-from pyir.rewrite._rewriter import Rewriter
 
 _Reason = Literal["dominance", "isolation", "block_argument", "cycle", "side_effect", "position"]
 

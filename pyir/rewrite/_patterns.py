@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, overload
 
-from pyir._handles import Operation, Value
-from pyir._interned import Attribute, Type
+from pyir._rewriter._rewriter import Rewriter
+from pyir._storage._handles import Operation, Value
+from pyir._storage._interned import Attribute, Type
 from pyir.errors import DefinitionError
+from pyir.ir._dialect import Dialect, load_standard_dialects, loaded_dialects
 from pyir.ir._schema import Schema
 from pyir.ir.ops import Op, _definition_checks
-from pyir.rewrite._deferred import register_shipped_patterns
-from pyir.rewrite._rewriter import Rewriter
 from pyir.rewrite.guards import Guard, _checked_guard, _checked_kinds, _OpKind
 from pyir.text._unknown_ops import name_objection
 
@@ -24,7 +24,6 @@ _Materializer = TypeVar(
 )
 
 _canonicalizations: dict[object, RewritePattern] = {}
-_materializers: dict[str, Callable[[Attribute, Type], Operation | Value | None]] = {}
 
 
 def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> Any:
@@ -204,7 +203,6 @@ def canonicalization(
     It replaces an earlier one with the same module, name and root, as when a cell is run again.
     """
     scope = sys._getframe(1).f_locals
-    register_shipped_patterns()  # they come first
 
     def decorate(function: _Function | RewritePattern) -> RewritePattern:
         made = _as_pattern(function, root, benefit, when, scope)
@@ -219,9 +217,15 @@ def canonicalization(
 
 
 def canonicalization_patterns() -> list[RewritePattern]:
-    """The patterns that `canonicalization` has registered, in order."""
-    register_shipped_patterns()
-    return list(_canonicalizations.values())
+    """The patterns of the dialects, and then those that `canonicalization` has registered."""
+    load_standard_dialects()
+    return _patterns_in_use()
+
+
+def _patterns_in_use() -> list[RewritePattern]:
+    """No op of a dialect can exist before that is loaded, so its patterns can wait as well."""
+    of_dialects = [each for dialect in loaded_dialects() for each in dialect.patterns]
+    return [*of_dialects, *_canonicalizations.values()]
 
 
 def folder(*, when: Guard) -> Callable[[_Folder], _Folder]:
@@ -243,7 +247,7 @@ def constant_materializer(dialect: str) -> Callable[[_Materializer], _Materializ
         raise DefinitionError("constant_materializer needs the name of a dialect")
 
     def decorate(function: _Materializer) -> _Materializer:
-        _materializers[dialect] = function
+        (Dialect.find(dialect) or Dialect(dialect)).constant = function
         return function
 
     return decorate

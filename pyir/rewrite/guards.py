@@ -10,8 +10,8 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import Any, NoReturn
 
-from pyir._handles import Operation
-from pyir._interned import Type
+from pyir._storage._handles import Operation
+from pyir._storage._interned import Type
 from pyir.errors import DefinitionError
 
 __all__ = [

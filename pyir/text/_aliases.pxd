@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from pyir._interned cimport Interned
+from pyir._storage._interned cimport Interned
 
 
 # `Interned.text_flags`: the value's weight, which is about the length of its text with nothing

@@ -10,7 +10,7 @@ cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.stdint cimport uint32_t
 
-from pyir._interned cimport Attribute, Interned, Location, Type
+from pyir._storage._interned cimport Attribute, Interned, Location, Type
 
 from pyir import ir
 

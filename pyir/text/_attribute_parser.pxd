@@ -6,7 +6,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 
 from pyir._core cimport Place
-from pyir._interned cimport Attribute, DictionaryAttr, Type
+from pyir._storage._interned cimport Attribute, DictionaryAttr, Type
 from pyir.text._lexer cimport Lexer
 
 

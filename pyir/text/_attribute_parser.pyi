@@ -2,7 +2,7 @@ from typing import final
 
 from typing_extensions import disjoint_base
 
-from pyir._interned import Attribute, Type
+from pyir._storage._interned import Attribute, Type
 from pyir.errors import ParseError
 from pyir.text._lexer import Lexer
 

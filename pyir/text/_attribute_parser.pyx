@@ -11,7 +11,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memchr, strcspn, strncmp
 
-from pyir._interned cimport (
+from pyir._storage._interned cimport (
     EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, intern,
 )
 from pyir.text._guesses cimport (
@@ -28,7 +28,7 @@ from pyir.text._locations cimport (
 )
 from pyir.text._opaque cimport is_alias, parse_opaque
 
-from pyir.ir import _floats, attributes, dense, parametrized, types
+from pyir.ir import _dialect, _floats, attributes, dense, types
 from pyir.text import _affine_syntax, _builtin_syntax, _resources
 
 FILE_METADATA = "pyir.file_metadata"
@@ -48,8 +48,8 @@ cdef frozenset ATTRIBUTE_KEYWORDS = frozenset(
     "affine_map affine_set array dense dense_resource distinct false loc sparse strided true unit"
     .split()
 )
-cdef dict DEFINED_TYPES = parametrized.DEFINED_TYPES
-cdef dict DEFINED_ATTRIBUTES = parametrized.DEFINED_ATTRIBUTES
+cdef dict DEFINED_TYPES = _dialect.DEFINED_TYPES
+cdef dict DEFINED_ATTRIBUTES = _dialect.DEFINED_ATTRIBUTES
 
 
 @cython.final
@@ -240,6 +240,8 @@ cdef object read_extended(AttributeParser parser, Type type):
     cdef dict defined = DEFINED_TYPES if is_type else DEFINED_ATTRIBUTES
     cdef const char* body = name.start + name.length
     full_name = parser.name_of(name)
+    if full_name not in defined:
+        _dialect.Dialect.find(full_name.partition(".")[0])
     if "." in full_name:
         if (cls := defined.get(full_name)) is not None:
             return read_parametrized(parser, cls, start, body[0] == b"<")

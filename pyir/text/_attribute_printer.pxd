@@ -8,8 +8,8 @@
 from cpython.object cimport PyObject
 from libc.string cimport memcpy, memset, strlen
 
-from pyir._containers cimport Stack
-from pyir._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
+from pyir._storage._containers cimport Stack
+from pyir._storage._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
 
 
 cdef class Buffer:

@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from pyir._interned import Attribute, Type
+from pyir._storage._interned import Attribute, Type
 
 @disjoint_base
 class Buffer: ...

@@ -11,8 +11,8 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from pyir._containers cimport free_stack, push
-from pyir._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
+from pyir._storage._containers cimport free_stack, push
+from pyir._storage._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
 from pyir.text._aliases cimport AliasTable, Use, traits_of
 from pyir.text._lexer cimport continues_identifier, load_word, starts_identifier
 

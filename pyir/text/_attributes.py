@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyir._interned import Attribute, Type, installed_hooks
+from pyir._storage._interned import Attribute, Type, installed_hooks
 from pyir.errors import IRError
 from pyir.text._attribute_parser import AttributeParser
 from pyir.text._attribute_printer import text_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator
 from typing import Any
 
-from pyir._interned import Attribute, Type
+from pyir._storage._interned import Attribute, Type
 from pyir.ir import types
 from pyir.ir.attributes import DialectAttr, StridedLayoutAttr
 from pyir.ir.dense import DenseElementsAttr, SparseElementsAttr, is_numeric

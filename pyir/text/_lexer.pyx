@@ -8,7 +8,7 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, strcspn, strlen, strncmp
 
-from pyir._containers cimport allocate_zeroed, mix
+from pyir._storage._containers cimport allocate_zeroed, mix
 
 from pyir.errors import ParseError
 

@@ -1,4 +1,4 @@
-from pyir._interned cimport Attribute, Type
+from pyir._storage._interned cimport Attribute, Type
 from pyir.text._attribute_parser cimport AttributeParser
 
 

@@ -9,7 +9,7 @@ from libc.math cimport fabs
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from pyir._interned cimport Attribute, Type, intern
+from pyir._storage._interned cimport Attribute, Type, intern
 from pyir.text._attribute_parser cimport AttributeParser
 from pyir.text._attribute_printer cimport Buffer, write_bytes, write_char
 from pyir.text._lexer cimport accept, advance_to, expect, is_digit, is_hex_literal

@@ -1,4 +1,4 @@
-from pyir._interned cimport Location
+from pyir._storage._interned cimport Location
 from pyir.text._attribute_parser cimport AttributeParser
 
 

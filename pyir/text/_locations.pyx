@@ -5,8 +5,8 @@ from libc.stdint cimport UINT16_MAX, UINT32_MAX, uint64_t
 from libc.string cimport strncmp
 
 from pyir._core cimport Place, keep_place
-from pyir._handles cimport location_at, place_in_scope, place_of
-from pyir._interned cimport Attribute, Location, intern
+from pyir._storage._handles cimport location_at, place_in_scope, place_of
+from pyir._storage._interned cimport Attribute, Location, intern
 from pyir.text._attribute_parser cimport AttributeParser, LocationAlias, descend
 from pyir.text._lexer cimport (
     ALIAS_SPAN, STRING_SPAN, accept, advance_to, expect, is_digit, suffix_name_end,

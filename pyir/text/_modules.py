@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from pyir._handles import Block, Operation, Region
-from pyir._interned import installed_hooks
+from pyir._storage._handles import Block, Operation, Region
+from pyir._storage._interned import installed_hooks
 from pyir.errors import ParseError
 from pyir.ir import _parameters
 from pyir.ir.ops import _definition_checks

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, final
 
-from pyir._handles import Operation
-from pyir._interned import Type
+from pyir._storage._handles import Operation
+from pyir._storage._interned import Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
 from pyir.text._attribute_parser import FILE_METADATA as FILE_METADATA

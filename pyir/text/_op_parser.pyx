@@ -15,7 +15,7 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport INT64_MAX, INT64_MIN, UINT16_MAX, UINT32_MAX, int64_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, push, reallocate,
 )
 from pyir._core cimport (
@@ -24,11 +24,11 @@ from pyir._core cimport (
     op_results, op_traits, set_argument_place, set_attributes, set_name, set_op_place,
     set_properties, set_target, set_type, set_use, settle, unlink_op,
 )
-from pyir._handles cimport Operation, op_handle, place_of
-from pyir._interned cimport (
+from pyir._storage._handles cimport Operation, op_handle, place_of
+from pyir._storage._interned cimport (
     EMPTY_DICTIONARY, Attribute, DictionaryAttr, Location, Type, hooks, intern,
 )
-from pyir._opinfo cimport (
+from pyir._storage._opinfo cimport (
     OPTIONAL, REGISTERED, SINGLE, SINGLE_BLOCK, TERMINATOR, VARIADIC, OpInfo, op_info,
 )
 from pyir.ir._schema cimport (

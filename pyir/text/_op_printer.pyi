@@ -1,8 +1,8 @@
 from collections.abc import Iterable, Sequence
 from typing import final
 
-from pyir._handles import Block, Operation, Region, Value
-from pyir._interned import Attribute, Type
+from pyir._storage._handles import Block, Operation, Region, Value
+from pyir._storage._interned import Attribute, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
 from pyir.text._attribute_parser import FILE_METADATA as FILE_METADATA

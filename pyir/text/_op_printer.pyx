@@ -13,7 +13,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport INT64_MIN, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 
-from pyir._containers cimport (
+from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, mix, pop, push, reallocate,
 )
 from pyir._core cimport (
@@ -22,12 +22,16 @@ from pyir._core cimport (
     op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits, parent_op,
     region_count, set_name, settle, tag_block, tagged_block, thaw,
 )
-from pyir._handles cimport (
+from pyir._storage._handles cimport (
     Block, Edge, Operation, Region, Value, live_block, live_op, live_region,
     live_value, location_at, op_handle, region_handle, value_handle,
 )
-from pyir._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, hooks
-from pyir._opinfo cimport CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span
+from pyir._storage._interned cimport (
+    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, hooks,
+)
+from pyir._storage._opinfo cimport (
+    CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span,
+)
 from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
 from pyir.text._aliases cimport AliasTable, traits_of
 from pyir.text._attribute_printer cimport (

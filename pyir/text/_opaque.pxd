@@ -1,4 +1,4 @@
-from pyir._interned cimport Type
+from pyir._storage._interned cimport Type
 from pyir.text._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport suffix_name_end
 

@@ -7,8 +7,8 @@ is replaced by what it stands for. `pyir.ir.opaque` describes the result.
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memchr, strcspn, strncmp
 
-from pyir._containers cimport Stack, free_stack, new_stack, pop, push
-from pyir._interned cimport Interned, Location, Type, intern
+from pyir._storage._containers cimport Stack, free_stack, new_stack, pop, push
+from pyir._storage._interned cimport Interned, Location, Type, intern
 from pyir.text._aliases cimport HAS_IDENTITY, WEIGHT, set_spelling, traits_of
 from pyir.text._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport (

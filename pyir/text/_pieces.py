@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from pyir._interned import Attribute, Type
+from pyir._storage._interned import Attribute, Type
 from pyir.ir import affine, attributes, dense, types
 from pyir.ir._floats import FloatFormat
 from pyir.ir.parametrized import ParametrizedAttr, ParametrizedType

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyir._interned import Attribute
+from pyir._storage._interned import Attribute
 from pyir.ir.attributes import ArrayAttr, BoolAttr, StringAttr
 from pyir.ir.dense import DenseResourceElementsAttr
 from pyir.ir.parametrized import AttributeReader

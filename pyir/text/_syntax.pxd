@@ -2,7 +2,7 @@
 
 cimport cython
 
-from pyir._opinfo cimport OpInfo
+from pyir._storage._opinfo cimport OpInfo
 from pyir.ir._schema cimport Field, Schema
 
 cdef enum StepKind:

@@ -2,8 +2,8 @@
 
 cimport cython
 
-from pyir._interned cimport Type
-from pyir._opinfo cimport SINGLE, VARIADIC, OpInfo
+from pyir._storage._interned cimport Type
+from pyir._storage._opinfo cimport SINGLE, VARIADIC, OpInfo
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, Schema,
 )

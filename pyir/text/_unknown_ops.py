@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pyir._opinfo import defined_ops
-
-# pyir has every op of these. Other dialects may be known only in part.
-_COMPLETE_DIALECTS = frozenset({"arith", "builtin", "cf", "func", "memref", "scf"})
+from pyir._storage._opinfo import defined_ops, op_info
+from pyir.ir._dialect import Dialect, load_standard_dialects
 
 
 def _classes() -> list[str]:
+    load_standard_dialects()
     return [name for name, info in defined_ops().items() if info.op_class is not None]
 
 
@@ -27,7 +26,8 @@ def _question(guesses: list[str]) -> str:
 def generic_objection(name: str) -> str | None:
     """Why an undefined name cannot be an op's even in generic form, or None if it can."""
     dialect, _, rest = name.partition(".")
-    if dialect not in _COMPLETE_DIALECTS:
+    found = Dialect.find(dialect)
+    if found is None or not found.closed:
         return None
     siblings = [each.partition(".")[2] for each in _classes() if each.startswith(f"{dialect}.")]
     if not siblings:
@@ -38,7 +38,7 @@ def generic_objection(name: str) -> str | None:
 
 def name_objection(name: str) -> str | None:
     """Why a name that is given to select ops would match none, or None if it might."""
-    if name in defined_ops():
+    if name and op_info(name).name in defined_ops():
         return None
     if "." not in name:
         return f"an op's name has the form 'dialect.op', unlike {name[:100]!r}"

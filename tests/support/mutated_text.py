@@ -30,7 +30,7 @@ def _texts():
     for path in sorted([*ROOT.glob("tests/cases/*.mlir"), *ROOT.glob("examples/*.mlir")]):
         text = re.sub(r"(?m)^\s*//.*\n", "", path.read_text(encoding="utf-8"))
         yield from re.split(r"(?m)^(?=func\.func)", text)
-    for path in sorted(ROOT.glob("tests/test_*.py")):
+    for path in sorted(ROOT.glob("tests/**/test_*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 yield node.value

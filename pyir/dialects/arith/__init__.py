@@ -65,6 +65,7 @@ from pyir.dialects.arith._integer_ops import (
     XOrI,
 )
 from pyir.interpreter._numbers import RoundingMode
+from pyir.ir import Dialect
 
 __all__ = [
     "AddF",
@@ -124,3 +125,12 @@ __all__ = [
     "UIToFP",
     "XOrI",
 ]
+
+
+def _patterns_module() -> list[object]:
+    from pyir.dialects.arith import _patterns
+
+    return [_patterns]
+
+
+Dialect("arith", patterns=_patterns_module, closed=True)

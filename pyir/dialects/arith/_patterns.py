@@ -39,7 +39,7 @@ from pyir.dialects.arith._integer_ops import (
 from pyir.dialects.arith._types import boolean_like, is_fixed_width_like, scalar_of
 from pyir.interpreter._numbers import numbers_of
 from pyir.ir import Op, ShapedType, Type, Value, i1, index
-from pyir.rewrite import Rewriter, canonicalization
+from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import Guard, defined_by, is_constant, is_unused
 
 
@@ -68,7 +68,7 @@ def _as_offset(op: AddI | SubI) -> tuple[int, Value, int] | None:
     return None
 
 
-@canonicalization(when=is_constant() & _end_of_chain(None, AddI, SubI, where=is_constant()))
+@pattern(when=is_constant() & _end_of_chain(None, AddI, SubI, where=is_constant()))
 def merge_offsets(op: AddI | SubI) -> Op | None:
     """`(a + 1) + 2` is `a + 3`, `5 - (a - 1)` is `6 - a`, and so on. Overflow flags are dropped."""
     if (outer := _as_offset(op)) is None or not isinstance(
@@ -85,7 +85,7 @@ def merge_offsets(op: AddI | SubI) -> Op | None:
     return AddI(value, _constant(offset, value.type))
 
 
-@canonicalization(when=is_constant("rhs") & _end_of_chain("lhs", MulI, where=is_constant("rhs")))
+@pattern(when=is_constant("rhs") & _end_of_chain("lhs", MulI, where=is_constant("rhs")))
 def merge_factors(op: MulI) -> MulI | None:
     """`(a * 2) * 3` is `a * 6`."""
     inner = _producer(op.lhs)
@@ -95,19 +95,19 @@ def merge_factors(op: MulI) -> MulI | None:
     return MulI(inner.lhs, _constant(first * second, op.result.type))
 
 
-@canonicalization(when=defined_by("rhs", MulI, where=is_constant("rhs", -1)))
+@pattern(when=defined_by("rhs", MulI, where=is_constant("rhs", -1)))
 def add_negated_rhs(op: AddI) -> SubI:
     """`a + b * -1` is `a - b`."""
     return SubI(op.lhs, _producer(op.rhs).lhs)
 
 
-@canonicalization(when=defined_by("lhs", MulI, where=is_constant("rhs", -1)))
+@pattern(when=defined_by("lhs", MulI, where=is_constant("rhs", -1)))
 def add_negated_lhs(op: AddI) -> SubI:
     """`b * -1 + a` is `a - b`."""
     return SubI(op.rhs, _producer(op.lhs).lhs)
 
 
-@canonicalization(when=defined_by("lhs", SubI) & ~is_constant("rhs"))
+@pattern(when=defined_by("lhs", SubI) & ~is_constant("rhs"))
 def cancel_minuend(op: SubI) -> SubI | None:
     """`(a - b) - a` is `0 - b`."""
     inner = _producer(op.lhs)
@@ -117,21 +117,21 @@ def cancel_minuend(op: SubI) -> SubI | None:
     return None if is_too_wide(type) else SubI(_constant(0, type), inner.rhs)
 
 
-@canonicalization(when=is_unused("overflow"))
+@pattern(when=is_unused("overflow"))
 def drop_unused_carry(op: AddUIExtended, rewriter: Rewriter) -> None:
     """Without its second result, an extended sum is a plain one."""
     op.sum.replace_all_uses_with(AddI(op.lhs, op.rhs))
     rewriter.erase_op(op)
 
 
-@canonicalization(when=is_unused("high"))
+@pattern(when=is_unused("high"))
 def drop_unused_high_half(op: MulSIExtended | MulUIExtended, rewriter: Rewriter) -> None:
     """Without its second result, an extended product is a plain one."""
     op.low.replace_all_uses_with(MulI(op.lhs, op.rhs))
     rewriter.erase_op(op)
 
 
-@canonicalization(when=is_constant("rhs", 1))
+@pattern(when=is_constant("rhs", 1))
 def extend_sign_of_product(op: MulSIExtended) -> list[Value] | None:
     """The high half of the signed `a * 1` is the sign of `a`."""
     type = op.lhs.type
@@ -140,7 +140,7 @@ def extend_sign_of_product(op: MulSIExtended) -> list[Value] | None:
     return [op.lhs, ExtSI(CmpI("slt", op.lhs, _constant(0, type)), type).result]
 
 
-@canonicalization(when=is_constant("rhs", -1) & defined_by("lhs", CmpI))
+@pattern(when=is_constant("rhs", -1) & defined_by("lhs", CmpI))
 def negate_comparison(op: XOrI) -> CmpI:
     """`not (a < b)` is `a >= b`."""
     test = _producer(op.lhs)
@@ -152,7 +152,7 @@ _BOTH_EXTENDED = defined_by("lhs", ExtUI) & defined_by("rhs", ExtUI) | (
 )
 
 
-@canonicalization(when=_BOTH_EXTENDED)
+@pattern(when=_BOTH_EXTENDED)
 def extend_after_bitwise(op: AndI | OrI | XOrI) -> Any:
     """`ext(a) & ext(b)` is `ext(a & b)`."""
     lhs, rhs = _producer(op.lhs), _producer(op.rhs)
@@ -161,7 +161,7 @@ def extend_after_bitwise(op: AndI | OrI | XOrI) -> Any:
     return type(lhs)(type(op)(lhs.input, rhs.input), op.result.type)
 
 
-@canonicalization(when=_BOTH_EXTENDED)
+@pattern(when=_BOTH_EXTENDED)
 def compare_unextended(op: CmpI) -> CmpI | None:
     """`ext(a) == ext(b)` is `a == b`."""
     lhs, rhs = _producer(op.lhs).input, _producer(op.rhs).input
@@ -169,25 +169,25 @@ def compare_unextended(op: CmpI) -> CmpI | None:
     return CmpI(op.predicate, lhs, rhs) if is_equality and lhs.type is rhs.type else None
 
 
-@canonicalization(when=defined_by("input", ExtUI))
+@pattern(when=defined_by("input", ExtUI))
 def extend_unsigned_once(op: ExtSI) -> ExtUI:
     """The sign bit of a number that was widened with zeros is zero."""
     return ExtUI(_producer(op.input).input, op.result.type)
 
 
-@canonicalization(when=defined_by("input", ExtSI))
+@pattern(when=defined_by("input", ExtSI))
 def cast_signed_to_index_once(op: IndexCast) -> IndexCast:
     """The cast to `index` extends by itself."""
     return IndexCast(_producer(op.input).input, op.result.type)
 
 
-@canonicalization(when=defined_by("input", ExtUI))
+@pattern(when=defined_by("input", ExtUI))
 def cast_unsigned_to_index_once(op: IndexCastUI) -> IndexCastUI:
     """The cast to `index` extends by itself."""
     return IndexCastUI(_producer(op.input).input, op.result.type)
 
 
-@canonicalization(when=defined_by("input", ExtSI, ExtUI))
+@pattern(when=defined_by("input", ExtSI, ExtUI))
 def extend_less(op: TruncI) -> Any:
     """Dropping some of the bits that an extension added is a shorter extension."""
     extension, target = _producer(op.input), op.result.type
@@ -196,7 +196,7 @@ def extend_less(op: TruncI) -> Any:
     return type(extension)(extension.input, target)
 
 
-@canonicalization(when=defined_by("input", ShRSI, where=is_constant("rhs")))
+@pattern(when=defined_by("input", ShRSI, where=is_constant("rhs")))
 def take_high_bits_unsigned(op: TruncI) -> TruncI | None:
     """If a truncation drops just the bits that a shift brought in, zeros will do for those."""
     shift, target = _producer(op.input), op.result.type
@@ -205,13 +205,13 @@ def take_high_bits_unsigned(op: TruncI) -> TruncI | None:
     return TruncI(ShRUI(shift.lhs, shift.rhs), target)
 
 
-@canonicalization(when=_end_of_chain("input", Bitcast))
+@pattern(when=_end_of_chain("input", Bitcast))
 def bitcast_once(op: Bitcast) -> Bitcast:
     """Two bitcasts are one."""
     return Bitcast(_producer(op.input).input, op.result.type)
 
 
-@canonicalization(when=defined_by("lhs", NegF) & defined_by("rhs", NegF))
+@pattern(when=defined_by("lhs", NegF) & defined_by("rhs", NegF))
 def cancel_signs(op: MulF | DivF) -> Op | None:
     """`-a * -b` is `a * b`."""
     lhs, rhs = _producer(op.lhs).input, _producer(op.rhs).input
@@ -220,7 +220,7 @@ def cancel_signs(op: MulF | DivF) -> Op | None:
     return type(op)(lhs, rhs, fastmath=op.fastmath)
 
 
-@canonicalization(when=_end_of_chain("condition", XOrI, where=is_constant("rhs", -1)))
+@pattern(when=_end_of_chain("condition", XOrI, where=is_constant("rhs", -1)))
 def select_without_not(op: Select) -> Select:
     """Swapping the choices undoes a negated condition."""
     return Select(_producer(op.condition).lhs, op.false_value, op.true_value)
@@ -231,7 +231,7 @@ def _same_choice(value: Value, condition: Value) -> Select | None:
     return op if isinstance(op, Select) and op.condition is condition else None
 
 
-@canonicalization(when=defined_by("true_value", Select) | defined_by("false_value", Select))
+@pattern(when=defined_by("true_value", Select) | defined_by("false_value", Select))
 def select_once(op: Select) -> None:
     """A choice within a choice on the same condition is already made."""
     condition = op.condition
@@ -243,7 +243,7 @@ def select_once(op: Select) -> None:
         op.false_value = inner.false_value
 
 
-@canonicalization(
+@pattern(
     when=is_constant("true_value", 1) & is_constant("false_value", 0)
     | is_constant("true_value", 0) & is_constant("false_value", 1)
 )

@@ -28,6 +28,7 @@ from pyir.dialects.memref._queries import (
 from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, Reshape, Transpose, View
 from pyir.dialects.memref._slices import ReinterpretCast, SubView
 from pyir.dialects.memref._transfers import DmaStart, DmaWait, Prefetch
+from pyir.ir import Dialect
 
 __all__ = [
     "Alloc",
@@ -64,3 +65,12 @@ __all__ = [
     "Transpose",
     "View",
 ]
+
+
+def _patterns_module() -> list[object]:
+    from pyir.dialects.memref import _patterns
+
+    return [_patterns]
+
+
+Dialect("memref", patterns=_patterns_module, closed=True)

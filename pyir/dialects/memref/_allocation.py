@@ -20,6 +20,7 @@ from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
 from pyir.ir import (
     Allocates,
+    AllocationScope,
     Block,
     Frees,
     HasParent,
@@ -174,7 +175,9 @@ class AllocaScopeReturn(
     syntax = "attr-dict ($values^ `:` type($values))?"
 
 
-class AllocaScope(Op, name="memref.alloca_scope", traits=[RecursiveEffects, SingleBlock]):
+class AllocaScope(
+    Op, name="memref.alloca_scope", traits=[RecursiveEffects, SingleBlock, AllocationScope]
+):
     """Runs its `body` once, and then releases the stack memory that was allocated in it."""
 
     results: Results

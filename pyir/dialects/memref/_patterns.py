@@ -48,7 +48,7 @@ from pyir.ir import (
     i64,
     index,
 )
-from pyir.rewrite import Rewriter, canonicalization
+from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (
     defined_by,
     is_constant,
@@ -93,7 +93,7 @@ def _with_constant_sizes(op: Alloc | Alloca | View) -> tuple[MemRefType, list[Va
     return None if new is old else (new, split_indices(sizes)[0])
 
 
-@canonicalization(when=is_constant("dynamic_sizes"))
+@pattern(when=is_constant("dynamic_sizes"))
 def allocate_constant_sizes(op: Alloc | Alloca) -> Value | None:
     """Constant sizes go into the type."""
     if (found := _with_constant_sizes(op)) is None:
@@ -101,7 +101,7 @@ def allocate_constant_sizes(op: Alloc | Alloca) -> Value | None:
     return _as_type(type(op)(*found, op.symbol_operands, alignment=op.alignment), op)
 
 
-@canonicalization(benefit=2)
+@pattern(benefit=2)
 def erase_unread_allocation(op: Alloc | Alloca, rewriter: Rewriter) -> None:
     """Memory that is only stored to and freed is not needed."""
     memref = op.result
@@ -113,21 +113,21 @@ def erase_unread_allocation(op: Alloc | Alloca, rewriter: Rewriter) -> None:
         rewriter.erase_all([*users, op])
 
 
-@canonicalization(when=is_constant("dynamic_sizes"))
+@pattern(when=is_constant("dynamic_sizes"))
 def view_constant_sizes(op: View) -> Value | None:
     """Constant sizes go into the type."""
     found = _with_constant_sizes(op)
     return None if found is None else _as_type(View(op.source, op.byte_shift, *found), op)
 
 
-@canonicalization(when=defined_by("source", Cast))
+@pattern(when=defined_by("source", Cast))
 def view_before_cast(op: View) -> None:
     """A view needs only the bytes."""
     if has_identity_layout(ranked_type(source := uncast(op.source))) and source is not op.source:
         op.source = source
 
 
-@canonicalization
+@pattern
 def inline_alloca_scope(op: AllocaScope, rewriter: Rewriter) -> list[Value] | None:
     """A scope is not needed if nothing in it might allocate on the stack."""
     *body, terminator = op.body.operations
@@ -142,7 +142,7 @@ def inline_alloca_scope(op: AllocaScope, rewriter: Rewriter) -> list[Value] | No
     return values
 
 
-@canonicalization
+@pattern
 def erase_idle_copy(op: Copy) -> None:
     """Copying a memref to itself, or one with no elements, does nothing."""
     shapes = [memref_type(memref).shape or () for memref in op.operands]
@@ -150,7 +150,7 @@ def erase_idle_copy(op: Copy) -> None:
         op.erase()
 
 
-@canonicalization(when=defined_by(None, Cast))
+@pattern(when=defined_by(None, Cast))
 def copy_through_casts(op: Copy) -> None:
     """A copy needs no cast that leaves the shape as it is."""
     for position, memref in enumerate(op.operands):
@@ -216,7 +216,7 @@ def _sharper_type(op: SubView, whole: MemRefType, lists: Sequence[Sizes]) -> Mem
     return type if is_rank_reduction(full, type) and are_cast_compatible(type, old) else None
 
 
-@canonicalization(when=_HAS_CONSTANTS | defined_by("source", Cast))
+@pattern(when=_HAS_CONSTANTS | defined_by("source", Cast))
 def sharpen_subview(op: SubView) -> Value | None:
     """Constants, and what a cast of the source hides, go into the type."""
     source, old = _more_static_source(op.source), op.properties
@@ -244,7 +244,7 @@ def _segment_sizes(*counts: int) -> DenseArrayAttr:
     return DenseArrayAttr(i32, counts)
 
 
-@canonicalization(when=is_empty("dynamic_offsets") & is_empty("dynamic_strides"))
+@pattern(when=is_empty("dynamic_offsets") & is_empty("dynamic_strides"))
 def drop_whole_subview(op: SubView) -> Value | None:
     """A subview of everything is its source."""
     source, type = op.source, ranked_type(op.result)
@@ -267,7 +267,7 @@ def _is_size_of(size: Value, memref: Value, position: int) -> bool:
     return size_of(memref, position) is size
 
 
-@canonicalization(when=_HAS_CONSTANTS)
+@pattern(when=_HAS_CONSTANTS)
 def reinterpret_with_constants(op: ReinterpretCast) -> Value | None:
     """Constants go into the type."""
     old = op.offsets, op.sizes, op.strides
@@ -281,7 +281,7 @@ def reinterpret_with_constants(op: ReinterpretCast) -> Value | None:
     return _as_type(ReinterpretCast(op.source, offset, sizes, strides, type), op)
 
 
-@canonicalization(when=defined_by("source", Cast, ReinterpretCast, SubView, ExtractStridedMetadata))
+@pattern(when=defined_by("source", Cast, ReinterpretCast, SubView, ExtractStridedMetadata))
 def reinterpret_the_origin(op: ReinterpretCast) -> None:
     """Only the allocation of the source matters, and a view has that of its own source."""
     if (view := op.source.defining_op) is not None and not closes_ring(view):
@@ -295,7 +295,7 @@ def _is_metadata(item: int | Value, memref: Value, position: int) -> bool:
     return query.source is memref and query.results[1 + position] is item
 
 
-@canonicalization(
+@pattern(
     benefit=2,
     when=same_type("source", "result") | defined_by("dynamic_sizes", ExtractStridedMetadata),
 )
@@ -313,7 +313,7 @@ def drop_idle_reinterpretation(op: ReinterpretCast) -> Value | None:
     return source if type is target else Cast(source, target).result
 
 
-@canonicalization(when=defined_by("source", Reshape) & is_constant("dimension"))
+@pattern(when=defined_by("source", Reshape) & is_constant("dimension"))
 def load_reshaped_size(op: Dim, rewriter: Rewriter) -> Op | None:
     """A size of a reshaped memref is what its shape held at that time."""
     reshape, position = op.source.defining_op, known_dimension(op)
@@ -324,7 +324,7 @@ def load_reshaped_size(op: Dim, rewriter: Rewriter) -> Op | None:
         return size if size.result.type is index else arith.IndexCast(size, index)
 
 
-@canonicalization(when=defined_by("source", Cast))
+@pattern(when=defined_by("source", Cast))
 def collapse_before_cast(op: CollapseShape) -> Value | None:
     """What a cast of the source hides goes into the type."""
     source, groups = _more_static_source(op.source), op.reassociation.to_python()
@@ -337,7 +337,7 @@ def collapse_before_cast(op: CollapseShape) -> Value | None:
     return _as_type(CollapseShape(source, groups), op)
 
 
-@canonicalization(when=is_constant("dynamic_output_shape") | defined_by("source", Cast))
+@pattern(when=is_constant("dynamic_output_shape") | defined_by("source", Cast))
 def sharpen_expansion(op: ExpandShape) -> Value | None:
     """Constants, and what a cast of the source hides, go into the type."""
     source, sizes = _more_static_source(op.source), _resolved(op.output_shape)
@@ -360,7 +360,7 @@ def _expanded(
     return _as_type(ExpandShape(source, groups, sizes), original)
 
 
-@canonicalization(when=defined_by("source", ExpandShape))
+@pattern(when=defined_by("source", ExpandShape))
 def undo_expansion(op: CollapseShape) -> Op | None:
     """Merging the groups that were just split changes at most the type."""
     inner, type = op.source.defining_op, op.result.type
@@ -372,7 +372,7 @@ def undo_expansion(op: CollapseShape) -> Op | None:
     return Cast(inner.source, type) if is_castable else None
 
 
-@canonicalization(when=defined_by("source", CollapseShape))
+@pattern(when=defined_by("source", CollapseShape))
 def join_collapses(op: CollapseShape) -> Op | None:
     """Two collapses are one."""
     inner = op.source.defining_op
@@ -381,7 +381,7 @@ def join_collapses(op: CollapseShape) -> Op | None:
     return None if closes_ring(inner) else CollapseShape(inner.source, _composed(op, inner))
 
 
-@canonicalization(when=defined_by("source", ExpandShape))
+@pattern(when=defined_by("source", ExpandShape))
 def join_expansions(op: ExpandShape) -> Value | None:
     """Two expansions are one."""
     inner = op.source.defining_op
@@ -392,7 +392,7 @@ def join_expansions(op: ExpandShape) -> Value | None:
     return _expanded(inner.source, _composed(inner, op), op.output_shape, op)
 
 
-@canonicalization(when=defined_by("source", Transpose, where=~defined_by("source", Transpose)))
+@pattern(when=defined_by("source", Transpose, where=~defined_by("source", Transpose)))
 def join_transpositions(op: Transpose) -> Value | None:
     """Two transpositions are one, or none."""
     inner = op.source.defining_op

@@ -7,6 +7,7 @@ from pyir.dialects.scf._branches import ExecuteRegion, If, IndexSwitch
 from pyir.dialects.scf._loops import For, While
 from pyir.dialects.scf._parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn
 from pyir.dialects.scf._terminators import Condition, Yield
+from pyir.ir import Dialect
 
 __all__ = [
     "Condition",
@@ -22,3 +23,12 @@ __all__ = [
     "While",
     "Yield",
 ]
+
+
+def _patterns_modules() -> list[object]:
+    from pyir.dialects.scf import _branch_patterns, _loop_patterns
+
+    return [_branch_patterns, _loop_patterns]
+
+
+Dialect("scf", patterns=_patterns_modules, closed=True)

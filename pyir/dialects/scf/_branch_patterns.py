@@ -19,7 +19,7 @@ from pyir.dialects.scf._surgery import (
 )
 from pyir.dialects.scf._terminators import Yield
 from pyir.ir import Block, IntegerAttr, Operation, Region, Value, i1
-from pyir.rewrite import Rewriter, canonicalization
+from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (
     defined_by,
     defined_outside,
@@ -40,7 +40,7 @@ def _replace_by_block(op: Operation, block: Block, rewriter: Rewriter) -> list[V
     return None if feeds_itself(op, terminator(block).operands) else inline(rewriter, block, op)
 
 
-@canonicalization(benefit=3, when=is_constant("condition"))
+@pattern(benefit=3, when=is_constant("condition"))
 def take_known_branch(op: If, rewriter: Rewriter) -> list[Value] | None:
     """A constant condition leaves one block, or none."""
     condition = op.condition.constant_attribute
@@ -50,7 +50,7 @@ def take_known_branch(op: If, rewriter: Rewriter) -> list[Value] | None:
     return _replace_by_block(op, chosen.entry_block, rewriter) if chosen.blocks else []
 
 
-@canonicalization(benefit=3, when=is_constant("selector") | is_empty("case_regions"))
+@pattern(benefit=3, when=is_constant("selector") | is_empty("case_regions"))
 def take_known_case(op: IndexSwitch, rewriter: Rewriter) -> list[Value] | None:
     """A constant selector, or having no cases, leaves one block."""
     selector = op.selector.constant_attribute
@@ -60,7 +60,7 @@ def take_known_case(op: IndexSwitch, rewriter: Rewriter) -> list[Value] | None:
     return _replace_by_block(op, chosen.entry_block, rewriter)
 
 
-@canonicalization(benefit=3)
+@pattern(benefit=3)
 def inline_single_block(op: ExecuteRegion, rewriter: Rewriter) -> list[Value] | None:
     """A region of one block needs no op around it."""
     if op.no_inline or len(op.region.blocks) > 1 or not isinstance(terminator(op.body), Yield):
@@ -72,7 +72,7 @@ def _has_many_blocks(op: Operation) -> bool:
     return isinstance(op, ExecuteRegion) and not op.no_inline and len(op.region.blocks) > 1
 
 
-@canonicalization(benefit=3)
+@pattern(benefit=3)
 def inline_many_blocks(op: ExecuteRegion, rewriter: Rewriter) -> None:
     """The blocks of a region can join those of a parent that may have many."""
     if not (_has_many_blocks(op) and isinstance(op.parent_op, func.Func | ExecuteRegion)):
@@ -120,13 +120,13 @@ def _drop_unused_results(op: Operation, rewriter: Rewriter) -> None:
         drop_results(rewriter, op, unused)
 
 
-@canonicalization(benefit=2, when=is_unused("results"))
+@pattern(benefit=2, when=is_unused("results"))
 def drop_unused_results(op: If | IndexSwitch | ExecuteRegion, rewriter: Rewriter) -> None:
     """What is not used need not be yielded."""
     _drop_unused_results(op, rewriter)
 
 
-@canonicalization(when=~is_empty("results"))
+@pattern(when=~is_empty("results"))
 def forward_common_results(op: IndexSwitch | ExecuteRegion, rewriter: Rewriter) -> None:
     """A result is a value from outside if every block yields that."""
     if not (yields := _yields(op)):
@@ -142,7 +142,7 @@ def forward_common_results(op: IndexSwitch | ExecuteRegion, rewriter: Rewriter) 
 _YIELDS_OUTER = defined_outside("values")
 
 
-@canonicalization(
+@pattern(
     when=terminator_of("then_region", where=_YIELDS_OUTER)
     & terminator_of("else_region", where=_YIELDS_OUTER)
 )
@@ -160,7 +160,7 @@ def select_outer_values(op: If, rewriter: Rewriter) -> None:
     _drop_unused_results(op, rewriter)
 
 
-@canonicalization(
+@pattern(
     when=is_empty("results")
     & terminator_of("else_region", where=is_empty("values"))
     & is_empty("else_region")
@@ -178,7 +178,7 @@ def _tested(op: If) -> tuple[Value, bool]:
     return op.condition, True
 
 
-@canonicalization(when=defined_by("condition", arith.XOrI, where=is_constant("rhs", -1)))
+@pattern(when=defined_by("condition", arith.XOrI, where=is_constant("rhs", -1)))
 def swap_negated_branches(op: If) -> None:
     """Testing the opposite is swapping the blocks."""
     tested, _ = _tested(op)
@@ -203,7 +203,7 @@ def _assume(condition: Value, region: Region) -> None:
         substitute(users, {condition: arith.Constant(region.index == 0, i1).result})
 
 
-@canonicalization(benefit=2, when=~is_constant("condition"))
+@pattern(benefit=2, when=~is_constant("condition"))
 def assume_condition(op: If) -> None:
     """Inside a block of an `scf.if`, its condition is known."""
     condition = op.condition
@@ -211,7 +211,7 @@ def assume_condition(op: If) -> None:
         _assume(condition, region)
 
 
-@canonicalization(benefit=2, when=defined_outside("condition") & ~is_constant("condition"))
+@pattern(benefit=2, when=defined_outside("condition") & ~is_constant("condition"))
 def use_known_condition(op: If | arith.Select) -> None:
     """The same, for the choices that lie further into a block than `assume_condition` looks."""
     condition, region = op.condition, op.parent_region
@@ -225,7 +225,7 @@ def use_known_condition(op: If | arith.Select) -> None:
         region = owner.parent_region
 
 
-@canonicalization
+@pattern
 def join_adjacent_ifs(op: If, rewriter: Rewriter) -> None:
     """Two ifs in a row that test the same value are one."""
     first = op.previous_op
@@ -256,7 +256,7 @@ def _passed_when_false(op: If) -> tuple[Value, ...] | None:
     return tuple(last.operands) if last.previous_op is None else None
 
 
-@canonicalization(when=is_empty("else_region"))
+@pattern(when=is_empty("else_region"))
 def join_nested_ifs(op: If) -> Sequence[Value] | None:
     """An if that holds nothing but another tests both conditions."""
     last = terminator(op.then_block)

@@ -10,11 +10,13 @@ from pyir.dialects.scf._terminators import Yield
 from pyir.errors import VerificationError
 from pyir.ir import (
     Block,
+    BranchOn,
     Op,
     Operation,
     RecursiveEffects,
     RecursivelySpeculatable,
     Region,
+    RegionFlow,
     Results,
     SingleBlock,
     Type,
@@ -40,7 +42,17 @@ def _check_branches(branches: Iterable[Region], results: Sequence[Value]) -> Non
             raise VerificationError(f"region #{branch.index} should have no arguments")
 
 
-class If(Op, name="scf.if", traits=[RecursiveEffects, RecursivelySpeculatable, SingleBlock]):
+class If(
+    Op,
+    name="scf.if",
+    traits=[
+        RecursiveEffects,
+        RecursivelySpeculatable,
+        SingleBlock,
+        RegionFlow(["then_region", "else_region"]),
+        BranchOn("condition"),
+    ],
+):
     """Runs one of two blocks. It gets an `else_block` if it has results, or with `has_else`."""
 
     condition: Value = operand(i1)
@@ -110,7 +122,16 @@ class If(Op, name="scf.if", traits=[RecursiveEffects, RecursivelySpeculatable, S
         return (yield interpreter.enter(chosen)) if chosen.blocks else ()
 
 
-class IndexSwitch(Op, name="scf.index_switch", traits=[RecursiveEffects, SingleBlock]):
+class IndexSwitch(
+    Op,
+    name="scf.index_switch",
+    traits=[
+        RecursiveEffects,
+        SingleBlock,
+        RegionFlow(["default_region", "case_regions"]),
+        BranchOn("selector", "cases"),
+    ],
+):
     """Runs the block of the case that equals an index, or else the default block."""
 
     selector: Value = operand(index)
@@ -179,7 +200,9 @@ class IndexSwitch(Op, name="scf.index_switch", traits=[RecursiveEffects, SingleB
         return (yield interpreter.enter(self._region_for(selector)))
 
 
-class ExecuteRegion(Op, name="scf.execute_region", traits=[RecursiveEffects]):
+class ExecuteRegion(
+    Op, name="scf.execute_region", traits=[RecursiveEffects, RegionFlow(["region"])]
+):
     """Runs a region once. Unlike those of other scf ops, it may have many blocks."""
 
     results: Results

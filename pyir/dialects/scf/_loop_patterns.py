@@ -18,7 +18,7 @@ from pyir.dialects.scf._surgery import (
     terminator,
 )
 from pyir.ir import Attribute, IntegerAttr, Operation, Value, i1, index
-from pyir.rewrite import Rewriter, canonicalization
+from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import defined_by, is_constant, is_empty, same, terminator_of
 
 
@@ -59,7 +59,7 @@ def _mixed_trip_count(lower: int | Value, upper: int | Value, step: int | Value)
     return _constant_trip_count(False, *constants)
 
 
-@canonicalization(
+@pattern(
     benefit=2,
     when=is_constant("lower_bound") & is_constant("upper_bound")
     | same("lower_bound", "upper_bound")
@@ -132,7 +132,7 @@ def _unneeded_iter_args(op: For, last: Operation) -> set[int]:
     return set(range(len(arguments))) - _reached(used, sources)
 
 
-@canonicalization(when=~is_empty("init_args"))
+@pattern(when=~is_empty("init_args"))
 def drop_needless_iter_args(op: For, rewriter: Rewriter) -> None:
     """A value is not carried if it never changes, repeats another, or is never looked at."""
     if feeds_itself(op, op.init_args):
@@ -146,7 +146,7 @@ def drop_needless_iter_args(op: For, rewriter: Rewriter) -> None:
     drop_results(rewriter, op, dropped)
 
 
-@canonicalization(benefit=3, when=terminator_of("before_region", where=is_constant("condition", 0)))
+@pattern(benefit=3, when=terminator_of("before_region", where=is_constant("condition", 0)))
 def inline_while_that_never_repeats(op: While, rewriter: Rewriter) -> list[Value] | None:
     """If the condition is false, only the `before` block runs, once."""
     if feeds_itself(op, [*op.operands, *terminator(op.before_block).operands]):
@@ -154,7 +154,7 @@ def inline_while_that_never_repeats(op: While, rewriter: Rewriter) -> list[Value
     return inline(rewriter, op.before_block, op, op.init_args)[1:]
 
 
-@canonicalization(benefit=2, when=~is_empty("init_args"))
+@pattern(benefit=2, when=~is_empty("init_args"))
 def drop_needless_while_arguments(op: While, rewriter: Rewriter) -> None:
     """The `before` block needs no argument that is unused or never changes."""
     before, after = op.before_block, op.after_block
@@ -172,7 +172,7 @@ def drop_needless_while_arguments(op: While, rewriter: Rewriter) -> None:
     drop_operands(op, dropped)
 
 
-@canonicalization(when=~is_empty("results"))
+@pattern(when=~is_empty("results"))
 def drop_needless_while_results(op: While, rewriter: Rewriter) -> None:
     """The condition need not pass a value that is unused, repeated, known, or from outside."""
     before, after = op.before_block, op.after_block
@@ -199,7 +199,7 @@ def drop_needless_while_results(op: While, rewriter: Rewriter) -> None:
     drop_results(rewriter, op, dropped)
 
 
-@canonicalization
+@pattern
 def unroll_short_nest(op: Parallel | Forall, rewriter: Rewriter) -> Sequence[Value] | None:
     """A nest with no trips along some dimension, or with one along all, is not a loop."""
     if not len(op.lower_bounds) == len(op.upper_bounds) == len(op.steps):

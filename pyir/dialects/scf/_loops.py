@@ -18,14 +18,17 @@ from pyir.dialects.scf._terminators import Condition, Yield
 from pyir.interpreter import InterpreterError
 from pyir.interpreter._numbers import numbers_of
 from pyir.ir import (
+    AllocationScope,
     Block,
     BlockArgument,
     FunctionType,
     IntegerAttr,
     IntegerType,
+    LoopLike,
     Op,
     RecursiveEffects,
     RecursivelySpeculatable,
+    RegionFlow,
     Results,
     SingleBlock,
     SpeculatableIf,
@@ -59,7 +62,15 @@ def _surely_ends(loop: For) -> bool:
 class For(
     Op,
     name="scf.for",
-    traits=[RecursiveEffects, RecursivelySpeculatable, SpeculatableIf(_surely_ends), SingleBlock],
+    traits=[
+        RecursiveEffects,
+        RecursivelySpeculatable,
+        SpeculatableIf(_surely_ends),
+        SingleBlock,
+        AllocationScope,
+        RegionFlow.loop("region", carried="init_args"),
+        LoopLike("region", bounds=("lower_bound", "upper_bound", "step"), unsigned="unsigned"),
+    ],
 ):
     """Counts from a lower bound up to, but not including, an upper bound, by a positive step.
 
@@ -182,7 +193,20 @@ def counter_values(lower: int, upper: int, step: int) -> range:
     return range(lower, upper, max(step, 1))
 
 
-class While(Op, name="scf.while", traits=[RecursiveEffects, SingleBlock]):
+class While(
+    Op,
+    name="scf.while",
+    traits=[
+        RecursiveEffects,
+        SingleBlock,
+        RegionFlow(
+            ["before_region"],
+            {"before_region": ["after_region", None], "after_region": ["before_region"]},
+            passes="init_args",
+        ),
+        LoopLike("before_region", "after_region"),
+    ],
+):
     """Runs `before_block`, and then `after_block` for as long as the first one's `Condition` holds.
 
     The first takes `init_args`, and later what the second yields. What the condition passes are

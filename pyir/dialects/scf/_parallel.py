@@ -21,6 +21,7 @@ from pyir.dialects.scf._loops import counter_values
 from pyir.errors import VerificationError
 from pyir.interpreter import InterpreterError
 from pyir.ir import (
+    AllocationScope,
     ArrayAttr,
     Block,
     BlockArgument,
@@ -28,6 +29,7 @@ from pyir.ir import (
     GraphRegion,
     HasParent,
     IntegerAttr,
+    LoopLike,
     NoTerminator,
     Op,
     Pure,
@@ -125,7 +127,11 @@ class Reduce(
         return values
 
 
-class Parallel(Op, name="scf.parallel", traits=[RecursiveEffects, SingleBlock]):
+class Parallel(
+    Op,
+    name="scf.parallel",
+    traits=[RecursiveEffects, SingleBlock, AllocationScope, LoopLike("region")],
+):
     """A nest of loops over indices. The `body` ends with a `Reduce` of a value for each result.
 
     Bounds and steps are ints or values. Steps default to 1.
@@ -252,7 +258,11 @@ def _holds_mappings(array: ArrayAttr) -> bool:
 _LIMITS = ("lower_bounds", "upper_bounds", "steps")
 
 
-class Forall(Op, name="scf.forall", traits=[RecursiveEffects, SingleBlock]):
+class Forall(
+    Op,
+    name="scf.forall",
+    traits=[RecursiveEffects, SingleBlock, AllocationScope, LoopLike("region")],
+):
     """A nest of loops, each iteration on its own thread. The `body` ends with an `InParallel`.
 
     Bounds and steps are ints or values, and default to starting at 0 and counting by 1.

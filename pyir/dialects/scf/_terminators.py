@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from pyir.ir import HasParent, Op, Pure, Terminator, Value, Values, i1, operand
+from pyir.ir import (
+    BranchOn,
+    HasParent,
+    Op,
+    Pure,
+    ReturnLike,
+    Value,
+    Values,
+    i1,
+    operand,
+)
 
 _YIELD_PARENTS = HasParent(
     "scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while"
 )
 
 
-class Yield(Op, name="scf.yield", traits=[Pure, Terminator, _YIELD_PARENTS]):
+class Yield(Op, name="scf.yield", traits=[Pure, ReturnLike, _YIELD_PARENTS]):
     """Passes values out of a region, or on to the next iteration of a loop."""
 
     values: Values = operand(default=())
@@ -17,7 +27,11 @@ class Yield(Op, name="scf.yield", traits=[Pure, Terminator, _YIELD_PARENTS]):
     syntax = "attr-dict ($values^ `:` type($values))?"
 
 
-class Condition(Op, name="scf.condition", traits=[Pure, Terminator, HasParent("scf.while")]):
+class Condition(
+    Op,
+    name="scf.condition",
+    traits=[Pure, ReturnLike("values"), BranchOn("condition"), HasParent("scf.while")],
+):
     """Passes values to the `after` region of a `While` if true, or else out of the loop."""
 
     condition: Value = operand(i1)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 import pyir
 import pyir.pictures
-from pyir._handles import AttributeMap, View
+from pyir._storage._handles import AttributeMap, View
 from pyir.ir._schema import Field
 
 PROTOCOLS = """

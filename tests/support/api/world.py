@@ -13,11 +13,12 @@ from random import Random
 import pyir
 from pyir import Attribute, Block, Edge, InsertionPoint, Op, Operation, Region, Type, Value, ir
 from pyir._core import live_node_count
-from pyir._handles import AttributeMap, View
-from pyir._opinfo import op_info
+from pyir._storage._handles import AttributeMap, View
+from pyir._storage._opinfo import op_info
+from pyir.ir._dialect import _deferred_ops, _dialects, _offers
 from pyir.ir._schema import Field
 from pyir.ir.traits import _token_types
-from pyir.rewrite._patterns import _canonicalizations, _materializers
+from pyir.rewrite._patterns import _canonicalizations
 from support.api import catalogue, invariants, meddlers, samples
 from support.api.arguments import Arguments
 
@@ -26,7 +27,13 @@ FAULTS = (SystemError, AssertionError, NameError, RecursionError)
 # A call that ends in one of these has not got past its arguments.
 MISMATCHES = (TypeError, AttributeError)
 # These work in many edits, so an error may leave some of them made.
-STEPWISE = ("pyir.passes", "pyir.rewrite._driver", "pyir.frontend")
+STEPWISE = (
+    "pyir.passes",
+    "pyir._rewriter._pass",
+    "pyir._region_passes",
+    "pyir.rewrite._driver",
+    "pyir.frontend",
+)
 HOOK_ARGUMENTS = (pyir.text.OpPrinter, *pyir.text.OpParser.__mro__[:2])
 MOST_HELD = 40
 
@@ -35,7 +42,8 @@ INTERNED += [ir.AffineExpr.dim(0), ir.AffineExpr.symbol(0) * 2, ir.AffineExpr.co
 EDITS = [
     entry
     for entry in catalogue.ENTRIES
-    if entry.module in ("pyir._handles", "pyir.rewrite._rewriter") and entry.action != "get"
+    if entry.module in ("pyir._storage._handles", "pyir._rewriter._rewriter")
+    and entry.action != "get"
 ]
 HABITS = [repr, str, hash, bool, list, copy.copy, copy.deepcopy]
 HABITS.append(lambda subject: pickle.loads(pickle.dumps(subject)))
@@ -53,7 +61,7 @@ class World:
         self.op_classes = meddlers.define_ops(self.random)
         self._registries = [
             (registry, registry.copy())
-            for registry in (_token_types, _canonicalizations, _materializers)
+            for registry in (_token_types, _canonicalizations, _dialects, _offers, _deferred_ops)
         ]
         gc.collect()
         self._node_count = live_node_count()

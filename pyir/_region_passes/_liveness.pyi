@@ -1,0 +1,3 @@
+from pyir._storage._handles import BlockArgument, Operation, Region
+
+def find_dead_code(region: Region) -> list[Operation | BlockArgument]: ...

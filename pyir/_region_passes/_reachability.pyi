@@ -1,0 +1,3 @@
+from pyir._storage._handles import Block, Region
+
+def unreachable_blocks(region: Region) -> list[Block]: ...

@@ -1,0 +1,3 @@
+from pyir._storage._handles import BlockArgument, Region, Value
+
+def redundant_arguments(region: Region) -> dict[BlockArgument, Value]: ...

@@ -1,0 +1,3 @@
+from pyir._storage._handles import Region
+
+def survey_scope(region: Region) -> tuple[list[Region], list[Region]]: ...

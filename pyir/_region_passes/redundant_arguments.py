@@ -1,0 +1,33 @@
+"""Replace each block argument that can only hold one value with that value.
+
+Algorithm:  the removal of trivial phis of Braun et al. (2013), to a fixed point: an argument goes
+            if all edges pass it one same value, or the argument itself.
+Invariant:  in reachable code that value comes in along the first edge that control takes, so it
+            dominates the block. Unreachable blocks are left alone.
+Complexity: O((arguments + forwarded operands) log arguments) time, no recursion.
+"""
+
+from __future__ import annotations
+
+from pyir._region_passes._redundancy import redundant_arguments
+from pyir._region_passes._scoped_pass import ScopedPass
+from pyir._rewriter._rewriter import Rewriter
+from pyir._storage._handles import Region
+
+__all__ = ["DropRedundantArguments"]
+
+
+class DropRedundantArguments(ScopedPass):
+    """Remove the block arguments that get the same value along every edge, or never change."""
+
+    name = "drop-redundant-arguments"
+
+    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+        changed = False
+        for region in cfgs:  # outer first: two values that feed an inner argument may become one
+            if not region.is_erased and (redundant := redundant_arguments(region)):
+                for argument, value in redundant.items():
+                    rewriter.replace_all_uses_with(argument, value)
+                rewriter.erase_all(redundant)
+                changed = True
+        return changed

@@ -1,0 +1,1 @@
+"""What every transformation stands on: the rewriter, listeners and the base of passes."""

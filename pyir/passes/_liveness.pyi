@@ -1,3 +1,0 @@
-from pyir._handles import BlockArgument, Operation, Region
-
-def find_dead_code(region: Region) -> list[Operation | BlockArgument]: ...

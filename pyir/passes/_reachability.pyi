@@ -1,3 +1,0 @@
-from pyir._handles import Block, Region
-
-def unreachable_blocks(region: Region) -> list[Block]: ...

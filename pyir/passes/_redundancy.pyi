@@ -1,3 +1,0 @@
-from pyir._handles import BlockArgument, Region, Value
-
-def redundant_arguments(region: Region) -> dict[BlockArgument, Value]: ...

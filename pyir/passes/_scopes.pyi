@@ -1,3 +1,0 @@
-from pyir._handles import Region
-
-def survey_scope(region: Region) -> tuple[list[Region], list[Region]]: ...

@@ -1,0 +1,122 @@
+"""No use of the public API, however wrong, crashes, breaks a link or leaks a node.
+
+`PYIR_MACHINE_RUNS=2000 pytest tests/test_state_machine.py` makes a long run, with new seeds.
+"""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule
+from support.api import catalogue
+from support.api.world import EDITS, World
+
+RUNS = os.environ.get("PYIR_MACHINE_RUNS")
+
+
+def entries_in(*modules):
+    return [entry for entry in catalogue.ENTRIES if entry.module.startswith(modules)]
+
+
+def one_of(group):
+    return st.integers(0, len(group) - 1).map(lambda index: group[index])  # a short repr
+
+
+GROUPS = {
+    "edits": EDITS,
+    "handles": entries_in("pyir._storage._handles", "pyir.analysis"),
+    "rewrites": [
+        entry
+        for entry in entries_in(
+            "pyir.rewrite", "pyir.passes", "pyir._rewriter", "pyir._region_passes"
+        )
+        if entry.name.startswith("run") or getattr(entry.target, "__code__", None)
+    ],
+    "definitions": entries_in("pyir.ir", "pyir._storage._interned"),
+    "dialects": entries_in("pyir.dialects"),
+    "tools": entries_in("pyir.text", "pyir.interpreter", "pyir.frontend", "pyir.pictures"),
+    "all": catalogue.ENTRIES,
+}
+entries = st.one_of([one_of(group) for group in GROUPS.values()])
+seeds = st.integers(0, 1 << 32)
+meddles = st.sampled_from([0, 2, 8])
+
+
+class Machine(RuleBasedStateMachine):
+    """Each step takes its arguments from a seed. `World.step` checks the IR after it."""
+
+    def __init__(self):
+        super().__init__()
+        self.world = World()
+
+    def teardown(self):
+        self.world.close()
+
+    @rule(seed=seeds, entry=entries, meddles=meddles)
+    def use(self, seed, entry, meddles):
+        self.world.step(seed, World.use, entry, 0, meddles=meddles)
+
+    @rule(seed=seeds, entry=entries, meddles=meddles)
+    def misuse(self, seed, entry, meddles):
+        self.world.step(seed, World.use, entry, 0.3, meddles=meddles)
+
+    @rule(seed=seeds, entry=one_of(EDITS), meddles=meddles)
+    def edit(self, seed, entry, meddles):
+        self.world.step(seed, World.use, entry, 0, meddles=meddles)
+
+    @rule(seed=seeds, meddles=meddles)
+    def transform(self, seed, meddles):
+        self.world.step(seed, World.transform, meddles=meddles)
+
+    @rule(seed=seeds, entry=entries)
+    def use_among_finalizers(self, seed, entry):
+        self.world.step(seed, World.use_among_finalizers, entry, meddles=8)
+
+    @rule(seed=seeds, entries=st.lists(entries, min_size=2, max_size=3))
+    def use_in_threads(self, seed, entries):
+        self.world.step(seed, World.use_in_threads, entries, meddles=4)
+
+    @rule(seed=seeds, name=st.sampled_from(sorted(catalogue.CLASSES)))
+    def bypass_constructor(self, seed, name):
+        self.world.step(seed, World.bypass_constructor, catalogue.CLASSES[name])
+
+    @rule(
+        seed=seeds,
+        action=st.sampled_from(
+            ["add_module", "drop", "indulge_habit", "leave_contexts", "redefine_ops"]
+        ),
+    )
+    def live_on(self, seed, action):
+        self.world.step(seed, getattr(World, action), meddles=2)
+
+
+TestMachine = pytest.mark.timeout(0 if RUNS else 300)(Machine.TestCase)
+TestMachine.settings = settings(
+    max_examples=int(RUNS or 15),
+    stateful_step_count=50,
+    derandomize=not RUNS,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def test_every_public_name_takes_any_wrong_argument():
+    """Each method is also reached with good arguments, so the machine is not refused for ever."""
+    # An op's fields share one implementation, and many classes have no public constructor.
+    methods = [entry for entry in catalogue.ENTRIES if entry.owner is not None]
+    wanted = set(methods) - set(GROUPS["dialects"])
+    world = World()
+    try:
+        for number, entry in enumerate(catalogue.ENTRIES):
+            for attempt in range(100 if entry in wanted else 2):
+                world.held.clear()
+                world.leave_contexts()
+                world.step(100 * number + attempt, World.use, entry, None if attempt == 0 else 0)
+                if entry in world.reached:
+                    break
+    finally:
+        world.close()
+    missed = {entry.name for entry in wanted - world.reached}
+    assert missed <= {"parse_parameters", "__bool__"}  # hooks, and `Guard`'s refusal

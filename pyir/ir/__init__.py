@@ -13,6 +13,15 @@ from pyir._storage._handles import (
     at_location,
 )
 from pyir._storage._interned import Attribute, DictionaryAttr, Location, Type
+from pyir.ir._calls import (
+    CallLike,
+    CodeSize,
+    FunctionLike,
+    Inlining,
+    Linkage,
+    LinkageFrom,
+    NotInlinable,
+)
 from pyir.ir._control import BranchOn, LoopLike, RegionFlow, ReturnLike
 from pyir.ir._dialect import Dialect
 from pyir.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr
@@ -134,7 +143,9 @@ __all__ = [
     "BlockArgument",
     "BoolAttr",
     "BranchOn",
+    "CallLike",
     "CallSiteLocation",
+    "CodeSize",
     "Commutative",
     "ComplexType",
     "ConstantLike",
@@ -159,11 +170,13 @@ __all__ = [
     "FloatType",
     "ForwardsOnly",
     "Frees",
+    "FunctionLike",
     "FunctionType",
     "FusedLocation",
     "GraphRegion",
     "HasParent",
     "IndexType",
+    "Inlining",
     "InsertionPoint",
     "IntegerAttr",
     "IntegerSetAttr",
@@ -171,6 +184,8 @@ __all__ = [
     "Interface",
     "IsolatedFromAbove",
     "KeepsConstantOperands",
+    "Linkage",
+    "LinkageFrom",
     "Location",
     "LoopLike",
     "MemRefType",
@@ -178,6 +193,7 @@ __all__ = [
     "NoEffects",
     "NoTerminator",
     "NoneType",
+    "NotInlinable",
     "Op",
     "OpOperand",
     "OpResult",

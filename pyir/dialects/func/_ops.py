@@ -7,23 +7,22 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
-    AllocationScope,
     ArrayAttr,
     Block,
     BlockArgument,
+    CallLike,
     ConstantLike,
     DictionaryAttr,
+    FunctionLike,
     FunctionType,
     HasParent,
     InsertionPoint,
-    IsolatedFromAbove,
     Op,
     Operation,
     Pure,
     Result,
     Results,
     ReturnLike,
-    Symbol,
     SymbolRefAttr,
     Type,
     UnitAttr,
@@ -54,7 +53,7 @@ def _check_types(noun: str, values: Iterable[Value], types: tuple[Type, ...], so
         raise VerificationError(f"has {noun} of types ({found}), but {source} ({expected})")
 
 
-class Func(Op, name="func.func", traits=[IsolatedFromAbove, Symbol, AllocationScope]):
+class Func(Op, name="func.func", traits=[FunctionLike("body", "function_type")]):
     """A function. It starts with an entry block that has an argument for each input."""
 
     sym_name: str
@@ -202,7 +201,7 @@ class Return(Op, name="func.return", traits=[Pure, ReturnLike, HasParent("func.f
             _check_types("operands", self.operands, expected, f"@{function.sym_name} returns")
 
 
-class Call(Op, name="func.call"):
+class Call(Op, name="func.call", traits=[CallLike("callee", "arguments")]):
     """Calls a function, given as an op or by name.
 
     The result types are the callee's. Pass them to call a function that does not exist yet.
@@ -243,7 +242,7 @@ class Call(Op, name="func.call"):
         return (yield interpreter.enter(_referenced_function(self, self.callee), arguments))
 
 
-class CallIndirect(Op, name="func.call_indirect"):
+class CallIndirect(Op, name="func.call_indirect", traits=[CallLike("callee", "arguments")]):
     """Calls a value of function type."""
 
     callee: Value = operand(FunctionType)

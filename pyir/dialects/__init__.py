@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
 from pyir.ir import Dialect
 
-__all__ = ["arith", "builtin", "cf", "func", "llvm", "memref", "scf"]
+__all__ = ["arith", "builtin", "cf", "func", "llvm", "memref", "scf", "ub"]
 
 for _name in __all__:
     Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
 
 if TYPE_CHECKING:
-    from pyir.dialects import arith, builtin, cf, func, llvm, memref, scf
+    from pyir.dialects import arith, builtin, cf, func, llvm, memref, scf, ub
 else:
 
     def __getattr__(name):

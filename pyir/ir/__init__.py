@@ -24,6 +24,19 @@ from pyir.ir._calls import (
 )
 from pyir.ir._control import BranchOn, LoopLike, RegionFlow, ReturnLike
 from pyir.ir._dialect import Dialect
+from pyir.ir._memory import (
+    AddressOf,
+    AllocatesSlot,
+    Copies,
+    DistinctArguments,
+    Extent,
+    Fills,
+    FreesSlot,
+    Loads,
+    Marks,
+    Stores,
+    ViewOf,
+)
 from pyir.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr
 from pyir.ir.attributes import (
     ArrayAttr,
@@ -132,9 +145,11 @@ from pyir.ir.types import (
 )
 
 __all__ = [
+    "AddressOf",
     "AffineExpr",
     "AffineMapAttr",
     "Allocates",
+    "AllocatesSlot",
     "AllocationScope",
     "ArrayAttr",
     "Attribute",
@@ -149,6 +164,7 @@ __all__ = [
     "Commutative",
     "ComplexType",
     "ConstantLike",
+    "Copies",
     "DenseArrayAttr",
     "DenseElementsAttr",
     "DenseResourceElementsAttr",
@@ -157,12 +173,15 @@ __all__ = [
     "DialectLocation",
     "DialectType",
     "DictionaryAttr",
+    "DistinctArguments",
     "DistinctAttr",
     "Edge",
     "Effect",
     "EffectsFrom",
+    "Extent",
     "FileLocation",
     "FileRangeLocation",
+    "Fills",
     "FirstInBlock",
     "FixedOperands",
     "FlagsAttr",
@@ -170,6 +189,7 @@ __all__ = [
     "FloatType",
     "ForwardsOnly",
     "Frees",
+    "FreesSlot",
     "FunctionLike",
     "FunctionType",
     "FusedLocation",
@@ -186,8 +206,10 @@ __all__ = [
     "KeepsConstantOperands",
     "Linkage",
     "LinkageFrom",
+    "Loads",
     "Location",
     "LoopLike",
+    "Marks",
     "MemRefType",
     "NameLocation",
     "NoEffects",
@@ -217,6 +239,7 @@ __all__ = [
     "SparseElementsAttr",
     "Speculatable",
     "SpeculatableIf",
+    "Stores",
     "StridedLayoutAttr",
     "StringAttr",
     "Symbol",
@@ -235,6 +258,7 @@ __all__ = [
     "Value",
     "Values",
     "VectorType",
+    "ViewOf",
     "Writes",
     "at_location",
     "attach_traits",

@@ -26,15 +26,18 @@ from pyir.interpreter._numbers import numbers_of
 from pyir.ir import (
     Block,
     BlockArgument,
+    Copies,
     FloatType,
     HasParent,
     IntegerType,
+    Loads,
     MemRefType,
     Op,
     Operation,
     Pure,
     Reads,
     SingleBlock,
+    Stores,
     Terminator,
     Type,
     Value,
@@ -54,7 +57,7 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter, Regions
 
 
-class Load(CheckedOp, name="memref.load", traits=[Reads]):
+class Load(CheckedOp, name="memref.load", traits=[Loads("memref", "indices")]):
     """Reads one element: `Load(memref, [i, 0])`."""
 
     memref: Value = operand(MemRefType)
@@ -90,7 +93,7 @@ class Load(CheckedOp, name="memref.load", traits=[Reads]):
         return memref[indices]
 
 
-class Store(CheckedOp, name="memref.store", traits=[Writes]):
+class Store(CheckedOp, name="memref.store", traits=[Stores("value", "memref", "indices")]):
     """Writes one element: `Store(value, memref, [i, 0])`."""
 
     value: Value = operand(like="memref", transform=element_type)
@@ -129,7 +132,7 @@ class Store(CheckedOp, name="memref.store", traits=[Writes]):
         memref[indices] = value
 
 
-class Copy(CheckedOp, name="memref.copy", traits=[Reads, Writes]):
+class Copy(CheckedOp, name="memref.copy", traits=[Copies("source", "target")]):
     """Copies every element to a memref of the same shape. The layouts may differ."""
 
     source: Value = operand(ANY_MEMREF)

@@ -20,19 +20,23 @@ from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
 from pyir.ir import (
     Allocates,
+    AllocatesSlot,
     AllocationScope,
     Block,
     Frees,
+    FreesSlot,
     HasParent,
     MemRefType,
     Op,
+    Operation,
     Pure,
     RecursiveEffects,
+    RegionFlow,
     Result,
     Results,
+    ReturnLike,
     SingleBlock,
     StridedLayoutAttr,
-    Terminator,
     Type,
     Value,
     Values,
@@ -75,6 +79,12 @@ def _free(memref: Buffer) -> None:
     allocation.cells.clear()
 
 
+class _StackSlot(AllocatesSlot):
+    def build_part(self, op: Operation, type: Type) -> Value | None:
+        whole = ranked_type(op.result)
+        return Alloca(MemRefType([], type, memory_space=whole.memory_space)).result
+
+
 class AllocLike(CheckedOp, traits=[Allocates]):
     """The fields of `Alloc` and `Alloca`."""
 
@@ -94,7 +104,7 @@ class AllocLike(CheckedOp, traits=[Allocates]):
             raise VerificationError(f"expects {symbol_count(type)} symbol operands for '{type}'")
 
 
-class Alloc(AllocLike, name="memref.alloc"):
+class Alloc(AllocLike, name="memref.alloc", traits=[AllocatesSlot(heap=True)]):
     """Memory on the heap: `Alloc(type, [size])`, with a value for each dynamic size."""
 
     result_names = "alloc"
@@ -104,7 +114,7 @@ class Alloc(AllocLike, name="memref.alloc"):
         return allocate("heap", ranked_type(self.result), numbers)
 
 
-class Alloca(AllocLike, name="memref.alloca"):
+class Alloca(AllocLike, name="memref.alloca", traits=[_StackSlot()]):
     """Memory on the stack, which lasts until its function or `AllocaScope` ends."""
 
     result_names = "alloca"
@@ -146,7 +156,7 @@ class Realloc(CheckedOp, name="memref.realloc", traits=[Frees, Allocates]):
         return target
 
 
-class Dealloc(Op, name="memref.dealloc", traits=[Frees]):
+class Dealloc(Op, name="memref.dealloc", traits=[FreesSlot("memref")]):
     """Frees memory that an `Alloc` gave."""
 
     memref: Value = operand(ANY_MEMREF)
@@ -166,7 +176,7 @@ class Dealloc(Op, name="memref.dealloc", traits=[Frees]):
 class AllocaScopeReturn(
     Op,
     name="memref.alloca_scope.return",
-    traits=[Pure, Terminator, HasParent("memref.alloca_scope")],
+    traits=[Pure, ReturnLike(), HasParent("memref.alloca_scope")],
 ):
     """Passes values out of an `AllocaScope`."""
 
@@ -176,7 +186,9 @@ class AllocaScopeReturn(
 
 
 class AllocaScope(
-    Op, name="memref.alloca_scope", traits=[RecursiveEffects, SingleBlock, AllocationScope]
+    Op,
+    name="memref.alloca_scope",
+    traits=[RecursiveEffects, SingleBlock, AllocationScope, RegionFlow(["region"])],
 ):
     """Runs its `body` once, and then releases the stack memory that was allocated in it."""
 

@@ -17,14 +17,17 @@ from pyir.dialects.memref._constraints import (
 from pyir.dialects.memref._layouts import find_strides, may_be_equal, shapes_may_be_equal
 from pyir.errors import VerificationError
 from pyir.ir import (
+    Extent,
     MemRefType,
     Op,
+    Operation,
     Pure,
     Result,
     Type,
     UnrankedMemRefType,
     Value,
     Values,
+    ViewOf,
     attribute,
     i32,
     operand,
@@ -62,7 +65,17 @@ def _check_cast(
         raise VerificationError(f"types '{source}' and '{target}' are cast incompatible")
 
 
-class Cast(CheckedOp, name="memref.cast", traits=[Pure]):
+class SameCells(ViewOf):
+    """A view whose elements, taken row by row, are those of its base."""
+
+    def extent(self, op: Operation) -> Extent:
+        """It starts where the base does, but with a layout that says nothing of the rest."""
+        types = op.operands[0].type, op.result.type
+        is_plain = all(isinstance(type, MemRefType) and type.layout is None for type in types)
+        return Extent(size=None, offset=0 if is_plain else None)
+
+
+class Cast(CheckedOp, name="memref.cast", traits=[Pure, SameCells("source")]):
     """The same memref, with more or less of its rank, shape and layout known from its type."""
 
     source: Value = operand(ANY_MEMREF)
@@ -113,7 +126,7 @@ def bypass_casts(op: Op, *positions: int) -> None:
             op.operands[position] = source
 
 
-class MemorySpaceCast(CheckedOp, name="memref.memory_space_cast", traits=[Pure]):
+class MemorySpaceCast(CheckedOp, name="memref.memory_space_cast", traits=[Pure, ViewOf("source")]):
     """The same memref, as seen from another memory space."""
 
     source: Value = operand(ANY_MEMREF)
@@ -144,7 +157,7 @@ class MemorySpaceCast(CheckedOp, name="memref.memory_space_cast", traits=[Pure])
         return source
 
 
-class AssumeAlignment(Op, name="memref.assume_alignment", traits=[Pure]):
+class AssumeAlignment(Op, name="memref.assume_alignment", traits=[Pure, SameCells("memref")]):
     """The same memref, promised to be aligned to a number of bytes."""
 
     memref: Value = operand(MemRefType)

@@ -10,12 +10,13 @@ from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
 from pyir.interpreter._values import stored_values
 from pyir.ir import (
+    AddressOf,
     Attribute,
     DenseElementsAttr,
     DenseResourceElementsAttr,
     MemRefType,
     Op,
-    Pure,
+    Operation,
     RankedTensorType,
     Result,
     SparseElementsAttr,
@@ -124,7 +125,13 @@ class Global(Op, name="memref.global", traits=[Symbol]):
         return buffer
 
 
-class GetGlobal(Op, name="memref.get_global", traits=[Pure]):
+class _AddressOfGlobal(AddressOf):
+    def is_constant(self, op: Operation) -> bool:
+        variable = op.lookup_symbol(op.symbol) if isinstance(op, GetGlobal) else None
+        return isinstance(variable, Global) and variable.constant
+
+
+class GetGlobal(Op, name="memref.get_global", traits=[_AddressOfGlobal()]):
     """The memory of a `Global`, given as an op, or by its name and type."""
 
     symbol: str = attribute(SymbolRefAttr, name="name")

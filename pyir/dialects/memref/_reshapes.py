@@ -14,6 +14,7 @@ from pyir.dialects._structure import (
     known_numbers,
     split_indices,
 )
+from pyir.dialects.memref._casts import SameCells
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
     check_default_layouts,
@@ -52,6 +53,7 @@ from pyir.ir import (
     Type,
     Value,
     Values,
+    ViewOf,
     attribute,
     i8,
     i64,
@@ -93,7 +95,7 @@ def _check_same_count(source: Sequence[int], target: Sequence[int]) -> None:
         raise InterpreterError(f"the shapes {list(source)} and {list(target)} differ in size")
 
 
-class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure]):
+class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure, SameCells("source")]):
     """Merges groups of adjacent dimensions: `CollapseShape(source, [[0, 1], [2]])`."""
 
     source: Value = operand(is_strided)
@@ -141,7 +143,7 @@ class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure]):
         return Buffer(source._allocation, shape, strides, source._offset)
 
 
-class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure]):
+class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure, SameCells("source")]):
     """Splits each dimension into a group: `ExpandShape(source, [[0, 1]], [n, 4])`."""
 
     source: Value = operand(is_strided)
@@ -250,7 +252,7 @@ def _is_permutation(map: AffineMapAttr) -> bool:
     return len(dimensions) == len(map.results) == map.num_dims
 
 
-class Transpose(Op, name="memref.transpose", traits=[Pure]):
+class Transpose(Op, name="memref.transpose", traits=[Pure, ViewOf("source")]):
     """Reorders the dimensions: `Transpose(source, [2, 0, 1])` puts the last one first."""
 
     source: Value = operand(is_strided)
@@ -328,7 +330,7 @@ def _holds_bytes(type: Type) -> bool:
     return isinstance(type, MemRefType) and type.rank == 1 and type.element_type is i8
 
 
-class View(CheckedOp, name="memref.view", traits=[Pure]):
+class View(CheckedOp, name="memref.view", traits=[Pure, ViewOf("source")]):
     """A memref of any shape and element type, laid over bytes from `byte_shift` on."""
 
     source: Value = operand(_holds_bytes)

@@ -33,6 +33,7 @@ from pyir.ir import (
     Type,
     Value,
     Values,
+    ViewOf,
     index,
     operand,
     result,
@@ -71,7 +72,7 @@ def _checked_lists(properties: dict[str, Any], lengths: Sequence[int]) -> list[S
     return lists
 
 
-class Slice(CheckedOp, traits=[Pure]):
+class Slice(CheckedOp, traits=[Pure, ViewOf("source")]):
     """The fields of `SubView` and `ReinterpretCast`."""
 
     source: Value

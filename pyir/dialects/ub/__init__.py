@@ -1,0 +1,30 @@
+"""The ub dialect: values and places that a correct program never depends on."""
+
+from __future__ import annotations
+
+from pyir.ir import Attribute, Dialect, Op, Pure, Result, Terminator, Type, attribute, result
+from pyir.text import parse_attribute
+
+__all__ = ["Poison", "Unreachable"]
+
+
+class Poison(Op, name="ub.poison", traits=[Pure]):
+    """A value that was never set: `Poison(type)`. It is an error to depend on it."""
+
+    result: Result = result()
+    value: Attribute = attribute(default=parse_attribute("#ub.poison"))
+
+    syntax = "attr-dict (`<` $value^ `>`)? `:` type($result)"
+
+
+class Unreachable(Op, name="ub.unreachable", traits=[Terminator]):
+    """Ends a block that control never gets to the end of."""
+
+    syntax = "attr-dict"
+
+
+def _undefined(type: Type) -> Poison:
+    return Poison(type)
+
+
+Dialect("ub", undefined=_undefined)

@@ -14,7 +14,7 @@ from pyir.analysis import DominanceInfo
 from pyir.analysis._diagnostics import symbol_name
 from pyir.ir.traits import SymbolTable
 from pyir.passes import SimplifyRegions
-from pyir.text._op_printer import line_texts
+from pyir.text._op_syntax._op_printer import line_texts
 
 __all__ = ["cfg_graph", "dominator_graph"]
 

@@ -16,7 +16,7 @@ from pyir.errors import IRError
 from pyir.ir.traits import ConstantLike
 from pyir.passes._composite import _display_name
 from pyir.rewrite._driver import _rewrite_observer
-from pyir.text._op_printer import line_texts
+from pyir.text._op_syntax._op_printer import line_texts
 
 
 class MiscompileError(IRError):

@@ -3,8 +3,8 @@
 from pyir.text import _pickling  # noqa: F401  (it installs itself)
 from pyir.text._attributes import parse_attribute, parse_type
 from pyir.text._modules import Regions, parse, parse_file
-from pyir.text._op_parser import OpParser, ParsedEdge, ValueName
-from pyir.text._op_printer import OpPrinter
+from pyir.text._op_syntax._op_parser import OpParser, ParsedEdge, ValueName
+from pyir.text._op_syntax._op_printer import OpPrinter
 
 __all__ = [
     "OpParser",

@@ -6,8 +6,8 @@ from typing import Any
 
 from pyir._storage._interned import Attribute, Type, installed_hooks
 from pyir.errors import IRError
-from pyir.text._attribute_parser import AttributeParser
-from pyir.text._attribute_printer import text_of
+from pyir.text._attribute_syntax._attribute_parser import AttributeParser
+from pyir.text._attribute_syntax._attribute_printer import text_of
 
 _PICKLE_VERSION = 1
 

@@ -11,9 +11,9 @@ from pyir._storage._interned import installed_hooks
 from pyir.errors import ParseError
 from pyir.ir import _parameters
 from pyir.ir.ops import _definition_checks
-from pyir.text._op_parser import parse_source
-from pyir.text._op_printer import print_blocks, print_op
-from pyir.text._syntax import Syntax
+from pyir.text._formats._syntax import Syntax
+from pyir.text._op_syntax._op_parser import parse_source
+from pyir.text._op_syntax._op_printer import print_blocks, print_op
 
 if TYPE_CHECKING:
     from pyir.dialects.builtin import Module

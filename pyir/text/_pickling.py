@@ -7,8 +7,8 @@ from typing import Any
 from pyir._storage._handles import Operation
 from pyir._storage._interned import installed_hooks
 from pyir.errors import IRError
-from pyir.text._op_parser import parse_source
-from pyir.text._op_printer import given_names, print_op, restore_names
+from pyir.text._op_syntax._op_parser import parse_source
+from pyir.text._op_syntax._op_printer import given_names, print_op, restore_names
 
 _VERSION = 1
 

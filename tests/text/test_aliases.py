@@ -8,7 +8,7 @@ import pytest
 from pyir import ParseError, ir
 from pyir._storage._interned import interned_count
 from pyir.text import parse, parse_attribute, parse_type
-from pyir.text._attribute_printer import text_of
+from pyir.text._attribute_syntax._attribute_printer import text_of
 
 LONG = '"' + "x" * 300 + '"'
 

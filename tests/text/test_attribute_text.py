@@ -11,7 +11,7 @@ from pyir import ir
 from pyir.errors import ParseError
 from pyir.ir._floats import FORMATS
 from pyir.text import parse_attribute, parse_type
-from pyir.text._attribute_printer import text_of
+from pyir.text._attribute_syntax._attribute_printer import text_of
 
 SAMPLES = [
     *("i0", "i1", "si8", "ui16777215", "i007", "index", "none", *FORMATS),

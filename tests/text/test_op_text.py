@@ -13,8 +13,8 @@ import pyir
 from pyir._core import live_node_count
 from pyir.dialects import arith, func
 from pyir.ir import Block, FileLocation, InsertionPoint, i32
-from pyir.text._op_parser import parse_source
-from pyir.text._op_printer import line_texts, print_op
+from pyir.text._op_syntax._op_parser import parse_source
+from pyir.text._op_syntax._op_printer import line_texts, print_op
 
 FUNCTION = """\
 module {

@@ -7,11 +7,11 @@ from libc.string cimport strncmp
 from pyir._core cimport Place, keep_place
 from pyir._storage._handles cimport location_at, place_in_scope, place_of
 from pyir._storage._interned cimport Attribute, Location, intern
-from pyir.text._attribute_parser cimport AttributeParser, LocationAlias, descend
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser, LocationAlias, descend
 from pyir.text._lexer cimport (
     ALIAS_SPAN, STRING_SPAN, accept, advance_to, expect, is_digit, suffix_name_end,
 )
-from pyir.text._opaque cimport is_alias
+from pyir.text._attribute_syntax._opaque cimport is_alias
 
 from pyir.ir import attributes, locations
 

@@ -14,22 +14,22 @@ from libc.string cimport memchr, strcspn, strncmp
 from pyir._storage._interned cimport (
     EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, intern,
 )
-from pyir.text._guesses cimport (
+from pyir.text._attribute_syntax._guesses cimport (
     accept_known, guess_dictionary_end, guess_named_end, guess_signature_end,
 )
 from pyir.text._lexer cimport (
     ATTRIBUTE_SPAN, TYPE_SPAN, Lexer, Span, accept, advance_to, at_end, expect, is_digit,
     starts_identifier, suffix_name_end,
 )
-from pyir.text._literals cimport parse_dense_array, parse_elements, parse_scalar
-from pyir.text._locations cimport (
+from pyir.text._attribute_syntax._literals cimport parse_dense_array, parse_elements, parse_scalar
+from pyir.text._attribute_syntax._locations cimport (
     alias_target, read_alias_target, read_location_level, read_trailing_location,
     resolve_early_aliases,
 )
-from pyir.text._opaque cimport is_alias, parse_opaque
+from pyir.text._attribute_syntax._opaque cimport is_alias, parse_opaque
 
 from pyir.ir import _dialect, _floats, attributes, dense, types
-from pyir.text import _affine_syntax, _builtin_syntax, _resources
+from pyir.text._attribute_syntax import _affine_syntax, _builtin_syntax, _resources
 
 FILE_METADATA = "pyir.file_metadata"
 

@@ -13,12 +13,12 @@ from libc.string cimport memcpy, memmove
 
 from pyir._storage._containers cimport free_stack, push
 from pyir._storage._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
-from pyir.text._aliases cimport AliasTable, Use, traits_of
+from pyir.text._attribute_syntax._aliases cimport AliasTable, Use, traits_of
 from pyir.text._lexer cimport continues_identifier, load_word, starts_identifier
 
 from pyir.ir import attributes, dense, locations, opaque, parametrized
 from pyir.ir import types as builtin_types
-from pyir.text import _pieces, _resources
+from pyir.text._attribute_syntax import _pieces, _resources
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)

@@ -33,11 +33,11 @@ from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span,
 )
 from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
-from pyir.text._aliases cimport AliasTable, traits_of
-from pyir.text._attribute_printer cimport (
+from pyir.text._attribute_syntax._aliases cimport AliasTable, traits_of
+from pyir.text._attribute_syntax._attribute_printer cimport (
     AttributePrinter, write, write_bytes, write_char, write_spaces,
 )
-from pyir.text._syntax cimport (
+from pyir.text._formats._syntax cimport (
     AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, ATTR_DICT, EDGES, FUNCTIONAL_TYPE, GROUP, HOOK,
     INDEX_LIST, JUMP, LITERAL, NEWLINE, OPERANDS, PROP_DICT, REGIONS, STRIPPED, TYPES, VALUE,
     WITHOUT_TYPE, Step, Syntax, checked_brackets, field_named, syntax_of,
@@ -46,8 +46,8 @@ from pyir.text._syntax cimport (
 from pyir.errors import DefinitionError, IRError
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType, i64
-from pyir.text._attribute_parser import FILE_METADATA
-from pyir.text._resources import is_metadata
+from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA
+from pyir.text._attribute_syntax._resources import is_metadata
 
 cdef enum:
     # Deeper ops, which only the API can build, are not indented further: the text stays linear.

@@ -9,12 +9,12 @@ from libc.string cimport memchr, strcspn, strncmp
 
 from pyir._storage._containers cimport Stack, free_stack, new_stack, pop, push
 from pyir._storage._interned cimport Interned, Location, Type, intern
-from pyir.text._aliases cimport HAS_IDENTITY, WEIGHT, set_spelling, traits_of
-from pyir.text._attribute_parser cimport AttributeParser
+from pyir.text._attribute_syntax._aliases cimport HAS_IDENTITY, WEIGHT, set_spelling, traits_of
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport (
     Span, accept, advance_to, continues_identifier, is_digit, is_letter, suffix_name_end,
 )
-from pyir.text._locations cimport alias_target
+from pyir.text._attribute_syntax._locations cimport alias_target
 
 from pyir.ir import attributes, opaque
 

@@ -1,5 +1,5 @@
 from pyir._storage._interned cimport Attribute, Type
-from pyir.text._attribute_parser cimport AttributeParser
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 
 
 cdef Attribute parse_scalar(AttributeParser parser, Type type)

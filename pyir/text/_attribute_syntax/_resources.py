@@ -12,7 +12,7 @@ from pyir._storage._interned import Attribute
 from pyir.ir.attributes import ArrayAttr, BoolAttr, StringAttr
 from pyir.ir.dense import DenseResourceElementsAttr
 from pyir.ir.parametrized import AttributeReader
-from pyir.text._pieces import Piece, Quoted
+from pyir.text._attribute_syntax._pieces import Piece, Quoted
 
 _SECTIONS = ("dialect_resources", "external_resources")
 _BLOBS = ("dialect_resources", "builtin")

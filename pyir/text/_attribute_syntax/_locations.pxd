@@ -1,5 +1,5 @@
 from pyir._storage._interned cimport Location
-from pyir.text._attribute_parser cimport AttributeParser
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 
 
 cdef object read_trailing_location(AttributeParser parser)

@@ -1,5 +1,5 @@
 from pyir._storage._interned cimport Type
-from pyir.text._attribute_parser cimport AttributeParser
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport suffix_name_end
 
 

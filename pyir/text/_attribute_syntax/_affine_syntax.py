@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from pyir.ir.affine import _MAX_NESTING, AffineExpr, AffineMapAttr, IntegerSetAttr
 from pyir.ir.parametrized import AttributeReader
-from pyir.text._builtin_syntax import read_list
+from pyir.text._attribute_syntax._builtin_syntax import read_list
 
 _Operation = Callable[[AffineExpr, AffineExpr], AffineExpr]
 

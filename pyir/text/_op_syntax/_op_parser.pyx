@@ -34,12 +34,14 @@ from pyir._storage._opinfo cimport (
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, Schema, sizes_attribute,
 )
-from pyir.text._attribute_parser cimport AttributeParser, AttributeReader, LocationAlias
+from pyir.text._attribute_syntax._attribute_parser cimport (
+    AttributeParser, AttributeReader, LocationAlias,
+)
 from pyir.text._lexer cimport (
     FIRST_FREE_KIND, Span, accept, advance_to, at_end, continues_identifier, expect, is_digit,
     starts_identifier, suffix_name_end,
 )
-from pyir.text._syntax cimport (
+from pyir.text._formats._syntax cimport (
     AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, AS_TYPE, ATTR_DICT, EDGES, FLAG, FUNCTIONAL_TYPE,
     GROUP, HOOK, INDEX_LIST, JUMP, LITERAL, NEXT_CLAUSE, OPERANDS, PROP_DICT, REGIONS, STRIPPED,
     TYPES, VALUE, WITHOUT_TYPE, Step, Syntax, checked_brackets, field_named, syntax_of,
@@ -49,7 +51,7 @@ from pyir.errors import DefinitionError, IRError
 from pyir.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
 from pyir.ir.types import FunctionType, i64
 from pyir.text import _unknown_ops
-from pyir.text._attribute_parser import FILE_METADATA
+from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA
 
 cdef enum:
     # 1,000 levels, and the modules and the function around them.

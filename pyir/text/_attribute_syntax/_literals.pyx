@@ -10,14 +10,14 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from pyir._storage._interned cimport Attribute, Type, intern
-from pyir.text._attribute_parser cimport AttributeParser
-from pyir.text._attribute_printer cimport Buffer, write_bytes, write_char
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
+from pyir.text._attribute_syntax._attribute_printer cimport Buffer, write_bytes, write_char
 from pyir.text._lexer cimport accept, advance_to, expect, is_digit, is_hex_literal
 
 import sys
 
 from pyir.ir import attributes, dense, types
-from pyir.text import _builtin_syntax
+from pyir.text._attribute_syntax import _builtin_syntax
 
 cdef enum:
     MAX_RANK = 1000

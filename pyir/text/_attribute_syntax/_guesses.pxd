@@ -6,7 +6,7 @@
 from cpython.object cimport PyObject
 from libc.string cimport memchr, memcmp
 
-from pyir.text._attribute_parser cimport AttributeParser
+from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 from pyir.text._lexer cimport advance_to, starts_identifier, suffix_name_end
 
 # A wrong guess is repeated at each level, so both its length and its depth are bounded.

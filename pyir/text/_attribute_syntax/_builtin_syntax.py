@@ -10,7 +10,7 @@ from pyir.ir import types
 from pyir.ir.attributes import DialectAttr, StridedLayoutAttr
 from pyir.ir.dense import DenseElementsAttr, SparseElementsAttr, is_numeric
 from pyir.ir.parametrized import AttributeReader, ParameterKind
-from pyir.text._resources import hex_bytes
+from pyir.text._attribute_syntax._resources import hex_bytes
 
 # Yields `Type` or `Attribute` to have one read, and is sent it.
 _Steps = Generator[type, Any, Any]

@@ -5,6 +5,8 @@ This module has the names that nearly every program needs. The rest are in `pyir
 `pyir.frontend` and `pyir.pictures`.
 """
 
+from functools import partial as _partial
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from pyir import (
@@ -16,6 +18,7 @@ from pyir import (
     rewrite,
     text,
 )
+from pyir._rewriter._pass import offered_passes as _offered_passes
 from pyir.errors import DefinitionError, ErasedError, IRError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,
@@ -32,6 +35,11 @@ from pyir.ir import (
 from pyir.rewrite import Listener, Rewriter
 from pyir.text import parse, parse_attribute, parse_file, parse_type
 
+# Shipped passes that lie above `pyir.passes`, each with the module that defines it.
+_LATE_PASSES: dict[str, str] = {}
+for _name, _module in _LATE_PASSES.items():
+    _offered_passes[_name] = _partial(_import_module, _module)
+
 if TYPE_CHECKING:
     from pyir import frontend, passes, pictures
 else:
@@ -40,9 +48,7 @@ else:
         """Building IR needs none of these modules, so each is imported at its first use."""
         if name not in ("frontend", "passes", "pictures"):
             raise AttributeError(f"module 'pyir' has no attribute {name!r}")
-        from importlib import import_module
-
-        return import_module(f"pyir.{name}")
+        return _import_module(f"pyir.{name}")
 
 
 __all__ = [

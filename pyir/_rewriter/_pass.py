@@ -16,6 +16,8 @@ from pyir.errors import DefinitionError
 
 # The latest class of each name, for pipelines given as text.
 _registered: dict[str, type[Pass]] = {}
+# Passes that are defined only when their name is asked for, by calling these.
+offered_passes: dict[str, Callable[[], object]] = {}
 
 _Analysis = TypeVar("_Analysis")
 

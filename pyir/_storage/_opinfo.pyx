@@ -15,7 +15,8 @@ cdef dict undefined = {}
 cdef Py_ssize_t next_sweep = 256
 cdef uint32_t last_serial = 0
 cdef tuple NO_TABLES = (None,) * TABLE_COUNT
-# For each dialect that loads on demand, a function that is given the name of an op.
+# For each dialect that loads on demand, a function that is given the name of an op. The one
+# under "" serves all other dialects.
 cdef dict loaders = {}
 
 
@@ -152,7 +153,7 @@ cpdef OpInfo op_info(str name):
     info = defined.get(name)
     if info is not None:
         return <OpInfo>info
-    if (load := loaders.get(name.partition(".")[0])) is not None:
+    if (load := loaders.get(name.partition(".")[0]) or loaders.get("")) is not None:
         load(name)
     return unloaded_op_info(name)
 

@@ -14,6 +14,8 @@ __all__ = ["arith", "builtin", "cf", "func", "llvm", "memref", "scf", "ub"]
 
 for _name in __all__:
     Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
+# Every module from LLVM names this one, whose attributes stay opaque: nobody need search for it.
+Dialect.offer("dlti", lambda: None)
 
 if TYPE_CHECKING:
     from pyir.dialects import arith, builtin, cf, func, llvm, memref, scf, ub

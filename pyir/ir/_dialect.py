@@ -22,6 +22,7 @@ DEFINED_ATTRIBUTES: dict[str, type] = {}
 
 _dialects: dict[str, Dialect] = {}
 _offers: dict[str, Callable[[], object]] = {}
+_searches: list[Callable[[], object]] = []
 _deferred_ops: dict[str, Callable[[str], object]] = {}
 
 
@@ -74,8 +75,11 @@ class Dialect:
     @staticmethod
     def find(name: str) -> Dialect | None:
         """The dialect of this name, loaded if need be. None if there is no such object."""
-        if name not in _dialects and (load := _offers.get(name)) is not None:
-            load()
+        if name not in _dialects:
+            if name not in _offers and _searches:
+                _searches.pop()()
+            if (load := _offers.get(name)) is not None:
+                load()
         return _dialects.get(name)
 
     @staticmethod
@@ -153,6 +157,12 @@ def _load_op(name: str) -> None:
         except BaseException:
             _deferred_ops[name] = define
             raise
+
+
+def on_unknown_dialect(search: Callable[[], object]) -> None:
+    """Have `search` called once, to make more offers, when a dialect that has none is mentioned."""
+    _searches[:] = [search]
+    dialect_loaders()[""] = _load_op
 
 
 def loaded_dialects() -> list[Dialect]:

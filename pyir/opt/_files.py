@@ -25,12 +25,12 @@ def read_input(path: str) -> bytes:
         raise UsageError(f"cannot read {name}: {error.strerror}") from None
 
 
-def split_chunks(source: bytes) -> Iterator[tuple[int, bytes]]:
+def split_chunks(source: bytes, marker: str) -> Iterator[tuple[int, bytes]]:
     """The parts between marker lines, each with the number of its first line."""
     first_line, start = 1, 0
     lines = source.removeprefix(BOM_UTF8).splitlines(keepends=True)
     for end, line in enumerate(lines):
-        if line.strip() == SPLIT_MARKER.encode():
+        if line.strip() == os.fsencode(marker).strip():
             yield first_line, (chunk := b"".join(lines[start:end]))
             first_line, start = first_line + (chunk + line).count(b"\n"), end + 1
     yield first_line, b"".join(lines[start:])

@@ -9,14 +9,16 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from pyir._storage._handles import Operation, count_ops
 from pyir.errors import IRError, ParseError, VerificationError
+from pyir.ir._dialect import on_unknown_dialect
 from pyir.opt._files import SPLIT_MARKER, load_module, read_input, split_chunks, write_output
-from pyir.opt._options import Options, UsageError, help_text
+from pyir.opt._options import Options, UsageError, find_pass, help_text
+from pyir.opt._plugins import offer_plugins
 from pyir.passes import MiscompileError, Pass, PassManager, PassTiming
-from pyir.passes._manager import _timing_table
+from pyir.passes._manager import _dump, _timing_table
 from pyir.passes._pipeline import create_pass, parse_pipeline
 from pyir.rewrite import RewritePattern, canonicalization_patterns
 from pyir.text import parse
@@ -51,7 +53,8 @@ class Session:
                     self.patterns.append(value)
 
     def create_pass(self, name: str, options: str) -> Pass:
-        if name == "canonicalize" and self.patterns:
+        find_pass(name)
+        if name in ("canonicalize", "optimize") and self.patterns:
             return create_pass(name, options, patterns=self.patterns)
         return create_pass(name, options)
 
@@ -76,19 +79,37 @@ class Session:
             raise UsageError(str(error)) from None
         manager = PassManager(
             passes,
-            verify="verify-each" in self.switches,
+            verify="verify-each" not in self.options.switched_off,
             timing="mlir-timing" in self.switches,
             print_after=next((m for flag, m in PRINT_AFTER.items() if flag in self.switches), None),
             samples=self.create_samples(),
+            before_pass=self.dumper("Before"),
+            after_pass=self.dumper("After"),
         )
+        manager._verifies_inside = "verify-each" in self.switches
         manager._text_options = self.text_options()
         return manager
 
-    def text_options(self) -> dict[str, bool]:
-        return {
+    def dumper(self, moment: str) -> Callable[..., None] | None:
+        names = self.options.listed(f"mlir-print-ir-{moment.lower()}")
+        is_for_all = moment == "Before" and "mlir-print-ir-before-all" in self.switches
+
+        def dump(current: Pass, op: Operation, changed: bool = False) -> None:
+            if is_for_all or current.name in names:
+                _dump(f"Dump {moment}", current, op.to_text(**self.text_options()))
+
+        return dump if names or is_for_all else None
+
+    def text_options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {
             "generic": "mlir-print-op-generic" in self.switches,
             "locations": "mlir-print-debuginfo" in self.switches,
         }
+        if "mlir-print-local-scope" in self.switches:
+            options["local_scope"] = True
+        if (count := self.options.last("mlir-elide-elementsattrs-if-larger")) is not None:
+            options["elide_elements_over"] = int(count)
+        return options
 
     def timed(self, name: str, stage: Callable[[], _Result]) -> _Result:
         if "mlir-timing" not in self.switches:
@@ -101,17 +122,21 @@ class Session:
         self.timings.append(PassTiming(name, 1, seconds, before, after))
         return result
 
-    def parse(self, first_line: int, source: bytes) -> None:
+    @property
+    def filename(self) -> str:
         (path,) = self.options.inputs or ["-"]
+        return "<stdin>" if path == "-" else path
+
+    def parse(self, first_line: int, source: bytes) -> None:
         self.module = parse(
             source,
-            filename="<stdin>" if path == "-" else path,
+            filename=self.filename,
             first_line=first_line,
             keep_names="keep-names" in self.switches,
         )
 
     def render(self, module: Operation) -> str:
-        if {"run", "dot-cfg", "dot-dominators"} & {*self.options.calls, *self.options.values}:
+        if self.options.special_outputs():
             from pyir.opt._outputs import special_output
 
             return special_output(module, self.options)
@@ -125,26 +150,44 @@ class Session:
         assert module is not None
         manager._run_on_valid(module, None)
         self.timings += manager.timings
-        if manager.passes and "verify-each" not in self.switches:
+        if manager.passes and "verify-each" in self.options.switched_off:
             module.verify()
         text = self.timed("Output", lambda: self.render(module))
         return [text, "" if text.endswith("\n") or not text else "\n"]
 
+    def process_expecting(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[str]:
+        """Like `process`, but the errors must be those that the text announces."""
+        from pyir.opt._expectations import complaints
+
+        (first_line, source), pieces, message = chunks[-1], [], ""
+        try:
+            pieces = self.process(manager, chunks)
+        except IRError as error:
+            message = str(error) if "error: " in str(error) else f"error: {error}"
+        if found := complaints(source, first_line, self.filename, message):
+            raise VerificationError("\n".join(found))
+        return pieces
+
     def run(self) -> int:
+        on_unknown_dialect(offer_plugins)
         self.load()
         if "help" in self.switches or "version" in self.switches:
             write_output("-", [help_text() if "help" in self.switches else version_text()])
             return 0
         self.options.check()
         manager = self.create_manager()
+        if "dump-pass-pipeline" in self.switches:
+            print(manager.pipeline, file=sys.stderr)
+        process = self.process_expecting if "verify-diagnostics" in self.switches else self.process
         (path,) = self.options.inputs or ["-"]
         chunks = [(1, read_input(path))]
         if is_split := "split-input-file" in self.switches:
-            chunks = list(split_chunks(chunks[0][1]))[::-1]
+            marker = self.options.last("split-input-file") or SPLIT_MARKER
+            chunks = list(split_chunks(chunks[0][1], marker))[::-1]
         pieces, failed = [], False
         while chunks:
             try:
-                pieces += self.process(manager, chunks)
+                pieces += process(manager, chunks)
             except IRError as error:
                 self.report(error)
                 failed = True
@@ -154,6 +197,8 @@ class Session:
             write_output("-" if output is None else output, pieces)
         if self.timings:
             print(_timing_table(self.timings), file=sys.stderr)
+        if "mlir-pass-statistics" in self.switches:
+            print(manager.statistics_report(), file=sys.stderr)
         return int(failed)
 
     def run_and_report(self) -> int:

@@ -9,21 +9,35 @@ from pyir.opt._options import Call, Options, UsageError
 from pyir.pictures import cfg_graph, dominator_graph
 
 
-def _results(module: Operation, call: Call) -> list[str]:
-    results = Interpreter(module).run(call.function, call.arguments)
+def _results(module: Operation, call: Call, engine: str | None) -> list[str]:
+    if engine == "jit":
+        from pyir.native import JIT
+
+        results = JIT(module).run(call.function, call.arguments)
+    else:
+        results = Interpreter(module).run(call.function, call.arguments)
     return [f"{described(result)}\n" for result in results]
 
 
 def special_output(module: Operation, options: Options) -> str:
+    try:
+        return _output(module, options)
+    except ImportError as error:  # of an optional extra
+        raise UsageError(str(error)) from None
+
+
+def _output(module: Operation, options: Options) -> str:
     if calls := options.calls.get("run"):
-        return "".join(line for call in calls for line in _results(module, call))
+        engine = options.last("engine")
+        return "".join(line for call in calls for line in _results(module, call, engine))
+    if "emit-llvm" in options.switches:
+        from pyir.native import emit_llvm
+
+        return emit_llvm(module)
     flag = "dot-cfg" if "dot-cfg" in options.values else "dot-dominators"
     name = (options.last(flag) or "").removeprefix("@")
     subject = module.lookup_symbol(name) if name else module
     if subject is None:
         raise UsageError(f"--{flag}: there is no function @{name}")
     draw = cfg_graph if flag == "dot-cfg" else dominator_graph
-    try:
-        return str(draw(subject, mark_removable="dot-mark-removable" in options.switches).source)
-    except ImportError as error:
-        raise UsageError(str(error)) from None
+    return str(draw(subject, mark_removable="dot-mark-removable" in options.switches).source)

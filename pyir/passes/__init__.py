@@ -7,6 +7,7 @@ from pyir.passes._miscompile import MiscompileError
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
+from pyir.passes.optimize import Optimize
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
 from pyir.passes.simplify import SimplifyRegions, simplify_regions
@@ -20,6 +21,7 @@ __all__ = [
     "MergeIdenticalBlocks",
     "MiscompileError",
     "Nested",
+    "Optimize",
     "Pass",
     "PassManager",
     "PassTiming",

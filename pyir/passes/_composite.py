@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
+from pyir._rewriter._analyses import analyses
 from pyir._rewriter._pass import Pass, _check_target, _checked_regions
 from pyir._storage._handles import Operation, Region
 from pyir.errors import IRError
@@ -53,6 +54,16 @@ class _PassList(Pass):
             raise ValueError(f"{type(self).__name__} runs on all the regions of an op, or on none")
         with rewriter.modify():
             return any([self.run(owner) for owner in owners if not owner.is_erased])
+
+
+class _Bundle(_PassList):
+    """A list that counts as one pass, verified once, unless a manager is asked to look inside."""
+
+    def run(self, op: Operation, listener: Listener | None = None) -> bool:
+        """Run the passes, and return whether any changed the IR."""
+        _check_target(op)
+        with analyses:
+            return _run_in_order(self.passes, op, lambda inner, at: bool(inner.run(at, listener)))
 
 
 class _Composite(_PassList):

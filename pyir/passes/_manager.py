@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, TextIO
 
@@ -11,9 +12,9 @@ from pyir._rewriter._analyses import analyses
 from pyir._rewriter._pass import Pass, _check_target
 from pyir._storage._handles import Operation, count_ops
 from pyir.errors import VerificationError
-from pyir.passes._composite import _checked_passes, _display_name, _PassList, _run_in_order
+from pyir.passes._composite import _Bundle, _checked_passes, _display_name, _PassList, _run_in_order
 from pyir.passes._miscompile import _diff, _MiscompileFinder, _Samples
-from pyir.passes._pipeline import parse_pipeline
+from pyir.passes._pipeline import parse_pipeline, pipeline_text
 from pyir.rewrite import Listener
 
 
@@ -41,6 +42,8 @@ class PassManager(_PassList):
 
     _before_pass: Callable[[Pass, Operation], object] | None = None  # older pickles lack these
     _after_pass: Callable[[Pass, Operation, bool], object] | None = None
+
+    _verifies_inside = False
 
     def __init__(
         self,
@@ -70,7 +73,7 @@ class PassManager(_PassList):
         self._print_after = print_after
         self._output = output
         self._samples = samples
-        self._text_options: dict[str, bool] = {}
+        self._text_options: dict[str, Any] = {}
         self._timings: dict[int, PassTiming] = {}
 
     @classmethod
@@ -88,9 +91,18 @@ class PassManager(_PassList):
         """One entry for each pass of the latest run, in order; empty unless `timing` is set."""
         return list(self._timings.values())
 
+    @property
+    def pipeline(self) -> str:
+        """The passes as text that `parse` reads. Patterns and other objects are left out."""
+        return f"builtin.module({pipeline_text(self.passes)})"
+
     def timing_report(self) -> str:
         """`timings` as a table."""
         return _timing_table(self.timings)
+
+    def statistics_report(self) -> str:
+        """The `counters` of the passes, as a table."""
+        return _statistics_report(self.passes)
 
     def run(self, op: Operation, listener: Listener | None = None) -> bool:
         """Run the passes on `op`, and return whether any changed it."""
@@ -103,8 +115,12 @@ class PassManager(_PassList):
         self._timings = {}
         finder = _MiscompileFinder(self._samples, root) if self._samples is not None else None
         nested: dict[str, None] = {}
+        watchers = self._timing, self._print_after, finder, self._before_pass, self._after_pass
+        looks_inside = self._verifies_inside or any(watchers)
 
         def step(current: Pass, op: Operation) -> bool:
+            if looks_inside and isinstance(current, _Bundle):
+                return _run_in_order(current.passes, op, step)
             if op is not root:
                 nested[_display_name(current)] = None
             if self._before_pass:
@@ -158,9 +174,31 @@ class PassManager(_PassList):
         kind = "Dump"
         if self._print_after == "diff":
             kind, text = "Diff", _diff(text_before or "", text)
-        title = type(finished).__name__ + (f" ({finished.name})" if finished.name else "")
-        heading = f"// -----// IR {kind} After {title} //----- //"
-        print(heading, text.rstrip("\n"), "", sep="\n", file=self._output or sys.stderr)
+        _dump(f"{kind} After", finished, text, self._output)
+
+
+def _dump(moment: str, current: Pass, text: str, output: TextIO | None = None) -> None:
+    title = type(current).__name__ + (f" ({current.name})" if current.name else "")
+    heading = f"// -----// IR {moment} {title} //----- //"
+    print(heading, text.rstrip("\n"), "", sep="\n", file=output or sys.stderr)
+
+
+def _statistics_report(passes: Iterable[Pass]) -> str:
+    """The counters of each pass, summed over the passes of one name."""
+    totals: dict[str, Counter[str]] = {}
+    pending, seen = list(passes)[::-1], set()
+    while pending:
+        if id(current := pending.pop()) in seen:
+            continue
+        seen.add(id(current))
+        if isinstance(current, _PassList):
+            pending += reversed(current.passes)
+        elif isinstance(current.counters, Counter):
+            totals.setdefault(_display_name(current), Counter()).update(current.counters)
+    lines = ["Pass statistics report"]
+    for name, counters in totals.items():
+        lines += [name, *(f"{count:11,}  {what}" for what, count in sorted(counters.items()))]
+    return "\n".join(lines)
 
 
 def _verify(op: Operation, suspect: str) -> None:

@@ -5,10 +5,11 @@ builtin.module(func.func(cse,canonicalize{max-iterations=5 top-down=false}))
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
-from pyir._rewriter._pass import Pass, _registered
-from pyir.passes._composite import Nested, UntilStable
+from pyir._rewriter._pass import Pass, _registered, offered_passes
+from pyir.passes._composite import Nested, UntilStable, _display_name, _PassList
 
 PassFactory = Callable[[str, str], Pass]  # (name, options) -> pass
 MAX_NESTING = 100
@@ -54,7 +55,7 @@ def parse_options(text: str) -> dict[str, object]:
     import shlex
 
     options: dict[str, object] = {}
-    for word in shlex.split(text):
+    for word in shlex.split(re.sub(r"(?<==)\{([^{}']*)\}", r"'\1'", text)):  # lists may be braced
         key, equals, value = word.partition("=")
         options[key.replace("-", "_")] = _option_value(value) if equals else True
     return options
@@ -64,11 +65,21 @@ def _is_switch(cls: type[Pass], keyword: str) -> bool:
     return isinstance(option_defaults(cls).get(keyword.replace("_", "-")), bool)
 
 
+def pass_names() -> list[str]:
+    return list(dict.fromkeys([*_registered, *offered_passes]))
+
+
+def pass_class(name: str) -> type[Pass] | None:
+    if name not in _registered and name in offered_passes:
+        offered_passes[name]()
+    return _registered.get(name)
+
+
 def create_pass(name: str, options: str, **more: object) -> Pass:
     """The registered pass of this name. Raises ValueError for a wrong name or option."""
-    cls = _registered.get(name)
+    cls = pass_class(name)
     if cls is None:
-        raise ValueError(f"no pass is called '{name}'{suggestion(name, list(_registered))}")
+        raise ValueError(f"no pass is called '{name}'{suggestion(name, pass_names())}")
     keywords: dict[str, object] = {}
     try:
         keywords = parse_options(options)
@@ -117,10 +128,11 @@ class _Reader:
     def options(self) -> str:
         if not self.take("{"):
             return ""
-        start, quote = self.position, ""
+        start, quote, depth = self.position, "", 1
         for self.position in range(start, len(self.text)):  # noqa: B020
             character = self.text[self.position]
-            if character == "}" and not quote:
+            depth += 0 if quote else (character == "{") - (character == "}")
+            if not depth:
                 self.position += 1
                 return self.text[start : self.position - 1]
             if character in "'\"" and quote in ("", character):
@@ -166,3 +178,40 @@ def parse_pipeline(text: str, create: PassFactory = create_pass) -> list[Pass]:
         case [Nested(kind="builtin.module" | "any") as outermost]:
             return list(outermost.passes)
     return passes
+
+
+def _option_text(value: object) -> str | None:
+    if isinstance(value, tuple) and all(isinstance(item, str) for item in value):
+        return "{" + ",".join(value) + "}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float | str) else None
+
+
+def _options_text(described: Pass) -> str:
+    """The options that differ from their defaults, and that text can give."""
+    words = []
+    for key, default in option_defaults(type(described)).items():
+        value = getattr(described, key.replace("-", "_"), default)
+        if value != default and (text := _option_text(value)) is not None:
+            words.append(f"{key}={text}")
+    return "{" + " ".join(words) + "}" if words else ""
+
+
+def pipeline_text(passes: Iterable[Pass]) -> str:
+    """What `parse_pipeline` reads as these passes, with ready pipelines spelled out."""
+    parts = []
+    for each in passes:
+        if isinstance(each, Nested):
+            parts.append(
+                f"{getattr(each.kind, 'op_name', each.kind)}({pipeline_text(each.passes)})"
+            )
+        elif isinstance(each, UntilStable):
+            parts.append(
+                f"until-stable{{max-rounds={each.max_rounds}}}({pipeline_text(each.passes)})"
+            )
+        elif isinstance(each, _PassList):
+            parts.append(pipeline_text(each.passes))
+        else:
+            parts.append(_display_name(each) + _options_text(each))
+    return ",".join(filter(None, parts))

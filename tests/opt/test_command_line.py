@@ -87,7 +87,7 @@ def test_help_lists_passes_and_their_options(opt):
     ("flags", "message"),
     [
         (["--simplify-region"], "did you mean --simplify-regions?"),
-        (["--verify-diagnostics"], "--verify-diagnostics; see --help"),
+        (["--emit-bytecode"], "--emit-bytecode; see --help"),
         (["--pass-pipeline=func.fun(cse)"], "did you mean 'func.func'?"),
         (["--dot-cfg", "square"], "comes after ="),
         (["--run", "square", "1.5"], "expected an integer, not float"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self, overload
 
 from pyir._storage._interned import Attribute, DictionaryAttr, Type, installed_hooks
@@ -286,11 +286,16 @@ class DialectAttr(Attribute):
     _is_of_dialect = _is_open = True
 
 
+# `dense`, which needs this module, adds the function that converts an array.
+_array_converters: list[Callable[[object], Attribute]] = []
+
+
 def to_attribute(value: object) -> Attribute:
     """The attribute for a Python value. An attribute is returned as it is.
 
     A bool becomes an `i1`, an int an `i64`, a float an `f64`, a str or bytes a string, a list or
-    tuple an array, a dict a dictionary, and a type a `TypeAttr`.
+    tuple an array, a dict a dictionary, and a type a `TypeAttr`. A NumPy array becomes dense
+    elements of a tensor type, and a NumPy scalar a number of its own type.
     """
     if isinstance(value, Attribute):
         return value
@@ -308,6 +313,8 @@ def to_attribute(value: object) -> Attribute:
         return ArrayAttr(value)
     if isinstance(value, Mapping):
         return DictionaryAttr.of(value)
+    if hasattr(value, "__array__") and not isinstance(value, type):
+        return _array_converters[0](value)
     raise TypeError(
         f"cannot convert {type(value).__name__} to an attribute: use an Attribute, a Type, "
         "a bool, int, float or str, or a list or dict of these"

@@ -9,8 +9,25 @@ from typing import Any, Literal, Self
 
 from pyir._storage._interned import Attribute, Type, installed_hooks
 from pyir.ir._parameters import checked, parameter, text
-from pyir.ir.attributes import FloatAttr, IntegerAttr, fit_integer, float_bits, integer_layout
-from pyir.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, i1, i32, i64
+from pyir.ir.attributes import (
+    FloatAttr,
+    IntegerAttr,
+    _array_converters,
+    fit_integer,
+    float_bits,
+    integer_layout,
+)
+from pyir.ir.types import (
+    ComplexType,
+    FloatType,
+    IndexType,
+    IntegerType,
+    RankedTensorType,
+    ShapedType,
+    i1,
+    i32,
+    i64,
+)
 
 __all__ = ["DenseArrayAttr", "DenseElementsAttr", "DenseResourceElementsAttr", "SparseElementsAttr"]
 
@@ -115,6 +132,11 @@ class DenseArrayAttr(Attribute):
         data = self._parameters[1][start : start + size]
         return unpack_elements(data, self.element_type, sys.byteorder)[0]
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        from pyir.ir._numpy import array_over
+
+        return array_over(self._parameters[1], self.element_type, (len(self),), "=", dtype, copy)
+
     def to_python(self) -> list[Any]:
         """The elements, as a list."""
         return unpack_elements(self._parameters[1], self.element_type, sys.byteorder)
@@ -147,6 +169,7 @@ class DenseElementsAttr(Attribute):
 
     `values` is one value for every element, or all of them in row-major order, in a flat
     iterable or in nested lists. If the element type is not a number, they are strings.
+    `numpy.asarray` gives a read-only view of the numbers.
     """
 
     __slots__ = ()
@@ -170,7 +193,7 @@ class DenseElementsAttr(Attribute):
     def from_bytes(cls, type: Type, data: bytes) -> Self:
         """From row-major, little-endian elements, each padded to whole bytes; or from just one."""
         element = static_shaped(type).element_type
-        data = bytes(memoryview(data))
+        data = data if data.__class__ is bytes else bytes(memoryview(data))
         scalar = element.element_type if isinstance(element, ComplexType) else element
         width = scalar.width if isinstance(scalar, FloatType) else integer_layout(scalar)[0]
         size = element_size(scalar)
@@ -189,7 +212,11 @@ class DenseElementsAttr(Attribute):
         if len(data) not in (size, size * count):
             raise ValueError(f"{type} has {count} elements, but {len(data) / size:g} are given")
         # Data that equals itself shifted by one element is a splat.
-        if data[size : 2 * size] == data[:size] and data[size:] == data[:-size]:
+        if (
+            data.startswith(memoryview(data)[size:])
+            if isinstance(data, bytes)
+            else len({*data}) == 1
+        ):
             data = data[:size]
         return cls._intern(type, data)
 
@@ -209,6 +236,12 @@ class DenseElementsAttr(Attribute):
         """Every element as a Python value, in row-major order. This expands a splat."""
         stored = tuple(self._stored())
         return stored * self.type.num_elements if self.is_splat else stored
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        from pyir.ir._numpy import array_over
+
+        type, data = self._parameters
+        return array_over(data, type.element_type, type.shape, "<", dtype, copy)
 
     def _stored(self) -> list[Any]:
         data = self._parameters[1]
@@ -281,5 +314,29 @@ class DenseResourceElementsAttr(Attribute):
             type, text(name, "a resource's name"), data, alignment
         )
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        from pyir.ir._numpy import array_over
 
+        type, data = static_shaped(self.type), self.data
+        if data is None:
+            raise ValueError(f"the resource {self.name!r} has no data")
+        if len(data) != element_size(type.element_type) * type.num_elements:
+            raise ValueError(f"{len(data)} bytes are not {type.num_elements} elements of {type}")
+        return array_over(data, type.element_type, type.shape, "<", dtype, copy)
+
+
+def _from_array(source: Any) -> Attribute:
+    from pyir.ir._numpy import packed
+
+    shape, element, data = packed(source)
+    elements = DenseElementsAttr.from_bytes(RankedTensorType(shape, element), data)
+    if not isinstance(source, sys.modules["numpy"].generic) or isinstance(element, ComplexType):
+        return elements
+    bits = int.from_bytes(elements._parameters[1], "little")
+    if isinstance(element, FloatType):
+        return FloatAttr.from_bits(bits, element)
+    return IntegerAttr.wrapping(bits, element)
+
+
+_array_converters.append(_from_array)
 installed_hooks().dense_array = DenseArrayAttr

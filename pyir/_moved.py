@@ -11,9 +11,13 @@ _NEW_NAMES = {
     "pyir._handles": "pyir._storage._handles",
     "pyir._interned": "pyir._storage._interned",
     "pyir._opinfo": "pyir._storage._opinfo",
+    "pyir.dialects._cf_patterns": "pyir.dialects.cf._patterns",
+    "pyir.dialects._func_patterns": "pyir.dialects.func._patterns",
     "pyir.passes._base": "pyir._rewriter._pass",
     "pyir.rewrite._listener": "pyir._rewriter._listener",
     "pyir.rewrite._rewriter": "pyir._rewriter._rewriter",
+    "pyir.text._op_parser": "pyir.text",
+    "pyir.text._op_printer": "pyir.text",
 }
 
 

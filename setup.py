@@ -32,7 +32,7 @@ class Build(NamedTuple):
 
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=undefined"
 COMMON = Build(
-    "language_level=3,auto_pickle=False,cdivision=True",
+    "language_level=3,auto_pickle=False,cdivision=True,embedsignature=True,embedsignature.format=clinic",
     # Warnings about generated C are of no use to those who install it.
     "-DNDEBUG -fwrapv -fno-strict-aliasing -w",
 )

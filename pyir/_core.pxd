@@ -22,6 +22,7 @@ from libc.stdint cimport uint16_t, uint32_t
 from pyir._storage._containers cimport Stack
 from pyir._storage._interned cimport DictionaryAttr, Type
 from pyir._storage._opinfo cimport GRAPH_REGION, ISOLATED, REGISTERED, TERMINATOR, OpInfo
+from pyir._storage._platform cimport prefetch
 
 cdef enum NodeFlag:
     DEAD = 1             # erased; only a pin keeps the memory
@@ -41,7 +42,7 @@ cdef enum NodeFlag:
 cdef struct Use:
     ValueNode* value
     Use* next
-    Use** back
+    Use** back  # the `next` of the use before it; for the first use, that of the last
     OpNode* owner
 
 
@@ -137,12 +138,6 @@ cdef struct OpNode:
 
 
 cdef extern from *:
-    """
-    static inline void pyir_prefetch_after(const void* node) {
-        for (uintptr_t ahead = 2048; ahead < 2048 + 256; ahead += 64)
-            __builtin_prefetch((const void*)((uintptr_t)node + ahead));
-    }
-    """
     # Call it on each op of a first sweep: the next ops usually follow in memory, but at strides
     # too uneven for the processor to guess.
     void prefetch_after "pyir_prefetch_after"(const void* node)
@@ -264,7 +259,11 @@ cdef PyObject* get_name(void* value_or_block) noexcept  # a borrowed str, or NUL
 cdef PyObject* symbol_name(OpNode* op) noexcept         # a borrowed attribute, or NULL
 cdef OpNode* find_symbol(BlockNode* block, PyObject* name) noexcept
 
-# Use lists.
+# Use lists. A watcher is called once, before the next edit, new op or freeing. It runs no Python.
+ctypedef void (*Watcher)() noexcept
+cdef void watch_next_change(Watcher watcher) noexcept
+cdef void announce_change() noexcept
+cdef Use* last_use(ValueNode* value) noexcept  # the oldest, or NULL
 cdef void set_use(Use* use, ValueNode* value) noexcept
 cdef void set_target(EdgeNode* edge, BlockNode* target) noexcept
 cdef void replace_uses(ValueNode* old, ValueNode* new) noexcept

@@ -9,18 +9,18 @@ from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
-from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
-from posix.stdlib cimport posix_memalign
 
 from pyir._storage._containers cimport (
-    PointerMap, Py_FatalError, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get,
-    map_remove, new_counters, new_map, new_stack, pop, push, reallocate,
+    PointerMap, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get, map_remove,
+    new_counters, new_map, new_stack, pop, push, reallocate,
 )
 from pyir._storage._interned cimport (
     EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type, hooks, intern,
 )
 from pyir._storage._opinfo cimport EdgeLayout, Groups, OpInfo, Span, int32_array
+from pyir._storage._interrupts cimport size_reserve, spend_reserve
+from pyir._storage._platform cimport IS_SANITIZED, allocate_aligned, free_aligned, reference_count
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -36,16 +36,46 @@ include "_storage/_core_links.pxi"
 cdef void set_use(Use* use, ValueNode* value) noexcept:
     if use.value == value:
         return
-    if use.value != NULL:
-        use.back[0] = use.next
-        if use.next != NULL:
-            use.next.back = use.back
+    cdef ValueNode* old = use.value
+    cdef Use* first
+    if old != NULL:
+        first = old.first_use
+        if first == use:
+            old.first_use = use.next
+        else:
+            use.back[0] = use.next
+        (use.next if use.next != NULL else first).back = use.back
     use.value = value
     if value != NULL:
-        use.next, use.back = value.first_use, &value.first_use
-        if use.next != NULL:
-            use.next.back = &use.next
+        first = use.next = value.first_use
         value.first_use = use
+        if first == NULL:
+            use.back = &use.next
+        else:
+            use.back, first.back = first.back, &use.next
+
+
+cdef Use* last_use(ValueNode* value) noexcept:
+    cdef Use* first = value.first_use
+    if first == NULL:
+        return NULL
+    return <Use*>(<char*>first.back - (<char*>&first.next - <char*>first))
+
+
+cdef Watcher waiting_watcher = NULL
+
+
+cdef void watch_next_change(Watcher watcher) noexcept:
+    global waiting_watcher
+    waiting_watcher = watcher
+
+
+cdef void announce_change() noexcept:
+    global waiting_watcher
+    cdef Watcher watcher = waiting_watcher
+    if watcher != NULL:
+        waiting_watcher = NULL
+        watcher()
 
 
 cdef void set_target(EdgeNode* edge, BlockNode* target) noexcept:

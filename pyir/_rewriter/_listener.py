@@ -12,7 +12,8 @@ class Listener:
     """Hears of every edit that a rewriter or a pass makes. Override what you need.
 
     A listener may read the IR, but an attempt to edit it raises `IRError`. If a listener raises,
-    the edit in progress is completed, unreported, and the exception then goes to the caller.
+    the edit in progress is completed, unreported, and the exception then goes to the caller. In a
+    shipped pass or a pattern, the whole rewrite is completed first.
     """
 
     def __init_subclass__(cls, **keywords: object) -> None:
@@ -38,6 +39,9 @@ class Listener:
 
         In a cycle it may still have uses, and reading an operand may raise `ErasedError`.
         """
+
+    def notify_operation_detached(self, op: Operation) -> None:
+        """An op is about to leave its block. If it is put back, it is reported as new."""
 
     def notify_block_inserted(self, block: Block, previous: Region | None) -> None:
         """A block is new, or has been moved from the region `previous`."""

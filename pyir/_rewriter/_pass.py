@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from functools import cached_property, wraps
+from typing import Any, ClassVar, ParamSpec, TypeVar
 
 from pyir._rewriter._analyses import analyses
 from pyir._rewriter._arguments import _regions_of
 from pyir._rewriter._listener import Listener
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Operation, Region
+from pyir._storage._interrupts import Section
 from pyir.errors import DefinitionError
 
 # The latest class of each name, for pipelines given as text.
@@ -20,6 +21,23 @@ _registered: dict[str, type[Pass]] = {}
 offered_passes: dict[str, Callable[[], object]] = {}
 
 _Analysis = TypeVar("_Analysis")
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+def whole_rewrites(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Hold back Ctrl-C and listeners' exceptions while a `run_on_regions`, or any function, runs.
+
+    They are raised at its next `rewriter.checkpoint()`, or when it returns, and so never in the
+    middle of a rewrite. A second Ctrl-C is raised at once.
+    """
+
+    @wraps(function)
+    def holding(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+        with Section():
+            return function(*arguments, **keywords)
+
+    return holding
 
 
 class _Counters(Counter[str]):

@@ -9,16 +9,19 @@ from pyir._core cimport (
 )
 from pyir._storage._edits cimport (
     ARGUMENT_ERASED, ARGUMENT_INSERTED, ARGUMENT_MODIFIED, BLOCK_ERASED, BLOCK_INSERTED,
-    EDGE_RETARGETED, OP_ERASED, OP_INSERTED, OP_MODIFIED, OP_REPLACED, Event, Sink, ambient_sink,
-    erase_op, erase_together, finish, inline_block, insert_op, move_blocks, replace_all_uses,
-    replace_op, sink_for,
+    EDGE_RETARGETED, OP_DETACHED, OP_ERASED, OP_INSERTED, OP_MODIFIED, OP_REPLACED, Event, Sink,
+    ambient_sink, erase_op, erase_together, finish, inline_block, insert_op, move_blocks,
+    replace_all_uses, replace_op, sink_for,
 )
 from pyir._storage._handles cimport (
     Block, BlockArgument, InsertionPoint, Operation, Region, Value, ValueList, as_value,
     block_handle, clone_with, current_point, live_block, live_op, live_region, live_value,
     op_handle, region_handle, value_handle,
 )
+from pyir._storage._interrupts cimport checkpoint, hold, is_held_for
+from pyir._storage._platform cimport reset_variable, set_variable
 
+from pyir._storage._interrupts import Section
 from pyir.errors import ErasedError, IRError
 from pyir._rewriter._listener import Listener
 
@@ -35,6 +38,8 @@ cdef class ListenerSink(Sink):
         cdef unsigned long thread = PyThread_get_thread_ident(), outer = self.busy_thread
         if self.error is not None or outer == thread or event == EDGE_RETARGETED:
             return
+        if is_held_for(self.listener):
+            return
         cdef void* anchor = node
         if event >= ARGUMENT_INSERTED:
             if (<ValueNode*>node).flags & DEAD:
@@ -47,7 +52,8 @@ cdef class ListenerSink(Sink):
         try:
             self.deliver(event, node, detail)
         except BaseException as error:
-            self.error = error
+            if not hold(error, self.listener):
+                self.error = error
         self.busy_thread = 0
         thaw(anchor)
 
@@ -65,6 +71,8 @@ cdef class ListenerSink(Sink):
             listener.notify_operation_replaced(op_handle(<OpNode*>node), tuple(handles))
         elif event == OP_ERASED:
             listener.notify_operation_erased(op_handle(<OpNode*>node))
+        elif event == OP_DETACHED:
+            listener.notify_operation_detached(op_handle(<OpNode*>node))
         elif event == BLOCK_INSERTED:
             source = region_handle(<RegionNode*>detail)
             listener.notify_block_inserted(block_handle(<BlockNode*>node), source)
@@ -93,13 +101,13 @@ cdef class Reporting:
     cdef list tokens
 
     def __enter__(self):
-        self.tokens.append(ambient_sink.set(self.rewriter.sink()))
+        self.tokens.append(set_variable(ambient_sink, self.rewriter.sink()))
         if self.point is not None:
             self.point.__enter__()
         return self.point
 
     def __exit__(self, *exception):
-        ambient_sink.reset(self.tokens.pop())
+        reset_variable(ambient_sink, self.tokens.pop())
         if self.point is not None:
             self.point.__exit__()
 
@@ -140,6 +148,21 @@ cdef class Rewriter:
     def modify(self):
         """Inside `with rewriter.modify():`, every edit is reported, however it is made."""
         return reporting(self, None)
+
+    def atomic(self):
+        """Inside `with rewriter.atomic():`, Ctrl-C and listeners' exceptions wait for the end.
+
+        Within a pattern, or a pass that has `@whole_rewrites`, they wait for its next checkpoint.
+        A second Ctrl-C does not wait.
+        """
+        return Section(True)
+
+    def checkpoint(self):
+        """Say that the IR is whole, so that an interrupt which is being held may be raised now.
+
+        It is for passes that have `@whole_rewrites`, and does nothing inside `atomic`.
+        """
+        checkpoint()
 
     def at(self, place):
         """Like `modify`, and constructors put their ops at `place`."""

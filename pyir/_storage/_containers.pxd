@@ -1,26 +1,27 @@
 # Growable C containers for kernels. All inline, so there is no module to import.
 #
 # They run no Python and never fail: a kernel that is halfway through relinking nodes could not
-# unwind, so running out of memory here ends the process, as it does in MLIR.
+# unwind. When memory runs out they draw on a reserve, and the next edit raises MemoryError.
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.stdint cimport uint32_t, uint64_t
 
-cdef extern from "Python.h":
-    void Py_FatalError(const char* message)
+from pyir._storage._interrupts cimport spend_reserve
 
 
 cdef inline void* reallocate(void* memory, size_t size) noexcept:
-    memory = PyMem_Realloc(memory, size)
-    if memory == NULL:
-        Py_FatalError("pyir ran out of memory")
-    return memory
+    cdef void* moved = PyMem_Realloc(memory, size)
+    while moved == NULL:
+        spend_reserve()
+        moved = PyMem_Realloc(memory, size)
+    return moved
 
 
 cdef inline void* allocate_zeroed(size_t count, size_t size) noexcept:
     cdef void* memory = PyMem_Calloc(count, size)
-    if memory == NULL:
-        Py_FatalError("pyir ran out of memory")
+    while memory == NULL:
+        spend_reserve()
+        memory = PyMem_Calloc(count, size)
     return memory
 
 

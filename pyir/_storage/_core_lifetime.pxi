@@ -10,7 +10,7 @@ cdef PointerMap names = new_map(), attribute_table = new_map(), operand_table = 
 
 
 cdef inline void release(PyObject* reference) noexcept:
-    if reference != NULL and reference.ob_refcnt == 1:
+    if reference != NULL and reference_count(reference) == 1:
         push(&released, reference)
     else:
         Py_XDECREF(reference)
@@ -105,6 +105,7 @@ cdef void settle() noexcept:
         if not orphans.size:
             Py_XDECREF(<PyObject*>pop(&released))
             continue
+        announce_change()
         node = pop(&orphans)
         if pins_of(node)[0] > 1 or parent_node(node) != NULL:
             unpin_node(node)
@@ -161,6 +162,7 @@ cdef OpNode* new_op(
     cdef size_t size = head + operands * sizeof(Use)
     cdef OpNode* op = <OpNode*>allocate_node(size)
     cdef uint32_t index
+    announce_change()
     op.flags = grains_for(size) << GRAINS_SHIFT
     store(&op.info, <PyObject*>info)
     store(&op.properties, <PyObject*>EMPTY_DICTIONARY)

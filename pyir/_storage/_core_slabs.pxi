@@ -4,18 +4,9 @@
 # swept in order. With a pool for each size, a sweep took several times as long. A freed node waits
 # for another of its size, and a slab goes back to the system when its last node does.
 
-cdef extern from *:
-    """
-    #if defined(__SANITIZE_ADDRESS__)
-    #define PYIR_USES_SLABS 0  /* so that the sanitizer sees each node */
-    #else
-    #define PYIR_USES_SLABS 1
-    #endif
-    """
-    const bint USES_SLABS "PYIR_USES_SLABS"
-
 cdef enum:
     GRAIN = 16
+    TYPICAL_SIZE = 160
     MAX_GRAINS = 63       # a larger node is allocated alone, and its size counts as 0 grains
     GRAINS_SHIFT = 10     # an op keeps its size in the high bits of its flags
     SLAB_ALIGNMENT = 1 << 16
@@ -41,7 +32,9 @@ def live_node_count():
 
 
 cdef inline size_t grains_for(size_t size) noexcept:
-    return (size + GRAIN - 1) // GRAIN if USES_SLABS and size <= MAX_GRAINS * GRAIN else 0
+    if IS_SANITIZED or size > MAX_GRAINS * GRAIN:  # the sanitizer should see each node
+        return 0
+    return (size + GRAIN - 1) // GRAIN
 
 
 cdef inline Slab* slab_of(void* node) noexcept:
@@ -52,6 +45,16 @@ cdef inline void unlink_gap(Gap* gap) noexcept:
     gap.back[0] = gap.next
     if gap.next != NULL:
         gap.next.back = gap.back
+
+
+cdef Slab* new_slab() noexcept:
+    cdef Slab* slab = <Slab*>allocate_aligned(SLAB_ALIGNMENT, SLAB_SIZE)
+    while slab == NULL:
+        spend_reserve()
+        slab = <Slab*>allocate_aligned(SLAB_ALIGNMENT, SLAB_SIZE)
+    slab[0] = Slab(GRAIN, 0)
+    size_reserve(node_count * TYPICAL_SIZE)
+    return slab
 
 
 cdef void* allocate_node(size_t size) noexcept:
@@ -65,9 +68,7 @@ cdef void* allocate_node(size_t size) noexcept:
         unlink_gap(<Gap*>node)
     else:
         if open_slab == NULL or open_slab.used + grains * GRAIN > SLAB_SIZE:
-            if posix_memalign(<void**>&open_slab, SLAB_ALIGNMENT, SLAB_SIZE):
-                Py_FatalError("pyir ran out of memory")
-            open_slab[0] = Slab(GRAIN, 0)
+            open_slab = new_slab()
         node = <char*>open_slab + open_slab.used
         open_slab.used += grains * GRAIN
     slab_of(node).live_nodes += 1
@@ -100,7 +101,7 @@ cdef void empty_slab(Slab* slab) noexcept:
         offset += gap.grains * GRAIN
     slab.used = GRAIN
     if slab != open_slab:
-        free(slab)
+        free_aligned(slab)
 
 
 cdef inline void free_block(BlockNode* block) noexcept:

@@ -7,12 +7,14 @@ from libc.stdint cimport uint32_t
 from pyir._storage._containers cimport PointerMap, Stack
 from pyir._core cimport BlockNode, EdgeNode, OpNode, Place, RegionNode, Use, ValueNode
 from pyir._storage._interned cimport DictionaryAttr, Type
+from pyir._storage._opinfo cimport OpInfo
 
 cdef enum Event:        # node        detail
     OP_INSERTED         # OpNode      the BlockNode it came from, or NULL if it is new
     OP_MODIFIED         # OpNode
     OP_REPLACED         # OpNode      a Stack of ValueNodes
     OP_ERASED           # OpNode
+    OP_DETACHED         # OpNode      it is about to leave its block
     BLOCK_INSERTED      # BlockNode   the RegionNode it came from, or NULL if it is new
     BLOCK_ERASED        # BlockNode
     ARGUMENT_INSERTED   # ValueNode
@@ -33,13 +35,15 @@ cdef class Sink:
 # A ContextVar. While it holds a Sink, that sink hears of every edit, however it is made.
 cdef object ambient_sink
 
+cpdef unsigned long long edit_count() noexcept  # every edit of any IR raises it
 cdef Sink sink_for(Sink own)       # `own` (or None) together with the ambient sink
-cdef int finish(Sink sink) except -1  # settle, then raise what a listener raised
+cdef int finish(Sink sink) except -1  # settle; raise a listener's error, unless it is held
 cdef int check_editable(void* node) except -1  # an op or a tagged block
 cdef void report(Sink sink, Event event, void* node, void* detail) noexcept  # unless erased
 cdef void report_modified(Sink sink, Stack* ops) noexcept  # each once; frees the stack
 
 cdef int insert_op(Sink sink, OpNode* op, BlockNode* block, OpNode* before) except -1
+cdef int detach_op(Sink sink, OpNode* op) except -1
 cdef int move_ops(Sink sink, OpNode* first, BlockNode* block, OpNode* before) except -1
 cdef int insert_block(Sink sink, BlockNode* block, RegionNode* region, BlockNode* before) except -1
 cdef int move_blocks(Sink sink, RegionNode* source, RegionNode* region, BlockNode* before) except -1
@@ -69,3 +73,5 @@ cdef int erase_together(Sink sink, Stack* nodes, Stack* arguments) except -1
 # Copies are detached and not pinned. `copies` maps each value and block to its copy; what it
 # holds beforehand is used in place of operands and successors from outside.
 cdef OpNode* clone_op(OpNode* op, PointerMap* copies) noexcept
+# The copied blocks are in the one region of a new op of the kind `holder`.
+cdef OpNode* clone_region(RegionNode* region, OpInfo holder, PointerMap* copies) noexcept

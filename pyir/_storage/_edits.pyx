@@ -11,13 +11,13 @@ from pyir._storage._containers cimport (
 )
 from pyir._core cimport (
     DEAD, DOOMED, IS_ARGUMENT, NAMED, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place,
-    RegionNode, Use, ValueNode, clear_visited, defining_op, destroy_block, destroy_doomed_arguments,
-    destroy_op, edge_count, forwarded_to, get_name, insert_argument, is_editable, is_frozen,
-    is_inside, lay_out_edges, link_block, link_op, new_block, new_op, op_attributes, op_edges,
-    op_operands, op_place, op_regions, op_results, pin_node, pin_value, prune_forwarded,
-    region_count, replace_uses, set_attributes, set_forwarded, set_name, set_op_place, set_operands,
-    set_properties, set_target, set_type, set_use, settle, tag_block, tagged_block, unpin_node,
-    unpin_value, visit_in_post_order,
+    RegionNode, Use, ValueNode, announce_change, clear_visited, defining_op, destroy_block,
+    destroy_doomed_arguments, destroy_op, edge_count, forwarded_to, get_name, insert_argument,
+    is_editable, is_frozen, is_inside, lay_out_edges, link_block, link_op, new_block, new_op,
+    op_attributes, op_edges, op_operands, op_place, op_regions, op_results, pin_node, pin_value,
+    prune_forwarded, region_count, replace_uses, set_attributes, set_forwarded, set_name,
+    set_op_place, set_operands, set_properties, set_target, set_type, set_use, settle, tag_block,
+    tagged_block, unlink_op, unpin_node, unpin_value, visit_in_post_order,
 )
 from pyir._storage._interned cimport DictionaryAttr, Type
 from pyir._storage._opinfo cimport OpInfo
@@ -95,7 +95,7 @@ cdef int finish(Sink sink) except -1:
     return 0
 
 
-def edit_count():
+cpdef unsigned long long edit_count() noexcept:
     """A number that every edit of any IR raises."""
     return edits
 
@@ -103,6 +103,7 @@ def edit_count():
 cdef int check_editable(void* node) except -1:
     global edits
     edits += 1
+    announce_change()
     if is_frozen(node):
         raise IRError(
             "this IR cannot be edited now: a listener, or a hook that may only read it, is running"
@@ -252,6 +253,15 @@ cdef int insert_op(Sink sink, OpNode* op, BlockNode* block, OpNode* before) exce
         link_op(op, block, before)
         report(sink, OP_INSERTED, op, old)
         unpin_node(tag_block(old))
+    return 0
+
+
+cdef int detach_op(Sink sink, OpNode* op) except -1:
+    check_editable(op)
+    if op.block != NULL:
+        report(sink, OP_DETACHED, op, NULL)
+    if op.block != NULL and not is_frozen(op):
+        unlink_op(op)
     return 0
 
 

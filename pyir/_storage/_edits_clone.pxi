@@ -52,26 +52,45 @@ cdef inline void* copy_or_same(PointerMap* copies, void* original) noexcept:
 
 
 cdef OpNode* clone_op(OpNode* op, PointerMap* copies) noexcept:
-    # Every definition is copied before any use is set, since a use may come first.
     cdef Stack pairs = new_stack()
     cdef OpNode* root = copy_shell(op, copies)
-    cdef OpNode* copy
-    cdef BlockNode* block
-    cdef size_t position = 0
-    cdef uint32_t index
     push(&pairs, op)
     push(&pairs, root)
+    copy_contents(&pairs, copies)
+    return root
+
+
+cdef OpNode* clone_region(RegionNode* region, OpInfo holder, PointerMap* copies) noexcept:
+    cdef Stack pairs = new_stack()
+    cdef OpNode* root = new_op(holder, 0, 0, 0, 1)
+    copy_blocks(region, op_regions(root), copies, &pairs)
+    copy_contents(&pairs, copies)
+    return root
+
+
+cdef void copy_blocks(
+    RegionNode* region, RegionNode* copy, PointerMap* copies, Stack* pairs
+) noexcept:
+    cdef BlockNode* block = region.first
+    while block != NULL:
+        link_block(copy_block(block, copies, pairs), copy, NULL)
+        block = block.next
+
+
+cdef void copy_contents(Stack* pairs, PointerMap* copies) noexcept:
+    """Fill in each (op, shell). Definitions are copied before uses, since a use may come first."""
+    cdef OpNode* op
+    cdef OpNode* copy
+    cdef size_t position = 0
+    cdef uint32_t index
     while position < pairs.size:
         op, copy = <OpNode*>pairs.items[position], <OpNode*>pairs.items[position + 1]
         for index in range(region_count(op)):
-            block = op_regions(op)[index].first
-            while block != NULL:
-                link_block(copy_block(block, copies, &pairs), &op_regions(copy)[index], NULL)
-                block = block.next
+            copy_blocks(&op_regions(op)[index], &op_regions(copy)[index], copies, pairs)
         position += 2
     while pairs.size:
-        copy = <OpNode*>pop(&pairs)
-        op = <OpNode*>pop(&pairs)
+        copy = <OpNode*>pop(pairs)
+        op = <OpNode*>pop(pairs)
         for index in range(op.operand_count):
             value = <ValueNode*>copy_or_same(copies, op_operands(op)[index].value)
             set_use(&op_operands(copy)[index], value)
@@ -79,5 +98,4 @@ cdef OpNode* clone_op(OpNode* op, PointerMap* copies) noexcept:
             set_target(
                 &op_edges(copy)[index], <BlockNode*>copy_or_same(copies, op_edges(op)[index].target)
             )
-    free_stack(&pairs)
-    return root
+    free_stack(pairs)

@@ -20,18 +20,19 @@ from pyir._core cimport (
     next_op_into, op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits,
     parent_op, pin_block, pin_op, pin_value, region_count, set_attributes, set_forwarded, set_name,
     set_op_place, set_properties, set_target, set_type, set_use, settle, successor_count, tag_block,
-    unlink_op, unpin_block, unpin_op, unpin_value, value_block,
+    unpin_block, unpin_op, unpin_value, value_block,
 )
 from pyir._storage._edits cimport (
     OP_MODIFIED, Sink, add_argument, change_dictionaries, change_edge, change_operand,
     change_operands, change_place, change_successor, change_type, check_editable, clone_op,
-    erase_op, erase_together, finish, insert_block, insert_op, replace_all_uses, report, sink_for,
-    split_block,
+    detach_op, erase_op, erase_together, finish, insert_block, insert_op, replace_all_uses, report,
+    sink_for, split_block,
 )
 from pyir._storage._interned cimport (
     Attribute, DictionaryAttr, Location, Type, as_attribute, as_dictionary, hooks, intern,
 )
 from pyir._storage._opinfo cimport CONSTANT_LIKE, SYMBOL_TABLE, TERMINATOR, OpInfo, op_info
+from pyir._storage._platform cimport reference_count, set_variable
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -84,7 +85,7 @@ cdef Operation op_handle(OpNode* node):
     if node == NULL:
         return None
     # A count of zero marks a handle whose deallocation CPython has put off.
-    if node.handle and (<PyObject*>slots.items[node.handle]).ob_refcnt > 0:
+    if node.handle and reference_count(<PyObject*>slots.items[node.handle]) > 0:
         return <Operation>slots.items[node.handle]
     cls = (<OpInfo>node.info).op_class
     cdef Operation handle

@@ -20,7 +20,7 @@ cdef Location current_location():
 
 
 cdef int leave_frame() except -1:
-    building.set(current_frame()[2])
+    set_variable(building, current_frame()[2])
     return 0
 
 
@@ -133,7 +133,8 @@ cdef class InsertionPoint:
 
     def __enter__(self):
         cdef tuple outer = current_frame()
-        building.set((self, outer[1] if self.location is None else self.location, outer))
+        location = outer[1] if self.location is None else self.location
+        set_variable(building, (self, location, outer))
         return self
 
     def __exit__(self, *exception):
@@ -152,7 +153,7 @@ cdef class at_location:
 
     def __enter__(self):
         cdef tuple outer = current_frame()
-        building.set((outer[0], self.location, outer))
+        set_variable(building, (outer[0], self.location, outer))
         return self.location
 
     def __exit__(self, *exception):

@@ -252,13 +252,9 @@ cdef class Operation:
 
     def detach(self):
         """Take the op out of its block, and return it. It keeps its operands and its users."""
-        cdef OpNode* node = live_op(self)
-        check_editable(node)
-        if node.block != NULL:
-            if sink_for(None) is not None:
-                raise IRError("an op cannot be detached during a rewrite: move it, or erase it")
-            unlink_op(node)
-            settle()
+        cdef Sink sink = sink_for(None)
+        detach_op(sink, live_op(self))
+        finish(sink)
         return self
 
     def erase(self):

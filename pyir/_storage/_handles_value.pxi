@@ -69,7 +69,7 @@ cdef class Value:
 
     def __dealloc__(self):
         # Shortens a chain of redirected handles first, which would otherwise free recursively.
-        while self.successor is not None and (<PyObject*>self.successor).ob_refcnt == 1:
+        while self.successor is not None and reference_count(<PyObject*>self.successor) == 1:
             following, self.successor.successor = self.successor.successor, None
             self.successor, following = following, None
         if self.node != NULL:

@@ -14,6 +14,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from pyir._storage._containers cimport allocate_zeroed, mix
+from pyir._storage._platform cimport reference_count
 
 from pyir.errors import DefinitionError
 
@@ -126,7 +127,7 @@ cdef Interned intern(type cls, tuple parameters):
         # A count of zero marks an object whose deallocation CPython has put off.
         if (
             (<Interned>entry).key_hash == key_hash
-            and entry.ob_refcnt > 0
+            and reference_count(entry) > 0
             and <void*>entry.ob_type == <void*>cls
             and same_parameters((<Interned>entry)._parameters, parameters)
         ):

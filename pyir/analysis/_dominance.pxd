@@ -6,16 +6,14 @@
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport BlockNode, OpNode, RegionNode, ValueNode
-
-cdef extern from *:
-    void __builtin_prefetch(const void* address)
+from pyir._storage._platform cimport prefetch
 
 
 cdef inline void prefetch_after(void* node) noexcept:
     """Nodes of one size lie in the order they were made, so a sweep soon wants what follows."""
     cdef size_t line
     for line in range(4):
-        __builtin_prefetch(<void*>(<size_t>node + 768 + 64 * line))
+        prefetch(<void*>(<size_t>node + 768 + 64 * line))
 
 
 cdef struct TreeNode:

@@ -55,8 +55,8 @@ cdef void list_blocks_and_edges(RegionNode* region, BlockNode** blocks, Stack* e
     for index in range(region.block_count):
         blocks[index], block.tree_index = block, index
         prefetch_after(block)
-        __builtin_prefetch(block.last)
-        __builtin_prefetch(<void*>(<size_t>block.last + sizeof(OpNode)))
+        prefetch(block.last)
+        prefetch(<void*>(<size_t>block.last + sizeof(OpNode)))
         block = block.next
     for index in range(region.block_count):
         for successor in range(successor_count(blocks[index])):

@@ -18,7 +18,7 @@ cdef int check_links(OpNode* op) except -1:
         use = &op_operands(op)[index]
         if use.value == NULL or use.value.flags & DEAD:
             return refuse(op, f"operand #{index} is null: its definition is gone")
-        if use.owner != op or use.back[0] != use or (
+        if use.owner != op or (use.value.first_use != use and use.back[0] != use) or (
             use.next != NULL and use.next.value != use.value
         ):
             return refuse(op, f"operand #{index} is not in the use list of its value")

@@ -1,6 +1,6 @@
 """Passes, their function forms, and the pass manager."""
 
-from pyir._rewriter._pass import Pass
+from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir.passes._composite import Nested, UntilStable
 from pyir.passes._manager import PassManager, PassTiming
 from pyir.passes._miscompile import MiscompileError
@@ -32,4 +32,5 @@ __all__ = [
     "merge_identical_blocks",
     "run_region_dce",
     "simplify_regions",
+    "whole_rewrites",
 ]

@@ -10,7 +10,6 @@ counts by its distance from the definition. So one sweep hashes the regions of e
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
 
@@ -30,6 +29,7 @@ from pyir.analysis._dominance cimport Tree, dominator_tree, prefetch_after, tree
 from pyir.analysis._effects cimport all_effects, allows_removal, must_stay, own_effects
 from pyir.analysis._equivalence cimport ANY_COMMUTATION, are_equivalent
 from pyir._rewriter._rewriter cimport Rewriter
+from pyir._storage._interrupts cimport checkpoint
 
 cdef enum:
     OPS_BETWEEN_SIGNAL_CHECKS = 4096
@@ -101,7 +101,7 @@ cdef void unpin_ops(Stack* ops) noexcept:
 cdef inline int between_edits(Sink sink, size_t count) except -1:
     if sink is not None:
         finish(sink)
-    return PyErr_CheckSignals() if (count + 1) % OPS_BETWEEN_SIGNAL_CHECKS == 0 else 0
+    return checkpoint() if (count + 1) % OPS_BETWEEN_SIGNAL_CHECKS == 0 else 0
 
 
 cdef int replace_duplicate(Sink sink, OpNode* op, OpNode* original, Stack* results) except -1:
@@ -223,7 +223,7 @@ cdef class Search:
                 frame.next = op.next
                 steps += 1
                 if steps % OPS_BETWEEN_SIGNAL_CHECKS == 0:
-                    PyErr_CheckSignals()
+                    checkpoint()
                 if region_count(op):
                     self.enter(op, own_effects(op))
                 else:

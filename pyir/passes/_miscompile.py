@@ -15,6 +15,7 @@ from pyir._storage._handles import Operation, Value
 from pyir.errors import IRError
 from pyir.ir.traits import ConstantLike
 from pyir.passes._composite import _display_name
+from pyir._storage._interrupts import reset_context_variable, set_context_variable
 from pyir.rewrite._driver import _rewrite_observer
 from pyir.text._op_syntax._op_printer import line_texts
 
@@ -121,13 +122,13 @@ class _MiscompileFinder:
     def _replay(self, replayed: Pass, watched: _Rewrite | None) -> _Observer:
         root = self.last_good.clone()
         observer = _Observer(root, watched)
-        token = _rewrite_observer.set(observer)
+        token = set_context_variable(_rewrite_observer, observer)
         try:
             replayed.run(list(root.walk())[self.position])
         except _Stop:
             pass
         finally:
-            _rewrite_observer.reset(token)
+            reset_context_variable(_rewrite_observer, token)
         return observer
 
     def _narrow(self, replayed: Pass) -> tuple[str, str | None, Operation, Operation] | None:

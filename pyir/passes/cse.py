@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyir._rewriter._pass import Pass, _checked_regions
+from pyir._rewriter._pass import Pass, _checked_regions, whole_rewrites
 from pyir._storage._handles import Region
 from pyir.passes._cse import find_redundancies
 from pyir.rewrite import Rewriter
@@ -28,11 +28,13 @@ class CSE(Pass):
 
     name = "cse"
 
+    @whole_rewrites
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Eliminate common subexpressions within each of `regions`."""
         changed = False
         pending = _checked_regions(rewriter, regions)[::-1]
         while pending:
+            rewriter.checkpoint()
             region = pending.pop()
             if region.is_erased:
                 continue

@@ -19,6 +19,7 @@ from pyir._region_passes.simplify import simplify_regions
 from pyir._region_passes.unreachable_blocks import erase_unreachable_blocks
 from pyir._rewriter._arguments import _all_of, _choice, _limit, _regions_of, _switch
 from pyir._rewriter._listener import Listener
+from pyir._rewriter._pass import whole_rewrites
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Operation, Region
 from pyir._storage._opinfo import OpInfo, TraitBit
@@ -150,6 +151,7 @@ class _Policy:
             return self.run((scope,), (scope,), table, rewriter)
         return self.run(tuple(filter(scope.is_ancestor, regions)), (scope,), table, rewriter)
 
+    @whole_rewrites
     def run(
         self,
         roots: tuple[Any, ...],

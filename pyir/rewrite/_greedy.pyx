@@ -5,7 +5,6 @@
 
 cimport cython
 from cpython.dict cimport PyDict_GetItem
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.unicode cimport PyUnicode_Compare
@@ -25,9 +24,9 @@ from pyir._core cimport (
     visit_in_post_order,
 )
 from pyir._storage._edits cimport (
-    BLOCK_ERASED, BLOCK_INSERTED, EDGE_RETARGETED, OP_ERASED, OP_INSERTED, OP_MODIFIED, OP_REPLACED,
-    Event, Sink, ambient_sink, change_operands, change_place, erase_op, erase_together, finish,
-    insert_op, replace_all_uses, replace_op, sink_for,
+    BLOCK_ERASED, BLOCK_INSERTED, EDGE_RETARGETED, OP_DETACHED, OP_ERASED, OP_INSERTED, OP_MODIFIED,
+    OP_REPLACED, Event, Sink, ambient_sink, change_operands, change_place, erase_op, erase_together,
+    finish, insert_op, replace_all_uses, replace_op, sink_for,
 )
 from pyir._storage._handles cimport (
     InsertionPoint, Operation, Region, Value, ValueList, as_value, block_handle, building, live_op,
@@ -43,6 +42,8 @@ from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, FieldKind, Schema,
 )
 from pyir._rewriter._rewriter cimport Rewriter
+from pyir._storage._interrupts cimport Holds, checkpoint, thread_holds
+from pyir._storage._platform cimport reset_variable, set_variable
 
 from collections.abc import Sequence
 
@@ -107,6 +108,7 @@ cdef class Driver(Tracker):
     cdef readonly list recent  # the descriptions of the last rules to apply, in a ring
     cdef object policy, observer, sink_token, building_token
     cdef Sink sink
+    cdef Holds holds
     cdef bint top_down, pools_constants, is_used
     cdef size_t steps, settled_at, caught_up_at
 
@@ -132,10 +134,10 @@ cdef class Driver(Tracker):
     def __enter__(self):
         if self.is_used:
             raise IRError("a driver runs once")
-        self.is_used = True
+        self.is_used, self.holds = True, thread_holds()
         self.sink, self.rewriter.own_sink = sink_for(self), self
-        self.building_token = building.set((self.point, None, building.get(None)))
-        self.sink_token = ambient_sink.set(self.sink)
+        self.building_token = set_variable(building, (self.point, None, building.get(None)))
+        self.sink_token = set_variable(ambient_sink, self.sink)
         self.is_open = True
         return self
 
@@ -144,8 +146,8 @@ cdef class Driver(Tracker):
         self.is_open = False
         self.sink = self.rewriter.own_sink = None
         self.worklist = self.scope = self.pool = self.point.anchor = self.point.block_handle = None
-        ambient_sink.reset(self.sink_token)
-        building.reset(self.building_token)
+        reset_variable(ambient_sink, self.sink_token)
+        reset_variable(building, self.building_token)
         settle()
 
     cdef int check_idle(self) except -1:
@@ -155,7 +157,7 @@ cdef class Driver(Tracker):
 
     cdef inline int step(self) except -1:
         self.steps += 1
-        return 0 if self.steps & SIGNAL_MASK else PyErr_CheckSignals()
+        return 0 if self.steps & SIGNAL_MASK else checkpoint()
 
     def changed_regions(self):
         """The isolated regions edited since `forget_changes`, or None if there were other edits."""
@@ -380,7 +382,9 @@ cdef class Driver(Tracker):
             if self.tester.passes(rule.test, op):
                 if self.rewrite_count >= rewrite_limit:
                     return False
-                if self.attempt(op_handle(op), rule):
+                is_applied = self.attempt(op_handle(op), rule)
+                checkpoint()
+                if is_applied:
                     break
         return True
 
@@ -419,6 +423,7 @@ cdef class Driver(Tracker):
         if op.node.flags & DEAD:
             return False
         self.origin, self.is_attempting = origin, True
+        self.holds.atomic_depth += 1
         try:
             self.point.block_handle, self.point.anchor = None, op
             answer = rule.function(op, self.rewriter) if rule.takes_rewriter else rule.function(op)
@@ -431,6 +436,7 @@ cdef class Driver(Tracker):
             self.policy.annotate(error, rule.description, op)
             raise
         finally:
+            self.holds.atomic_depth -= 1
             self.is_attempting = False
             self.queue_fresh()
         if self.edit_count == edits:

@@ -109,7 +109,7 @@ cdef class Tracker(Sink):
             self.on_inserted(<OpNode*>node, <BlockNode*>detail)
         elif event == OP_MODIFIED:
             self.on_modified(<OpNode*>node)
-        elif event == OP_ERASED:
+        elif event == OP_ERASED or event == OP_DETACHED:
             self.on_erased(<OpNode*>node)
         elif event == EDGE_RETARGETED:
             self.on_retargeted(<EdgeNode*>node, <BlockNode*>detail)

@@ -9,6 +9,8 @@ from support import ROOT, run_python
 LAYERS = [
     "errors",
     "_moved",
+    "_storage._platform",
+    "_storage._interrupts",
     "_storage._containers",
     "_storage._interned",
     "_storage._opinfo",

@@ -36,7 +36,10 @@ from pyir.rewrite import Listener, Rewriter
 from pyir.text import parse, parse_attribute, parse_file, parse_type
 
 # Shipped passes that lie above `pyir.passes`, each with the module that defines it.
-_LATE_PASSES: dict[str, str] = {}
+_LATE_PASSES: dict[str, str] = {
+    "convert-scf-to-cf": "pyir.native",
+    "reconcile-unrealized-casts": "pyir.native",
+}
 for _name, _module in _LATE_PASSES.items():
     _offered_passes[_name] = _partial(_import_module, _module)
 

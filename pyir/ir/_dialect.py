@@ -37,6 +37,8 @@ class Dialect:
     - `branch(edge)` builds an unconditional branch.
     - `patterns` are applied by every `Canonicalize`: patterns, rules, modules that hold them, or
       a function that returns those and is called when they are first needed.
+    - `lowerings`, given in the same way, rewrite its ops into those of other dialects on the way
+      to native code. They may be conversion patterns.
     - `closed` says that all its ops are defined, so that any other name is a mistake.
 
     What a dialect cannot build comes from arith, ub and cf. A later object of the same name
@@ -51,6 +53,7 @@ class Dialect:
         undefined: Callable[[Type], _Built] | None = None,
         branch: Callable[[Edge], Operation] | None = None,
         patterns: _Patterns = (),
+        lowerings: _Patterns = (),
         closed: bool = False,
     ) -> None:
         for builder in (constant, undefined, branch):
@@ -67,6 +70,7 @@ class Dialect:
             self.branch = branch or earlier.branch
         self._pattern_source = patterns if callable(patterns) else None
         self._patterns = [] if callable(patterns) else _listed_patterns(patterns)
+        self._lowerings = lowerings if callable(lowerings) else tuple(lowerings)
         _dialects[name] = self
 
     def __repr__(self) -> str:
@@ -122,6 +126,11 @@ class Dialect:
             self._patterns = _listed_patterns(self._pattern_source())
             self._pattern_source = None
         return self._patterns.copy()
+
+    @property
+    def lowerings(self) -> list[Any]:
+        """The patterns, and modules of patterns, that lower this dialect."""
+        return list(self._lowerings() if callable(self._lowerings) else self._lowerings)
 
     def _own(self, table: dict[str, Any]) -> dict[str, Any]:
         return {name: table[name] for name in sorted(table) if name.partition(".")[0] == self.name}

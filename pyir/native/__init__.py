@@ -1,5 +1,6 @@
 """From any dialect to native code: the lowerings, LLVM IR text, and the JIT."""
 
 from pyir.native._control_flow import ConvertSCFToCF
+from pyir.native._reconcile import ReconcileUnrealizedCasts
 
-__all__ = ["ConvertSCFToCF"]
+__all__ = ["ConvertSCFToCF", "ReconcileUnrealizedCasts"]

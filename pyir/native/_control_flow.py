@@ -10,20 +10,17 @@ Complexity: linear. The last op of a block goes first, so no op is moved twice.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 
 from pyir._rewriter._pass import Pass
 from pyir.dialects import arith, cf, scf
 from pyir.ir import (
     Block,
     InsertionPoint,
-    IntegerAttr,
     NoTerminator,
     Operation,
     Region,
     SingleBlock,
     Value,
-    i1,
     i64,
     index,
 )
@@ -109,12 +106,12 @@ def lower_for(op: scf.For, rewriter: Rewriter) -> Sequence[Value]:
 
 
 def _may_wrap(op: scf.For) -> bool:
-    """Whether a narrow counter may pass the largest number of its type on its last step."""
-    width = getattr(op.step.type, "width", 64)
-    if width >= 64 or (step := op.step.constant) == 1:
+    """Whether the counter may pass the largest number of its type on its last step."""
+    width, step = getattr(op.step.type, "width", 64), op.step.constant
+    if step == 1:
         return False
     if step is None or (upper := op.upper_bound.constant) is None:
-        return True
+        return op.step.type is not index  # an index counts memory, so it stays far below
     if op.unsigned:
         return bool(upper % (1 << width) + step % (1 << width) > 1 << width)
     return bool(upper + step > 1 << width - 1)
@@ -176,7 +173,8 @@ def build_nest(
         [arith.Constant(n, index).result if isinstance(n, int) else n for n in each]
         for each in bounds
     ]
-    loops = [scf.For(*numbers[0], carried)]  # type: ignore[call-arg]
+    lower, upper, step = numbers[0]
+    loops = [scf.For(lower, upper, step, carried)]
     for lower, upper, step in numbers[1:]:
         with InsertionPoint(loops[-1].body):
             loops.append(scf.For(lower, upper, step, loops[-1].iter_args))

@@ -10,6 +10,20 @@ from pyir.rewrite._captures import (
     replace_all_uses_in_region_with,
     visit_used_values_defined_above,
 )
+from pyir.rewrite._conversion import (
+    ConversionError,
+    ConversionRewriter,
+    apply_full_conversion,
+    apply_partial_conversion,
+)
+from pyir.rewrite._conversion_rules import (
+    CannotConvert,
+    ConversionPattern,
+    ConversionTarget,
+    Operands,
+    TypeConverter,
+    conversion,
+)
 from pyir.rewrite._driver import GreedyResult, apply_op_patterns_greedily, apply_patterns_greedily
 from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
 from pyir.rewrite._patterns import (
@@ -20,19 +34,31 @@ from pyir.rewrite._patterns import (
     folder,
     pattern,
 )
+from pyir.rewrite._signatures import convert_signatures
 
 __all__ = [
+    "CannotConvert",
+    "ConversionError",
+    "ConversionPattern",
+    "ConversionRewriter",
+    "ConversionTarget",
     "GreedyResult",
     "Listener",
     "MoveError",
+    "Operands",
     "RewritePattern",
     "Rewriter",
+    "TypeConverter",
+    "apply_full_conversion",
     "apply_op_patterns_greedily",
+    "apply_partial_conversion",
     "apply_patterns_greedily",
     "are_values_defined_above",
     "canonicalization",
     "canonicalization_patterns",
     "constant_materializer",
+    "conversion",
+    "convert_signatures",
     "folder",
     "get_used_values_defined_above",
     "guards",

@@ -171,7 +171,7 @@ class Conversion:
         return self._converter.converted_count
 
     def check(self, full: bool) -> None:
-        """Raise if an op is left that is illegal, or, with `full`, that is not known to be legal."""
+        """Raise if an op is left that is illegal or, with `full`, not known to be legal."""
         verdict = self._converter.verdict
         left = [
             (op, self.reasons.get(op, "there is no pattern for it"))
@@ -242,7 +242,7 @@ class Conversion:
         rewriter, converter = self._rewriter, self._converter
         with at_location(op.location), InsertionPoint(op):
             if isinstance(pattern, RewritePattern):
-                made = pattern.match_and_rewrite(op, rewriter) if _admits(pattern, op) else None
+                made = pattern.match_and_rewrite(op, rewriter)
             elif groups is None:
                 self._types.convert_all(value.type for value in op.operands)
                 return False
@@ -293,12 +293,6 @@ class Conversion:
                 Rewriter.replace_op(self._rewriter, cast, values)
                 return True
         return False
-
-
-def _admits(pattern: RewritePattern, op: Operation) -> bool:
-    if pattern.when is not None:
-        raise DefinitionError(f"pattern '{pattern.name}': a conversion does not test guards")
-    return True
 
 
 def _convert(

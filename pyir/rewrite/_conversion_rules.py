@@ -32,7 +32,7 @@ def _kinds(kinds: object) -> tuple[_Kind, ...]:
     if get_origin(kinds) in (Union, UnionType):
         kinds = get_args(kinds)
     is_list = isinstance(kinds, Iterable) and not isinstance(kinds, str)
-    listed = tuple(kinds) if is_list else (kinds,)  # type: ignore[arg-type]
+    listed: tuple[Any, ...] = tuple(kinds) if is_list else (kinds,)  # type: ignore[arg-type]
     for kind in listed:
         is_class = isinstance(kind, type) and issubclass(kind, Operation | Trait)
         if not is_class and not isinstance(kind, str | Trait):

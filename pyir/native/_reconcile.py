@@ -14,8 +14,6 @@ from pyir.ir import Region
 from pyir.rewrite import Rewriter
 from pyir.rewrite._casts import CAST, reconcile
 
-__all__ = ["ReconcileUnrealizedCasts"]
-
 
 class ReconcileUnrealizedCasts(Pass):
     """Erase the `builtin.unrealized_conversion_cast` ops that undo each other or are unused."""

@@ -1,14 +1,18 @@
 """Effect queries, dominance, walkers and the verifier."""
 
 from pyir.analysis import _equivalence, _verifier  # noqa: F401  (they install their hooks)
+from pyir.analysis._call_graph import CallGraph
 from pyir.analysis._dominance import DominanceInfo, PostDominanceInfo
 from pyir.analysis._effects import effects, is_pure, is_speculatable, is_trivially_dead
 from pyir.analysis._slices import backward_slice, topological_sort
+from pyir.analysis._symbols import SymbolUses
 from pyir.analysis._walk import Walk, walk
 
 __all__ = [
+    "CallGraph",
     "DominanceInfo",
     "PostDominanceInfo",
+    "SymbolUses",
     "Walk",
     "backward_slice",
     "effects",

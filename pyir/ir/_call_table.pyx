@@ -171,5 +171,10 @@ def argument_span(Operation op not None):
     return slice(0)
 
 
+def group_of(Operation op not None):
+    cdef PyObject* group = symbol_group(live_op(op))
+    return None if group == NULL else <object>group
+
+
 def linkage_of(Operation op not None):
     return symbol_linkage(live_op(op))

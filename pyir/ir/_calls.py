@@ -212,7 +212,8 @@ class CallLike(Interface):
 class NotInlinable(Trait):
     """A function that holds this op is never inlined.
 
-    With `when`, that holds only if that function of the op's properties says so.
+    With `when`, that holds only if that function of the op's properties says so. On a call,
+    such as a forced tail call, it also keeps the signatures of the caller and the callee.
     """
 
     def __init__(self, when: Callable[[Any], bool] | None = None) -> None:
@@ -220,6 +221,10 @@ class NotInlinable(Trait):
 
     def _compile(self, draft: Draft) -> None:
         _table(draft).set_not_inlinable(self._when)
+
+
+class InlinedOnlyAtTopLevel(Trait):
+    """A function that holds this op is inlined only at calls directly in a function's body."""
 
 
 class CodeSize(Trait):

@@ -2,22 +2,27 @@
 
 from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir.passes._composite import Nested, UntilStable
+from pyir.passes._inline_call import inline_call
 from pyir.passes._manager import PassManager, PassTiming
 from pyir.passes._miscompile import MiscompileError
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
+from pyir.passes.inline import CallSite, Inline
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
 from pyir.passes.optimize import Optimize
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
 from pyir.passes.simplify import SimplifyRegions, simplify_regions
+from pyir.passes.symbol_dce import SymbolDCE
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = [
     "CSE",
+    "CallSite",
     "Canonicalize",
     "DropRedundantArguments",
     "EraseUnreachableBlocks",
+    "Inline",
     "MergeIdenticalBlocks",
     "MiscompileError",
     "Nested",
@@ -27,8 +32,10 @@ __all__ = [
     "PassTiming",
     "RegionDCE",
     "SimplifyRegions",
+    "SymbolDCE",
     "UntilStable",
     "erase_unreachable_blocks",
+    "inline_call",
     "merge_identical_blocks",
     "run_region_dce",
     "simplify_regions",

@@ -1,0 +1,448 @@
+# cython: boundscheck=False, wraparound=False
+"""The inliner's kernels: measuring a callee, finding calls in loops, and copying a body."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t
+
+from pyir._core cimport (
+    BlockNode, EdgeNode, OpNode, Place, RegionNode, Use, ValueNode, defining_op, edge_count, freeze,
+    is_graph_region, might_be_isolated, next_op_into, op_attributes, op_operands, op_place,
+    op_regions, op_results, op_traits, parent_op, post_order, region_count, set_argument_place,
+    set_attributes, set_op_place, set_properties, successor_count, successor_in_region, thaw,
+)
+from pyir._rewriter._rewriter cimport Rewriter
+from pyir._storage._containers cimport (
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_counters, new_map, new_stack,
+    pop, push,
+)
+from pyir._storage._edits cimport clone_op
+from pyir._storage._handles cimport (
+    Operation, Region, live_op, live_region, location_at, op_handle,
+)
+from pyir._storage._interned cimport DictionaryAttr, Interned, intern
+from pyir._storage._opinfo cimport (
+    ALLOCATES, ALLOCATION_SCOPE, CONSTANT_LIKE, REGISTERED, SINGLE_BLOCK, SYMBOL,
+    TAKES_BLOCK_ADDRESS, OpInfo, Span,
+)
+from pyir.analysis._dominance cimport Tree, dominator_tree, tree_position
+from pyir.ir._call_table cimport (
+    CallTable, call_arguments, call_table, callee_value, forbids_inlining, function_body, is_call,
+    is_function,
+)
+from pyir.ir._control_table cimport (
+    branch_condition, is_loop_op, passed_operands, returned_operands,
+)
+from pyir.ir._memory_table cimport (
+    LOAD, NO_ROLE, SLOT, STORE, VIEW, MemoryTable, address_operand, memory_role, memory_table,
+    value_operand,
+)
+
+from pyir.ir.locations import CallSiteLocation
+
+cdef enum:
+    CALL_SIZE = 4          # besides one for each argument
+    DEEPEST_LOCATION = 100
+    MOST_FOLLOWED = 200    # ops, in estimating what one known argument saves
+
+cdef enum Slot:
+    NO_SLOT
+    HOISTED   # it can move to the start of the caller
+    FIXED     # of a constant size, but it must stay where it is
+    DYNAMIC
+
+
+cdef inline bint is_constant(ValueNode* value) noexcept:
+    return value != NULL and defining_op(value) != NULL and (
+        op_traits(defining_op(value)) & CONSTANT_LIKE
+    )
+
+
+cdef inline bint is_stack_slot(OpNode* op) noexcept:
+    return op != NULL and memory_role(op) == SLOT and not (<MemoryTable>memory_table(op)).on_heap
+
+
+cdef Slot slot_kind(OpNode* op, RegionNode* body) noexcept:
+    """How an op holds stack memory until `body` ends."""
+    cdef uint32_t index
+    cdef bint is_known = is_stack_slot(op)
+    if not is_known and not (memory_role(op) == NO_ROLE and (<OpInfo>op.info).effects & ALLOCATES):
+        return NO_SLOT
+    cdef OpNode* scope = parent_op(op)
+    while scope != body.owner:
+        if op_traits(scope) & ALLOCATION_SCOPE:
+            return NO_SLOT
+        scope = parent_op(scope)
+    if not is_known:
+        return FIXED
+    for index in range(op.operand_count):
+        value = op_operands(op)[index].value
+        if not is_constant(value) and value != value_operand(op):
+            return DYNAMIC
+    return HOISTED if op.block == body.first and value_operand(op) == NULL else FIXED
+
+
+cdef uint32_t size_of(OpNode* op) noexcept:
+    cdef Span span
+    if call_table(op) != NULL and (<CallTable>call_table(op)).has_size:
+        return (<CallTable>call_table(op)).size
+    if call_arguments(op, &span):
+        return CALL_SIZE + span.count
+    if op_traits(op) & CONSTANT_LIKE or is_stack_slot(op) or returned_operands(op, &span):
+        return 0
+    if edge_count(op):
+        return edge_count(op) - 1
+    # An address at a constant offset becomes part of the access that uses it.
+    if memory_role(op) == VIEW and (
+        op.operand_count == 1 or (op.operand_count == 2 and is_constant(op_operands(op)[1].value))
+    ):
+        return 0
+    return 1 + region_count(op)
+
+
+@cython.final
+cdef class Body:
+    """What the inliner needs to know of a function that has a body, until that is next edited."""
+
+    cdef readonly size_t size, op_count, returns
+    cdef readonly bint is_inlinable, is_straight, has_other_exits
+    cdef readonly bint has_fixed_slots, has_dynamic_slots
+    cdef Operation function, first_return
+    cdef list if_constant, if_slot  # for each argument, the size that is saved
+
+    def __cinit__(self, Operation function not None):
+        cdef OpNode* node = live_op(function)
+        self.function = function
+        if function_body(node) == NULL or function_body(node).first == NULL:
+            return
+        freeze(node)
+        try:
+            self.survey(node, function_body(node))
+        finally:
+            thaw(node)
+
+    cdef int survey(self, OpNode* function, RegionNode* body) except -1:
+        cdef OpNode* op = next_op_into(function, function)
+        cdef BlockNode* block = body.first
+        cdef Span span
+        cdef Slot slot
+        self.is_inlinable = region_count(function) == 1 and body.first.first_edge == NULL
+        while op != NULL:
+            self.size += size_of(op)
+            self.op_count += 1
+            if op_traits(op) & (REGISTERED | SYMBOL | TAKES_BLOCK_ADDRESS) != REGISTERED:
+                self.is_inlinable = False
+            elif forbids_inlining(op):
+                self.is_inlinable = False
+            slot = slot_kind(op, body)
+            self.has_fixed_slots |= slot == FIXED
+            self.has_dynamic_slots |= slot == DYNAMIC
+            op = next_op_into(op, function)
+        while block != NULL:
+            if block.last != NULL and returned_operands(block.last, &span):
+                self.returns += 1
+                self.first_return = self.first_return or op_handle(block.last)
+            elif not successor_count(block):
+                self.has_other_exits = True
+                self.is_inlinable &= block.last != NULL and not is_call(block.last)
+            block = block.next
+        self.is_inlinable &= self.returns > 0
+        self.is_straight = body.block_count == 1
+        return 0
+
+    def fits(self, Operation call not None):
+        """Whether the values that pass in and out have the types that the other side expects."""
+        cdef OpNode* op = live_op(call)
+        cdef OpNode* leaving = live_op(self.first_return)
+        cdef RegionNode* body = function_body(live_op(self.function))
+        cdef Span passed, returned
+        cdef uint32_t index
+        if body == NULL or body.first == NULL or not call_arguments(op, &passed):
+            return False
+        if passed.count != body.first.argument_count:
+            return False
+        if not returned_operands(leaving, &returned) or returned.count != op.result_count:
+            return False
+        for index in range(passed.count):
+            value = op_operands(op)[passed.start + index].value
+            if value == NULL or value.type != body.first.arguments[index].value.type:
+                return False
+            if defining_op(value) == op:
+                return False
+        for index in range(returned.count):
+            value = op_operands(leaving)[returned.start + index].value
+            if value == NULL or value.type != op_results(op)[index].type:
+                return False
+        return True
+
+    def savings(self, Operation call not None):
+        """The call's own size, and that of the code which its arguments are likely to remove."""
+        cdef Span span
+        cdef uint32_t index
+        if self.if_constant is None:
+            self.weigh_arguments()
+        cdef OpNode* op = live_op(call)
+        cdef size_t saved = 0
+        if not call_arguments(op, &span):
+            return 0
+        for index in range(min(span.count, len(self.if_constant))):
+            value = op_operands(op)[span.start + index].value
+            if is_constant(value):
+                saved += <size_t>self.if_constant[index]
+            elif value != NULL and is_stack_slot(defining_op(value)):
+                saved += <size_t>self.if_slot[index]
+        return size_of(op) + min(saved, self.size)
+
+    cdef int weigh_arguments(self) except -1:
+        self.if_constant, self.if_slot = [], []
+        cdef RegionNode* body = function_body(live_op(self.function))
+        cdef uint32_t index
+        if body == NULL or body.first == NULL:
+            return 0
+        cdef uint32_t* sizes = sizes_up_to(body)
+        for index in range(body.first.argument_count):
+            argument = &body.first.arguments[index].value
+            self.if_constant.append(saved_if_constant(argument, body, sizes))
+            self.if_slot.append(saved_if_slot(argument))
+        PyMem_Free(sizes)
+        return 0
+
+
+cdef uint32_t* sizes_up_to(RegionNode* body) noexcept:
+    """For each position in the dominator tree, the size of the blocks before it."""
+    cdef Tree* tree = dominator_tree(body, False)
+    cdef uint32_t* sizes = new_counters(tree.end + 1)
+    cdef uint32_t position
+    cdef OpNode* op
+    for position in range(1, tree.end):
+        sizes[position + 1] = sizes[position]
+        op = tree.nodes[position].block.first
+        while op != NULL:
+            sizes[position + 1] += size_of(op)
+            op = op.next
+    return sizes
+
+
+cdef size_t saved_by_deciding(OpNode* branch, RegionNode* body, uint32_t* sizes) noexcept:
+    """All that only the branch leads to, but for an average choice."""
+    cdef Tree* tree = dominator_tree(body, False)
+    cdef size_t total = 0
+    cdef uint32_t index, position
+    cdef BlockNode* target
+    if branch.block == NULL or branch.block.region != body or branch != branch.block.last:
+        return 0
+    for index in range(edge_count(branch)):
+        target = successor_in_region(branch.block, index)
+        if target != NULL and target.first_edge.next == NULL:
+            position = tree_position(tree, target)
+            total += sizes[tree.nodes[position].end] - sizes[position] if position else 0
+    return total - total // max(edge_count(branch), 1u)
+
+
+cdef size_t saved_if_constant(ValueNode* argument, RegionNode* body, uint32_t* sizes) noexcept:
+    cdef Stack known = new_stack()
+    cdef size_t saved = 0, budget = MOST_FOLLOWED
+    cdef uint32_t index
+    cdef bint folds
+    push(&known, argument)
+    while known.size:
+        value = <ValueNode*>pop(&known)
+        use = value.first_use
+        while use != NULL and budget:
+            user, use, budget = use.owner, use.next, budget - 1
+            folds = user.result_count == 1 and not (<OpInfo>user.info).effects
+            for index in range(user.operand_count if folds else 0):
+                other = op_operands(user)[index].value
+                folds &= other == value or is_constant(other)
+            if branch_condition(user) == value:
+                saved += size_of(user) + saved_by_deciding(user, body, sizes)
+            elif callee_value(user) == value:
+                saved += 2 * size_of(user)
+            elif folds:
+                saved += size_of(user)
+                push(&known, op_results(user))
+    free_stack(&known)
+    return saved
+
+
+cdef size_t saved_if_slot(ValueNode* argument) noexcept:
+    """The loads and stores through the argument, unless it is used in any other way."""
+    cdef Stack addresses = new_stack()
+    cdef size_t saved = 0, budget = MOST_FOLLOWED
+    cdef Use* use
+    push(&addresses, argument)
+    while addresses.size and budget:
+        value = <ValueNode*>pop(&addresses)
+        use = value.first_use
+        while use != NULL and budget:
+            user, use, budget = use.owner, use.next, budget - 1
+            if memory_role(user) == VIEW and user.result_count == 1 and not size_of(user):
+                push(&addresses, op_results(user))
+            elif memory_role(user) in (LOAD, STORE) and address_operand(user) == value:
+                saved += 1
+            elif size_of(user):
+                budget = 0
+    free_stack(&addresses)
+    return saved if budget else 0
+
+
+cdef enum:
+    UNPLACED = 1
+    ALONE = 2
+    IN_CYCLE = 3
+
+
+@cython.final
+cdef class Cycles:
+    """Which blocks can run more than once, by Kosaraju's algorithm. Good until the next edit."""
+
+    cdef PointerMap blocks, regions
+
+    def __dealloc__(self):
+        free_map(&self.blocks)
+        free_map(&self.regions)
+
+    def surround(self, Operation call not None):
+        """Whether an op may run more than once in one call of the function around it."""
+        cdef OpNode* op = live_op(call)
+        while parent_op(op) != NULL and not is_function(op):
+            if op.block.region.block_count > 1:
+                if not map_get(&self.regions, op.block.region):
+                    self.add(op.block.region)
+                if map_get(&self.blocks, op.block) == IN_CYCLE:
+                    return True
+            op = parent_op(op)
+            if is_loop_op(op):
+                return True
+        return False
+
+    cdef void add(self, RegionNode* region) noexcept:
+        cdef Stack order = new_stack(), pending = new_stack()
+        cdef size_t index
+        cdef BlockNode* first
+        cdef EdgeNode* edge
+        map_entry(&self.regions, region)[0] = True
+        post_order(region, &order)
+        for index in range(order.size):
+            map_entry(&self.blocks, order.items[index])[0] = UNPLACED
+        while order.size:
+            first = <BlockNode*>pop(&order)
+            if map_get(&self.blocks, first) == UNPLACED:
+                push(&pending, first)
+            while pending.size:
+                edge = (<BlockNode*>pop(&pending)).first_edge
+                while edge != NULL:
+                    source, edge = edge.owner.block, edge.next
+                    if source != NULL and map_get(&self.blocks, source) == UNPLACED:
+                        map_entry(&self.blocks, source)[0] = IN_CYCLE
+                        push(&pending, source)
+            if map_get(&self.blocks, first) == UNPLACED:
+                map_entry(&self.blocks, first)[0] = ALONE
+        free_stack(&order)
+        free_stack(&pending)
+
+
+def allows_blocks(Region region not None):
+    """Whether a region is known to take a CFG."""
+    cdef RegionNode* node = live_region(region)
+    cdef Span span
+    if node.block_count > 1:
+        return True
+    if is_graph_region(node) or op_traits(node.owner) & SINGLE_BLOCK:
+        return False
+    return is_function(node.owner) or passed_operands(node.owner, &span)
+
+
+def is_cold(Operation call not None):
+    """Whether an op's block ends in neither a branch nor a return, as after a fatal error."""
+    cdef OpNode* op = live_op(call)
+    cdef Span span
+    if parent_op(op) == NULL or not is_function(parent_op(op)):
+        return False
+    return not edge_count(op.block.last) and not returned_operands(op.block.last, &span)
+
+
+@cython.final
+@cython.internal
+cdef class Relocation:
+    cdef Interned site, latest
+    cdef Place latest_source
+
+    cdef Place moved(self, Place source) except *:
+        """The place of an op that was at `source` in the callee. Good until the next call."""
+        if source.base == NULL:
+            return source
+        if self.latest is None or source.base != self.latest_source.base or (
+            source.line != self.latest_source.line or source.column != self.latest_source.column
+        ):
+            self.latest_source, self.latest = source, location_at(source)
+            if self.latest._depth < DEEPEST_LOCATION:
+                self.latest = intern(<type>CallSiteLocation, (self.latest, self.site))
+            else:
+                self.latest = self.site
+        return Place(<PyObject*>self.latest, 0, 0)
+
+
+def copy_before(Rewriter rewriter not None, Operation function not None, Operation call not None):
+    """Put before `call` a nameless copy of a function, whose contents have call-site locations."""
+    cdef Relocation places = Relocation.__new__(Relocation)
+    cdef PointerMap copies = new_map()
+    cdef BlockNode* block
+    cdef uint32_t index, argument
+    places.site = call.location
+    cdef bint is_located = live_op(call).place_base != NULL
+    cdef Operation copy = op_handle(clone_op(live_op(function), &copies))
+    free_map(&copies)
+    cdef OpNode* root = copy.node
+    cdef OpNode* op = root
+    set_properties(root, (<DictionaryAttr>root.properties).replace("sym_name", None))
+    set_attributes(root, (<DictionaryAttr>op_attributes(root)).replace("sym_name", None))
+    while op != NULL and is_located:
+        set_op_place(op, places.moved(op_place(op)))
+        for index in range(region_count(op)):
+            block = op_regions(op)[index].first
+            while block != NULL:
+                for argument in range(block.argument_count):
+                    node = block.arguments[argument]
+                    set_argument_place(node, places.moved(node.place))
+                block = block.next
+        op = next_op_into(op, root)
+    return rewriter.insert(copy, call)
+
+
+def hoist_slots(Rewriter rewriter not None, Region body not None, Operation call not None):
+    """Move the slots that start a body to where they are made once, with their constant sizes."""
+    cdef dict moved = {}
+    cdef RegionNode* region = live_region(body)
+    cdef OpNode* op = region.first.first if region.first != NULL else NULL
+    cdef uint32_t index
+    cdef Span span
+    while op != NULL:
+        if slot_kind(op, region) == HOISTED:
+            for index in range(op.operand_count):
+                moved[op_handle(defining_op(op_operands(op)[index].value))] = None
+            moved[op_handle(op)] = None
+        op = op.next
+    op = live_op(call)
+    if not moved or parent_op(op) == NULL:
+        return
+    # The runs of a region with no stated flow may overlap in time, so each needs its own slots.
+    while passed_operands(parent_op(op), &span) and not might_be_isolated(parent_op(op)) and (
+        parent_op(parent_op(op)) != NULL
+    ):
+        op = parent_op(op)
+    anchor = op_handle(op.block.region.first.first)
+    for each in moved:
+        rewriter.move_before(each, anchor)
+
+
+def returns_of(Region body not None):
+    cdef list found = []
+    cdef BlockNode* block = live_region(body).first
+    cdef Span span
+    while block != NULL:
+        if block.last != NULL and returned_operands(block.last, &span):
+            found.append(op_handle(block.last))
+        block = block.next
+    return found

@@ -9,6 +9,8 @@ from pyir._rewriter._pass import Pass
 from pyir.passes._composite import _Bundle
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
+from pyir.passes.inline import Inline
+from pyir.passes.symbol_dce import SymbolDCE
 from pyir.rewrite import RewritePattern
 
 __all__ = ["Optimize"]
@@ -21,7 +23,7 @@ def _level_1(patterns: _Patterns) -> list[Pass]:
 
 
 def _level_2(patterns: _Patterns) -> list[Pass]:
-    return [Canonicalize(patterns), CSE()]
+    return [SymbolDCE(), Inline(_level_1(patterns)), SymbolDCE(), *_level_1(patterns)]
 
 
 class Optimize(_Bundle):

@@ -32,6 +32,25 @@ cdef const int* int32_array(DictionaryAttr properties, str name, size_t* count) 
     return <const int*>PyBytes_AS_STRING(parameters[1])
 
 
+cdef enum:
+    EQUALLY_LONG = -2  # for `Groups.varying`: several groups vary, and no property has their sizes
+
+
+cdef bint equal_span(Groups groups, uint32_t total, uint32_t group, Span* found) noexcept:
+    cdef const char* kinds = PyBytes_AS_STRING(groups.kinds)
+    cdef uint32_t index, lists = 0, earlier_lists = 0
+    for index in range(groups.count):
+        lists += kinds[index] != SINGLE
+        earlier_lists += kinds[index] != SINGLE and index < group
+    if total + lists < groups.count:
+        return False
+    cdef uint32_t size = (total + lists - groups.count) // lists
+    found[0] = Span(
+        group - earlier_lists + earlier_lists * size, 1 if kinds[group] == SINGLE else size
+    )
+    return True
+
+
 @cython.final
 @cython.no_gc
 cdef class Groups:
@@ -39,11 +58,11 @@ cdef class Groups:
         if len(inner_names) != len(kinds):
             raise ValueError("every group needs an inner name or None")
         varying = [group for group in range(len(kinds)) if kinds[group] != SINGLE]
-        if len(varying) > 1 and sizes_name is None:
-            raise ValueError("groups of which several vary need a property for their sizes")
         self.kinds, self.count, self.inner_names = kinds, len(kinds), inner_names
         self.sizes_name = sizes_name
         self.varying = varying[0] if varying else -1
+        if len(varying) > 1 and sizes_name is None:
+            self.varying = EQUALLY_LONG
 
     cdef bint fits(self, DictionaryAttr properties, uint32_t total) noexcept:
         """Whether `total` items divide into these groups, inner divisions included."""
@@ -53,7 +72,7 @@ cdef class Groups:
         cdef size_t count = 0, index
         cdef uint64_t inner_total
         cdef const char* kinds = PyBytes_AS_STRING(self.kinds)
-        if self.varying < 0 and self.sizes_name is None:
+        if self.varying == -1 and self.sizes_name is None:
             return total == self.count
         for group in range(self.count):
             if not self.span(properties, total, group, &span):
@@ -88,6 +107,8 @@ cdef class Groups:
             for earlier in range(group):
                 start += <uint32_t>sizes[earlier]
             size = <uint32_t>sizes[group]
+        elif self.varying == EQUALLY_LONG:
+            return equal_span(self, total, group, found)
         elif self.varying < 0 or <int>group < self.varying:
             start = group
         elif total + 1 < self.count:

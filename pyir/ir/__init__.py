@@ -144,8 +144,17 @@ from pyir.ir.types import (
     i64,
     index,
 )
+from pyir.ir._enums import KeywordEnum, KeywordFlag
+from pyir.ir._shapes import AttrSizedOperandSegments, AttrSizedResultSegments, SameVariadicOperandSize, SameVariadicResultSize, self_contained
 
 __all__ = [
+    "AttrSizedOperandSegments",
+    "AttrSizedResultSegments",
+    "SameVariadicOperandSize",
+    "SameVariadicResultSize",
+    "self_contained",
+    "KeywordEnum",
+    "KeywordFlag",
     "AddressOf",
     "AffineExpr",
     "AffineMapAttr",

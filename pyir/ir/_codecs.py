@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 from pyir._storage._interned import Attribute, Type
+from pyir.ir._enums import as_member, member_with_value, members_by_keyword
 from pyir.ir.attributes import (
     BoolAttr,
     FloatAttr,
@@ -15,6 +17,7 @@ from pyir.ir.attributes import (
     SymbolRefAttr,
     TypeAttr,
     UnitAttr,
+    integer_layout,
     to_attribute,
 )
 from pyir.ir.dense import DenseArrayAttr
@@ -76,29 +79,36 @@ def _number(kind: type[IntegerAttr] | type[FloatAttr], storage: Type) -> Codec:
     )
 
 
-def _enumeration(enum: type[Enum], storage: Type) -> Codec:
-    if not all(isinstance(member.value, int) for member in enum):
-        raise TypeError(f"the values of {enum.__name__} must be integers, as auto() gives")
-    members = {member.value: member for member in enum}
-    stored = {member: IntegerAttr(member.value, storage) for member in enum}
-    spelled = {member.name.lower(): member for member in enum}
-    expectation = f"one of {', '.join(spelled)}"
+def _enumeration(enum: type[Enum], storage: Any) -> Codec:
+    expectation = f"one of {', '.join(members_by_keyword(enum))}"
+    if isinstance(storage, type):
+        if _enum_inside(storage) is not enum:
+            raise TypeError(f"{storage.__name__} must have one parameter, a {enum.__name__}")
+        return Codec(expectation, (storage,), storage, lambda each: enum(each._parameters[0]))
 
-    def encode(value: object) -> Attribute:
-        member = spelled.get(value) if isinstance(value, str) else value
-        if not isinstance(member, enum):
-            raise ValueError(f"expected {expectation}, not {value!r}")
-        return stored[member]
+    @lru_cache(256)
+    def decode(attribute: Any) -> object:
+        member = member_with_value(enum, attribute.value)
+        if member is None and attribute.value < 0:  # a signless type reads its top bit as a sign
+            return member_with_value(enum, attribute.value + (1 << integer_layout(storage)[0]))
+        return member
 
+    IntegerAttr(0, storage)
     return Codec(
         expectation,
         (IntegerAttr,),
-        encode,
-        lambda attribute: members[attribute.value],
+        lambda value: IntegerAttr(as_member(enum, value).value, storage),
+        decode,
         storage_type=storage,
         enum=enum,
-        refine=lambda attribute: attribute.type is storage and attribute.value in members,
+        refine=lambda attribute: attribute.type is storage and decode(attribute) is not None,
     )
+
+
+def _enum_inside(cls: type) -> type[Enum] | None:
+    """The enum that is the only parameter of a class of attributes."""
+    kinds = list(getattr(cls, "_kinds", {}).values())
+    return kinds[0].cls if len(kinds) == 1 and kinds[0].is_enum else None
 
 
 def array_codec(storage: Any) -> Codec:
@@ -137,7 +147,8 @@ def _truth(storage: object) -> Codec:
 def _verbatim(classes: tuple[type[Attribute], ...], storage: Any) -> Codec:
     names = " or ".join(kind.__name__ for kind in classes)
     if not isinstance(storage, Type):
-        encode = SymbolRefAttr if classes == (SymbolRefAttr,) else to_attribute
+        converts = classes == (SymbolRefAttr,) or (len(classes) == 1 and _enum_inside(classes[0]))
+        encode = classes[0] if converts else to_attribute
         return Codec(
             with_article(names) if classes != (Attribute,) else "an attribute", classes, encode
         )

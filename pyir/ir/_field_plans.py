@@ -157,6 +157,9 @@ def _kind(kinds: tuple[Any, ...], declaration: _Declaration | None) -> FieldKind
 
 def _plan_values(plan: FieldPlan, options: dict[str, Any]) -> None:
     plan.like, plan.transform = options.get("like"), options.get("transform")
+    plan.property_name = options.get("segments")
+    if plan.property_name is not None and plan.arity is not GroupKind.VARIADIC:
+        raise DefinitionError("only a list of operands has `segments`")
     if plan.transform is not None and (plan.like is None or not callable(plan.transform)):
         raise DefinitionError("`transform` is a function of the type of the field named by `like`")
     constraint = options.get("constraint")
@@ -167,7 +170,7 @@ def _plan_values(plan: FieldPlan, options: dict[str, Any]) -> None:
         plan.expectation = None if constraint is None else _Wording(constraint)
     elif isinstance(constraint, type | tuple):
         choices = constraint if isinstance(constraint, tuple) else (constraint,)
-        plan.constraint = _any_of(choices)
+        plan.constraint = AnyOf(choices)
         plan.expectation = _Wording(*choices)
     elif callable(constraint):
         plan.constraint, plan.expectation = constraint, _describe(constraint)
@@ -196,12 +199,18 @@ def _describe(predicate: Callable[..., bool]) -> str:
     return f"accepted by {getattr(predicate, '__name__', 'its constraint')}"
 
 
-def _any_of(choices: tuple[Any, ...]) -> Callable[[Type], bool]:
-    classes = tuple(choice for choice in choices if isinstance(choice, type))
-    for choice in choices:
-        if not (issubclass(choice, Type) if choice in classes else isinstance(choice, Type)):
-            raise DefinitionError(f"{choice!r} is not a type or a class of types")
-    return lambda type: type in choices or isinstance(type, classes)
+class AnyOf:
+    """The constraint that some types and classes of types make."""
+
+    def __init__(self, choices: tuple[Any, ...]) -> None:
+        self.choices = choices
+        self._classes = classes = tuple(choice for choice in choices if isinstance(choice, type))
+        for choice in choices:
+            if not (issubclass(choice, Type) if choice in classes else isinstance(choice, Type)):
+                raise DefinitionError(f"{choice!r} is not a type or a class of types")
+
+    def __call__(self, type: Type) -> bool:
+        return type in self.choices or isinstance(type, self._classes)
 
 
 def _plan_attribute(plan: FieldPlan, kinds: tuple[Any, ...], options: dict[str, Any]) -> None:

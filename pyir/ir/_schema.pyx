@@ -294,6 +294,8 @@ cdef str count_objection(Groups groups, OpNode* op, uint32_t count, str noun):
         names = [name for name in (groups.sizes_name, *groups.inner_names) if name is not None]
         return f"has {count} {noun}, which do not fit the sizes in '{', '.join(names)}'"
     least = groups.kinds.count(SINGLE)
+    if groups.count - least > 1:
+        return f"has {count} {noun}, which do not make lists of equal length"
     more = " or more" if VARIADIC in groups.kinds else f" or {least + 1}" * (groups.varying >= 0)
     return f"expects {least}{more} {noun}, but has {count}"
 

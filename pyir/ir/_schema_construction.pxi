@@ -167,6 +167,17 @@ cdef class Parts:
         return <DictionaryAttr>intern(DictionaryAttr, tuple(entries))
 
 
+cdef int check_equal_lengths(Schema schema, Field field, list given) except -1:
+    cdef Field other
+    if field.kind != OPERAND or field.arity == SINGLE or field.groups.sizes_name is not None:
+        return 0
+    for other in schema.fields:
+        if other.kind == OPERAND and other.arity != SINGLE:
+            if len(given[other.position]) != len(given[field.position]):
+                raise ValueError(f"it must be as long as '{other.name}'")
+    return 0
+
+
 cdef Parts gather_parts(Schema schema, str caller, list given):
     cdef Parts parts = Parts.__new__(Parts)
     cdef Field field = None
@@ -178,6 +189,7 @@ cdef Parts gather_parts(Schema schema, str caller, list given):
             given[field.position] = convert(field, given[field.position])
         for field in schema.fields:
             parts.add(field, given)
+            check_equal_lengths(schema, field, given)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{caller}(), argument '{field.name}': {error}") from error.__cause__

@@ -65,6 +65,7 @@ def operand(
     *,
     like: str | None = None,
     transform: Callable[[Any], Type] | None = None,
+    segments: str | None = None,
     default: tuple[()] | None = None,
     kw_only: bool = False,
 ) -> Any:
@@ -72,10 +73,11 @@ def operand(
 
     The constraint is a type, a class or union of types, a tuple of those, or a predicate. With
     `like`, the type is that of another field, passed through `transform` if there is one. `default`
-    tells type checkers that an optional or variadic operand may be left out.
+    tells type checkers that an optional or variadic operand may be left out. A list of lists reads
+    as one flat list: `segments` names the `Sequence[int]` field, stored as `i32`, with their sizes.
     """
     return _Declaration(
-        "operand", constraint=constraint, like=like, transform=transform, kw_only=kw_only
+        "operand", constraint=constraint, like=like, transform=transform, segments=segments, kw_only=kw_only
     )
 
 
@@ -120,7 +122,8 @@ def attribute(
     The annotation says how the field reads: as an `Attribute` class, or as an int, float, bool,
     str, `Enum`, `Type` or `Sequence[int]`; `| None` makes it optional. `storage` is the type of a
     number or of an array's elements, `UnitAttr` for a bool that is true by being present, or
-    `SymbolRefAttr` for a str. `check` is a further test of the attribute. With `omit_default`,
+    `SymbolRefAttr` for a str, or the class of attributes that wraps an `Enum`.
+    `check` is a further test of the attribute. With `omit_default`,
     an attribute equal to the default is not stored.
     """
     return _Declaration(

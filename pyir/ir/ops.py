@@ -11,6 +11,9 @@ from pyir._storage._handles import Edge, Operation, Value
 from pyir._storage._interned import Type
 from pyir._storage._opinfo import GroupKind, Groups, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError
+from pyir.ir import _shapes
+from pyir.ir.dense import DenseArrayAttr
+from pyir.ir.types import i32
 from pyir.ir._field_plans import UNANNOTATED, FieldPlan, constructor_signature, plan_field
 from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
 from pyir.ir.fields import _Declaration, attribute, edge, operand
@@ -22,6 +25,11 @@ __all__ = ["Op"]
 _definition_checks: list[Callable[[type[Op], Schema], object]] = []
 
 _RESERVED = frozenset(dir(Operation)) | {"op_name", "syntax", "verify_op", "fold", "interpret"}
+
+_SIZE_TRAITS = {
+    "operands": (_shapes.SameVariadicOperandSize, _shapes.AttrSizedOperandSegments),
+    "results": (_shapes.SameVariadicResultSize, _shapes.AttrSizedResultSegments),
+}
 
 # What users of other frameworks write in a class body, where it would silently do nothing.
 _MISPLACED = {
@@ -143,7 +151,9 @@ def _evaluate(annotation: object, cls: type, scope: Any) -> Any:
         raise DefinitionError(f"its annotation cannot be evaluated: {error}") from None
 
 
-def _groups(plans: list[FieldPlan], sizes_name: str | None, noun: str) -> Groups:
+def _groups(
+    plans: list[FieldPlan], sizes_name: str | None, noun: str, traits: tuple[Trait, ...]
+) -> Groups:
     if not plans:
         return Groups(b"", None, ())
     # Each edge forwards any number of operands, even when it is a single successor.
@@ -155,25 +165,41 @@ def _groups(plans: list[FieldPlan], sizes_name: str | None, noun: str) -> Groups
     several_vary = len(kinds) - kinds.count(GroupKind.SINGLE) > 1
     if several_vary and sizes_name is None:
         raise DefinitionError(f"only one field of {noun} can be a sequence")
-    inner_names = tuple(
-        plan.property_name if forwarding else None
-        for plan, forwarding in zip(plans, forwards, strict=True)
-    )
-    return Groups(kinds, sizes_name if several_vary else None, inner_names)
+    equal, sized = _SIZE_TRAITS.get(noun, (None, None))
+    if equal in traits and (any(forwards) or sized in traits):
+        raise DefinitionError(f"{equal} goes neither with edges nor with {sized}")
+    has_sizes = sized in traits or (several_vary and equal not in traits)
+    inner_names = tuple(None if noun == "successors" else plan.property_name for plan in plans)
+    return Groups(kinds, sizes_name if has_sizes else None, inner_names)
 
 
-def _make_schema(name: str, plans: list[FieldPlan], may_stand_alone: bool) -> Schema:
+def _name_segments(plan: FieldPlan, plans: list[FieldPlan]) -> None:
+    """`segments` names a field, whose property may have another name."""
+    for sizes in plans:
+        if sizes.codec is not None and plan.property_name in (sizes.name, sizes.property_name):
+            if sizes.codec.classes == (DenseArrayAttr,) and sizes.codec.storage_type is i32:
+                plan.property_name = sizes.property_name
+                return
+    raise DefinitionError(f"field '{plan.name}': `segments` names a `Sequence[int]` field of i32")
+
+
+def _make_schema(
+    name: str, plans: list[FieldPlan], traits: tuple[Trait, ...], may_stand_alone: bool
+) -> Schema:
     def of_kind(*kinds: FieldKind) -> list[FieldPlan]:
         return [plan for plan in plans if plan.kind in kinds]
 
     operands = of_kind(FieldKind.OPERAND, FieldKind.EDGE)
+    for plan in operands:
+        if plan.kind is FieldKind.OPERAND and plan.property_name is not None:
+            _name_segments(plan, plans)
     families = [
         (operands, "operandSegmentSizes", "operands"),
         (of_kind(FieldKind.RESULT), "resultSegmentSizes", "results"),
         (of_kind(FieldKind.REGION), None, "regions"),
         (of_kind(FieldKind.EDGE, FieldKind.SUCCESSOR), None, "successors"),
     ]
-    groups = [_groups(*family) for family in families]
+    groups = [_groups(*family, traits) for family in families]
     places = {
         plan: (group, family_groups)
         for (members, _, _), family_groups in zip(families, groups, strict=True)
@@ -217,7 +243,7 @@ def _check_traits(schema: Schema, bits: int) -> None:
 
 def _define(cls: Any, name: str) -> None:
     facts = _summarize(cls._traits)
-    schema = _make_schema(name, list(cls._plans.values()), bool(facts[0] & TraitBit.ISOLATED))
+    schema = _make_schema(name, list(cls._plans.values()), cls._traits, bool(facts[0] & TraitBit.ISOLATED))
     _check_traits(schema, facts[0])
     for field in schema.fields:
         setattr(cls, field.name, field)

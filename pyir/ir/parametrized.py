@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from enum import Enum
 from operator import index
 from types import NoneType, UnionType
 from typing import (
@@ -19,12 +20,16 @@ from typing import (
 
 from pyir._storage._interned import Attribute, Interned, Type
 from pyir.errors import DefinitionError, ParseError
-from pyir.ir._dialect import DEFINED_ATTRIBUTES, DEFINED_TYPES, Dialect
+from pyir.ir._dialect import DEFINED_ATTRIBUTES, DEFINED_TYPES, STANDARD_DIALECTS, Dialect
+from pyir.ir._enums import as_member, members_by_keyword
 from pyir.ir._parameters import parameter, text
 from pyir.ir.attributes import DialectAttr, to_attribute
 from pyir.ir.types import DialectType
 
 __all__ = ["AttributeReader", "FlagsAttr", "ParametrizedAttr", "ParametrizedType"]
+
+# The text layer checks the `syntax` of a new class here.
+_definition_checks: list[Callable[[Any], object]] = []
 
 
 class AttributeReader(Protocol):
@@ -36,6 +41,9 @@ class AttributeReader(Protocol):
 
     def error(self, message: str, at: int | None = None) -> ParseError:
         """The error to raise for a position, by default that of the next token."""
+
+    def rewind(self, position: int) -> None:
+        """Go back to an earlier `position`."""
 
     def peek(self, token: str) -> bool:
         """Whether this punctuation or keyword is next."""
@@ -67,6 +75,9 @@ class AttributeReader(Protocol):
     def attribute(self, type: Type | None = None) -> Attribute:
         """Read an attribute. If `type` is given, a literal has that type and no `: type`."""
 
+    def stripped(self, cls: Any) -> Any:
+        """Read an instance of a class of types or attributes, with or without its name."""
+
     def type(self) -> Type:
         """Read a type."""
 
@@ -87,6 +98,11 @@ class ParameterKind:
         self.classes = tuple(each for each in options or [annotation] if each is not NoneType)
         self.item: ParameterKind | None = None
         self.cls: Any = self.classes[0] if self.classes else None
+        is_class = len(self.classes) == 1 and isinstance(self.cls, type)
+        self.is_enum = is_class and issubclass(self.cls, Enum)
+        if self.is_enum:
+            members_by_keyword(self.cls)
+            return
         if len(self.classes) == 1 and get_origin(self.cls) is tuple:
             if get_args(self.cls)[1:] == (...,):
                 self.item = ParameterKind(get_args(self.cls)[0], field)
@@ -95,7 +111,7 @@ class ParameterKind:
             return
         raise DefinitionError(
             f"{field} is annotated with {annotation!r}: a parameter is a bool, int, float or str, "
-            "a class of types or of attributes, `tuple[X, ...]` or `X | None`"
+            "an Enum, a class of types or of attributes, `tuple[X, ...]` or `X | None`"
         )
 
     def convert(self, value: Any, field: str) -> Any:
@@ -106,6 +122,8 @@ class ParameterKind:
             if isinstance(value, Iterable) and not isinstance(value, str):
                 return tuple([self.item.convert(item, f"each of {field}") for item in value])
             raise TypeError(f"{field} must be a sequence, not {type(value).__name__}")
+        if self.is_enum:
+            return int(as_member(self.cls, value).value)
         if self.cls is str:
             return text(value, field)
         if self.cls is int and hasattr(value, "__index__"):
@@ -118,6 +136,33 @@ class ParameterKind:
             wanted = " or ".join(each.__name__ for each in self.classes)
             raise TypeError(f"{field} must be of class {wanted}, not {type(value).__name__}")
         return value
+
+    @property
+    def holds_enums(self) -> bool:
+        """Whether what is stored differs from what is shown: members are stored as their values."""
+        return self.is_enum if self.item is None else self.item.holds_enums
+
+    def restore(self, stored: Any) -> Any:
+        """The members for what `convert` gave."""
+        if stored is None or not self.holds_enums:
+            return stored
+        return self.cls(stored) if self.item is None else tuple(map(self.item.restore, stored))
+
+
+def _body(value: Any) -> str:
+    return str(value).rpartition("\n")[2].partition("<")[2].rpartition(">")[0]
+
+
+def _head(value: Any) -> str:
+    return str(value).rpartition("\n")[2][1:].partition("<")[0]
+
+
+# What a shipped class keeps of the opaque value that its text was read as before it was shipped.
+_OPAQUE_PROPERTIES = {
+    "name": property(_head),
+    "dialect": property(lambda self: self._name.partition(".")[0]),
+    "body": property(_body),
+}
 
 
 def _annotations(cls: type) -> dict[str, Any]:
@@ -155,7 +200,11 @@ class _Parametrized(Interned):
     _kinds: ClassVar[dict[str, ParameterKind]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
 
-    def __init_subclass__(cls, name: str | None = None) -> None:
+    _syntax: ClassVar[str | None] = None
+    _format: ClassVar[Any] = None
+    _passes_for_opaque: ClassVar[bool] = False
+
+    def __init_subclass__(cls, name: str | None = None, kw_only: bool = False) -> None:
         super().__init_subclass__()
         if cls.__module__ == __name__:
             return
@@ -163,7 +212,7 @@ class _Parametrized(Interned):
             raise DefinitionError(f'{cls.__name__} needs a name such as "toy.ptr", not {name!r}')
         cls._kinds, cls._defaults = dict(cls._kinds), dict(cls._defaults)
         for field, annotation in _annotations(cls).items():
-            cls._add_field(field, annotation)
+            cls._add_field(field, annotation, kw_only)
         cls.__match_args__ = tuple(cls._kinds) or getattr(cls, "__match_args__", ())  # type: ignore[attr-defined, misc]
         if (cls.parse_parameters.__func__ is _Parametrized.parse_parameters.__func__) != (  # type: ignore[attr-defined]
             cls.print_parameters is _Parametrized.print_parameters
@@ -171,13 +220,28 @@ class _Parametrized(Interned):
             raise DefinitionError(
                 f"{cls.__name__} must define both print_parameters and parse_parameters, or neither"
             )
-        cls._name = name or ""
+        cls._name, cls._format = name or "", None
+        cls._syntax = None if "syntax" in cls._kinds else getattr(cls, "syntax", None)
+        cls._passes_for_opaque = False
         if name is not None:
-            Dialect.find(name.partition(".")[0])  # a shipped class must not come later, and win
-            (DEFINED_TYPES if issubclass(cls, Type) else DEFINED_ATTRIBUTES)[name] = cls
+            cls._register()
 
     @classmethod
-    def _add_field(cls, field: str, annotation: Any) -> None:
+    def _register(cls) -> None:
+        dialect = cls._name.partition(".")[0]
+        if not cls.__module__.startswith("pyir.dialects."):  # the tests check these, once for all
+            for check in _definition_checks:
+                check(cls)
+        elif dialect not in STANDARD_DIALECTS:
+            cls._passes_for_opaque = True
+            for name, accessor in _OPAQUE_PROPERTIES.items():
+                if not hasattr(cls, name):
+                    setattr(cls, name, accessor)
+        Dialect.find(dialect)  # a shipped class must not come later, and win
+        (DEFINED_TYPES if issubclass(cls, Type) else DEFINED_ATTRIBUTES)[cls._name] = cls
+
+    @classmethod
+    def _add_field(cls, field: str, annotation: Any, kw_only: bool) -> None:
         title = f"{cls.__name__}.{field}"
         if field.startswith("_") or hasattr(ParametrizedAttr, field):
             raise DefinitionError(f"{title}: a parameter cannot have this name")
@@ -187,9 +251,11 @@ class _Parametrized(Interned):
                 cls._defaults[field] = kind.convert(vars(cls)[field], f"the default of {title}")
             except (TypeError, ValueError) as error:
                 raise DefinitionError(str(error)) from None
-        elif cls._defaults and field not in cls._defaults:
+        elif cls._defaults and field not in cls._defaults and not kw_only:
             raise DefinitionError(f"{title} needs a default, as a parameter before it has one")
-        setattr(cls, field, parameter(list(cls._kinds).index(field), f"The parameter `{field}`."))
+        position, doc = list(cls._kinds).index(field), f"The parameter `{field}`."
+        restored = property(lambda self: kind.restore(self._parameters[position]), doc=doc)
+        setattr(cls, field, restored if kind.holds_enums else parameter(position, doc))
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         title = cls.__name__
@@ -200,11 +266,16 @@ class _Parametrized(Interned):
             if field in given or field not in cls._kinds:
                 problem = "is given twice" if field in given else "is not a parameter"
                 raise TypeError(f"{title}.{field} {problem}")
-        given = cls._defaults | given | keywords
-        if missing := [field for field in cls._kinds if field not in given]:
+        given |= keywords
+        if missing := [field for field in cls._kinds if field not in given | cls._defaults]:
             raise TypeError(f"{title} needs {', '.join(missing)}")
         return cls._verified(
-            *[kind.convert(given[field], f"{title}.{field}") for field, kind in cls._kinds.items()]
+            *[
+                kind.convert(given[field], f"{title}.{field}")
+                if field in given
+                else cls._defaults[field]
+                for field, kind in cls._kinds.items()
+            ]
         )
 
     @classmethod
@@ -233,7 +304,11 @@ class _Parametrized(Interned):
 
 @dataclass_transform(eq_default=False)
 class ParametrizedType(_Parametrized, DialectType):
-    """The base for a new type: `class Ptr(ParametrizedType, name="toy.ptr"): pointee: Type`."""
+    """The base for a new type: `class Ptr(ParametrizedType, name="toy.ptr"): pointee: Type`.
+
+    `syntax` in the class's body is a format for what follows the name. With `kw_only=True` in the
+    class statement, parameters with and without defaults may come in any order.
+    """
 
     __slots__ = ()
 

@@ -28,8 +28,12 @@ from pyir.text._attribute_syntax._locations cimport (
 )
 from pyir.text._attribute_syntax._opaque cimport is_alias, parse_opaque
 
+import builtins
+
+from pyir.errors import ParseError
 from pyir.ir import _dialect, _floats, attributes, dense, types
 from pyir.text._attribute_syntax import _affine_syntax, _builtin_syntax, _resources
+from pyir.text._formats import _parametrized
 
 FILE_METADATA = "pyir.file_metadata"
 
@@ -138,10 +142,12 @@ cdef class AttributeParser(Lexer):
 
     cdef object parse_stripped(self, object cls):
         cdef const char* start = self.cursor
-        if start[0] == b"<":
-            return read_parametrized(self, cls, start, True)
         if start[0] != b"!" and start[0] != b"#":
-            raise self.expected("'<'")
+            descend(self)
+            try:
+                return read_parametrized(self, cls, start, True, "", None)
+            finally:
+                self.nesting -= 1
         value = self.parse_type() if start[0] == b"!" else self.parse_attribute(None)
         if not isinstance(value, cls):
             raise self.error(start, f"expected {cls._name}")
@@ -242,21 +248,26 @@ cdef object read_extended(AttributeParser parser, Type type):
     full_name = parser.name_of(name)
     if full_name not in defined:
         _dialect.Dialect.find(full_name.partition(".")[0])
-    if "." in full_name:
-        if (cls := defined.get(full_name)) is not None:
-            return read_parametrized(parser, cls, start, body[0] == b"<")
-    elif starts_identifier(body[1]):
-        parser.cursor = body + 1
-        if (cls := defined.get(f"{full_name}.{parser.parse_identifier()}")) is not None:
-            value = read_parametrized(parser, cls, start, parser.cursor[0] == b"<")
-            expect(parser, b">")
-            return value
+    try:
+        if "." in full_name:
+            if (cls := defined.get(full_name)) is not None:
+                return read_parametrized(parser, cls, start, body[0] == b"<", "", type)
+        elif starts_identifier(body[1]):
+            parser.cursor = body + 1
+            if (cls := defined.get(f"{full_name}.{parser.parse_identifier()}")) is not None:
+                return read_parametrized(parser, cls, start, parser.cursor[0] == b"<", ">", type)
+    except ParseError:
+        # Another version of the dialect may have parameters that this one lacks.
+        if getattr(_dialect.Dialect.find(full_name.partition(".")[0]), "closed", True):
+            raise
     parser.cursor = start
     return parse_opaque(parser, type)
 
 
-cdef object read_parametrized(AttributeParser parser, object cls, const char* start, bint has_body):
-    steps = _builtin_syntax.read_parametrized(AttributeReader(parser), cls, has_body)
+cdef object read_parametrized(
+    AttributeParser parser, object cls, const char* start, bint has_body, str closer, Type type
+):
+    steps = _parametrized.read(AttributeReader(parser), cls, has_body, closer, type)
     try:
         return run_syntax(parser, start, steps)
     except RecursionError:

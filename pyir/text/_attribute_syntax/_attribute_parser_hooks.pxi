@@ -36,6 +36,15 @@ cdef class AttributeReader:
             raise ValueError("this is not a position in the text")
         return self.parser.error(self.parser.start + offset, message)
 
+    def rewind(self, Py_ssize_t position):
+        """Go back to an earlier `position`."""
+        if not 0 <= position <= self.parser.cursor - self.parser.start:
+            raise ValueError("this is not an earlier position in the text")
+        cdef const char* start = self.parser.start + position
+        while start != self.parser.start and start[-1] in b" \t\r\n":
+            start -= 1
+        self.parser.token_end, self.parser.cursor = start, self.parser.start + position
+
     def peek(self, str token not None):
         """Whether this punctuation or keyword is next."""
         return token_length(self.parser, token) != 0
@@ -73,6 +82,12 @@ cdef class AttributeReader:
     def symbol_name(self):
         """Read `@name`, and return the name."""
         return self.parser.parse_symbol_name()
+
+    def stripped(self, cls):
+        """Read an instance of a class of types or attributes, with or without its name."""
+        if not isinstance(cls, builtins.type) or not getattr(cls, "_name", None):
+            raise TypeError(f"expected a class of parametrized types or attributes, not {cls!r}")
+        return self.parser.parse_stripped(cls)
 
     def type(self):
         """Read a type."""

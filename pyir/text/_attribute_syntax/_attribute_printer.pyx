@@ -19,6 +19,7 @@ from pyir.text._lexer cimport continues_identifier, load_word, starts_identifier
 from pyir.ir import attributes, dense, locations, opaque, parametrized
 from pyir.ir import types as builtin_types
 from pyir.text._attribute_syntax import _pieces, _resources
+from pyir.text._formats import _parametrized
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)

@@ -46,6 +46,8 @@ cdef int write_pieces(AttributePrinter printer, object pieces) except -1:
                 printer.write_name(piece.text)
             else:
                 printer.write_quoted(piece.text)
+        elif type(piece) is _pieces.Stripped:
+            write_child(printer, <Interned?>piece.value, STRIPPED)
         elif type(piece) is _pieces.Brief:
             write_child(printer, <Interned?>piece.attribute, IN_ARRAY)
         else:
@@ -128,7 +130,8 @@ cdef object write_body(AttributePrinter printer, Interned value, object known, i
         write_char(printer, b">")
         return parameters[0]
     elif kind == PARAMETRIZED:
-        write_pieces(printer, _pieces.parametrized(value, style == STRIPPED))
+        write_pieces(printer, _parametrized.pieces(value, style == STRIPPED))
+        return _parametrized.trailing_type(value)
     else:
         write_pieces(printer, _pieces.SPELLERS[known](value))
         if known in _pieces.ELEMENTS:

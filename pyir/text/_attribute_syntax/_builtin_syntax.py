@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import Any
 
 from pyir._storage._interned import Attribute, Type
 from pyir.ir import types
 from pyir.ir.attributes import DialectAttr, StridedLayoutAttr
 from pyir.ir.dense import DenseElementsAttr, SparseElementsAttr, is_numeric
-from pyir.ir.parametrized import AttributeReader, ParameterKind
+from pyir.ir.parametrized import AttributeReader
 from pyir.text._attribute_syntax._resources import hex_bytes
-
-# Yields `Type` or `Attribute` to have one read, and is sent it.
-_Steps = Generator[type, Any, Any]
 
 
 def read_list(reader: AttributeReader, closer: str, read_item: Callable[[], Any]) -> list[Any]:
@@ -105,49 +102,3 @@ def sparse_types(
         types.RankedTensorType(indices, types.i64),
         types.RankedTensorType(values or indices[:1], type.element_type),
     )
-
-
-def read_parametrized(reader: AttributeReader, cls: Any, has_body: bool) -> _Steps:
-    """What follows the name of a type or attribute that is defined in Python."""
-    if not has_body:
-        return cls()
-    reader.expect("<")
-    value = cls.parse_parameters(reader)
-    if value is None:
-        arguments: list[Any] = []
-        for kind in cls._kinds.values():
-            if reader.peek(">"):
-                break
-            if arguments:
-                reader.expect(",")
-            arguments.append((yield from _read_parameter(reader, kind)))
-        value = cls(*arguments)
-    elif not isinstance(value, cls):
-        raise TypeError(f"{cls.__name__}.parse_parameters must return a {cls.__name__}")
-    reader.expect(">")
-    return value
-
-
-def _read_parameter(reader: AttributeReader, kind: ParameterKind) -> _Steps:
-    if kind.is_optional and reader.accept("?"):
-        return None
-    if kind.item is not None:
-        reader.expect("[")
-        items: list[Any] = []
-        while not reader.accept("]"):
-            if items:
-                reader.expect(",")
-            items.append((yield from _read_parameter(reader, kind.item)))
-        return items
-    if kind.cls is bool:
-        if reader.accept("true"):
-            return True
-        if reader.accept("false"):
-            return False
-        raise reader.error("expected true or false")
-    if kind.cls is float:
-        number = reader.attribute(types.f64)
-        return number.to_python()
-    if kind.cls in (int, str):
-        return reader.integer() if kind.cls is int else reader.string()
-    return (yield Type if issubclass(kind.cls, Type) else Attribute)

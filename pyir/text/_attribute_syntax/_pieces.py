@@ -9,7 +9,8 @@ from typing import Any
 from pyir._storage._interned import Attribute, Type
 from pyir.ir import affine, attributes, dense, types
 from pyir.ir._floats import FloatFormat
-from pyir.ir.parametrized import ParametrizedAttr, ParametrizedType
+from pyir.ir._enums import KeywordFlag, flags_text, keyword_of
+from pyir.ir.parametrized import ParameterKind
 
 _MOST_LISTED_ELEMENTS = 100
 _WIDEST_DECIMAL = 1 << 16
@@ -30,7 +31,14 @@ class Brief:
         self.attribute = attribute
 
 
-Piece = str | Type | Attribute | Quoted | Brief
+class Stripped:
+    """A type or attribute that is printed without its name."""
+
+    def __init__(self, value: Type | Attribute) -> None:
+        self.value = value
+
+
+Piece = str | Type | Attribute | Quoted | Brief | Stripped
 
 
 def integer_text(number: int) -> str:
@@ -186,16 +194,21 @@ def _strided(layout: attributes.StridedLayoutAttr) -> list[Piece]:
     return [f"strided<[{', '.join(map(_size, layout.strides))}]{offset}>"]
 
 
-def _separated(groups: Iterable[list[Piece]]) -> list[Piece]:
+def separated(groups: Iterable[list[Piece]]) -> list[Piece]:
     pieces: list[Piece] = []
     for group in groups:
         pieces += ", ", *group
     return pieces[1:]
 
 
-def _parameter(value: Any) -> list[Piece]:
-    if isinstance(value, tuple):
-        return ["[", *_separated(map(_parameter, value)), "]"]
+def parameter_pieces(value: Any, kind: ParameterKind) -> list[Piece]:
+    """A stored parameter, as it is written without a format."""
+    if isinstance(value, tuple) and kind.item is not None:
+        return ["[", *separated(parameter_pieces(item, kind.item) for item in value), "]"]
+    if kind.is_enum and value is not None:
+        if isinstance(member := kind.cls(value), KeywordFlag):
+            return [flags_text(member)]
+        return [Quoted(keyword_of(member), unless_identifier=True)]
     if isinstance(value, bool):
         return ["true" if value else "false"]
     if isinstance(value, int):
@@ -207,17 +220,6 @@ def _parameter(value: Any) -> list[Piece]:
     return ["?" if value is None else value]
 
 
-def parametrized(value: ParametrizedType | ParametrizedAttr, stripped: bool) -> list[Piece]:
-    """A type or attribute that is defined in Python."""
-    name = "" if stripped else ("!" if isinstance(value, Type) else "#") + value._name
-    body: list[Piece]
-    if (custom := value.print_parameters()) is not None:
-        body = [custom] if isinstance(custom, str) else list(custom)
-    else:
-        body = _separated(map(_parameter, value._parameters))
-    return [name, "<", *body, ">"] if body or stripped else [name]
-
-
 _PREFIXES = {None: "i", True: "si", False: "ui"}
 
 SPELLERS: dict[type, Callable[[Any], list[Piece]]] = {
@@ -226,7 +228,7 @@ SPELLERS: dict[type, Callable[[Any], list[Piece]]] = {
     types.FloatType: lambda type: [type.name],
     types.NoneType: lambda _: ["none"],
     types.ComplexType: lambda type: ["complex<", type.element_type, ">"],
-    types.TupleType: lambda type: ["tuple<", *_separated([item] for item in type.types), ">"],
+    types.TupleType: lambda type: ["tuple<", *separated([item] for item in type.types), ">"],
     types.VectorType: _vector,
     types.RankedTensorType: lambda type: _shaped("tensor", type, type.encoding),
     types.UnrankedTensorType: lambda type: _shaped("tensor", type),

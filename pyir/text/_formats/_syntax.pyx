@@ -9,10 +9,15 @@ from pyir.ir._schema cimport (
 )
 
 from pyir.errors import DefinitionError
+from pyir.ir._enums import KeywordFlag, members_by_keyword
+from pyir.ir._shapes import is_self_contained
 from pyir.ir.attributes import StringAttr, TypeAttr, UnitAttr
 from pyir.ir.dense import DenseArrayAttr
 from pyir.ir.ops import Op
 from pyir.ir.parametrized import ParametrizedAttr
+from pyir.text._formats._tokens import (
+    Tokens, field_name, hook_name, hooks_of, is_bare_name, mistake, wants_arguments,
+)
 
 cdef dict BRACKETS = {pair: pair.encode() for pair in ("", "()", "[]", "<>", "{}")}
 
@@ -41,6 +46,10 @@ cdef class Syntax:
         self.verify_op = None if cls.verify_op is Op.verify_op else cls.verify_op
         read_conventions(self, cls)
         read_syntax(self, cls)
+        self.is_self_contained = True
+        for step in self.steps or ():
+            if (<Step>step).kind == HOOK and not is_self_contained((<Step>step).print_hook):
+                self.is_self_contained = False
 
 
 cdef object setting(Syntax syntax, object cls, str name):
@@ -67,6 +76,7 @@ cdef int read_conventions(Syntax syntax, object cls) except -1:
     names = syntax.argument_names = setting(syntax, cls, "argument_names")
     if not (names is None or callable(names)):
         raise DefinitionError("`argument_names` is a method that takes a region")
+    syntax.finish_parsing = setting(syntax, cls, "finish_parsing")
     return 0
 
 
@@ -80,13 +90,11 @@ cdef int read_syntax(Syntax syntax, object cls) except -1:
         if has_hooks and text is not None:
             raise DefinitionError("it has both `syntax` and hooks for its whole syntax: keep one")
         if has_hooks:
-            syntax.steps, syntax.has_hooks = [hook_step(cls, "syntax")], True
+            syntax.steps, syntax.has_hooks = [hook_step(cls, "syntax", ())], True
             break
         if text is not None:
-            if not isinstance(text, str):
-                raise DefinitionError(f"`syntax` is a str, unlike {text!r}")
             reader = FormatReader.__new__(FormatReader)
-            reader.read(syntax, cls, str(text))
+            reader.read(syntax, cls, Tokens(text))
         if "syntax" in own:
             break
     if syntax.steps is not None and not is_bare_name(syntax.schema.op_name):
@@ -94,19 +102,11 @@ cdef int read_syntax(Syntax syntax, object cls) except -1:
     return 0
 
 
-cdef bint is_bare_name(str name) except -1:
-    return name.isascii() and name.replace(".", "_").replace("$", "_").isidentifier()
-
-
-cdef Step hook_step(object cls, str name):
+cdef Step hook_step(object cls, str name, tuple arguments):
     cdef Step step = new_step(HOOK, ())
-    step.parse_hook = getattr(cls, f"parse_{name}", None)
-    step.print_hook = getattr(cls, f"print_{name}", None)
-    if getattr(step.parse_hook, "__self__", None) is not cls or not callable(step.print_hook):
-        raise DefinitionError(
-            f"it needs a class method `parse_{name}(cls, parser)` "
-            f"and a method `print_{name}(self, printer)`"
-        )
+    step.parse_hook, step.print_hook = hooks_of(cls, name, "parser", "self, printer")
+    step.parse_arguments = arguments if wants_arguments(step.parse_hook, 2) else ()
+    step.print_arguments = arguments if wants_arguments(step.print_hook, 2) else ()
     return step
 
 

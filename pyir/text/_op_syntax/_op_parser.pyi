@@ -1,8 +1,8 @@
-from collections.abc import Sequence
-from typing import Literal, TypeAlias, final
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, final
 
 from pyir._storage._handles import Operation
-from pyir._storage._interned import Type
+from pyir._storage._interned import DictionaryAttr, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
 from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA as FILE_METADATA
@@ -13,6 +13,9 @@ _Brackets: TypeAlias = Literal["", "()", "[]", "<>", "{}"]
 @final
 class ValueName:
     """A `%name` that was read: an operand to be looked up, or an argument to be defined."""
+
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
 
 @final
 class ParsedEdge:
@@ -55,6 +58,15 @@ class OpParser(AttributeReader):
         may_be_empty: bool = True,
     ) -> object:
         """Yield this to read a region of `field`, whose entry block has these arguments."""
+    def add_attributes(self, attributes: Mapping[str, object] | DictionaryAttr) -> None:
+        """Give the op attributes, as if `attr_dict` had read them."""
+    def get(self, field: str) -> Any:
+        """What a field has been given so far.
+
+        An attribute reads as it does on an op, operands as a tuple of names and edges as a tuple.
+        """
+    def get_types(self, field: str) -> tuple[Type, ...]:
+        """The types of an operand or result field, as far as they are read or can be inferred."""
     def set(self, field: str, value: object, types: Type | Sequence[Type] | None = None) -> None:
         """Give a field what was read: one item, a sequence of them, or None for nothing.
 

@@ -42,16 +42,19 @@ from pyir.text._lexer cimport (
     starts_identifier, suffix_name_end,
 )
 from pyir.text._formats._syntax cimport (
-    AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, AS_TYPE, ATTR_DICT, EDGES, FLAG, FUNCTIONAL_TYPE,
-    GROUP, HOOK, INDEX_LIST, JUMP, LITERAL, NEXT_CLAUSE, OPERANDS, PROP_DICT, REGIONS, STRIPPED,
-    TYPES, VALUE, WITHOUT_TYPE, Step, Syntax, checked_brackets, field_named, syntax_of,
+    AS_FLAGS, AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, AS_TYPE, ATTR_DICT, EDGES, FLAG,
+    FUNCTIONAL_TYPE, GROUP, HOOK, IN_SEGMENTS, INDEX_LIST, JUMP, LITERAL, NEXT_CLAUSE, OPERANDS,
+    PROP_DICT, REGIONS, SAME_TYPE, STRIPPED, TYPES, VALUE, WITHOUT_TYPE, Step, Syntax,
+    checked_brackets, field_named, syntax_of,
 )
 
-from pyir.errors import DefinitionError, IRError
+from pyir.errors import DefinitionError, IRError, VerificationError
+from pyir.ir import _enums, at_location
 from pyir.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
 from pyir.ir.types import FunctionType, i64
 from pyir.text import _unknown_ops
 from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA
+from pyir.text._formats import _parametrized
 
 cdef enum:
     # 1,000 levels, and the modules and the function around them.
@@ -148,6 +151,7 @@ cdef class Parser(AttributeParser):
     cdef bint keep_names
     cdef bint is_exact            # for pickles: any depth, one scope, and nothing normalized
     cdef list frames
+    cdef list unfinished          # (node, position, method) for each op with `finish_parsing`
     cdef Frame frame              # the one whose region is open
     cdef Frame hooked             # the one whose hook is running, or None
     cdef OpParser reader
@@ -191,6 +195,7 @@ def parse_source(
     cdef Frame top = Frame.__new__(Frame)
     parser.keep_names, parser.is_exact = keep_names, is_exact
     parser.frames, parser.frame, parser.reader = [top], top, OpParser(parser)
+    parser.unfinished = []
     top.default_dialect = "builtin."
     start_block(top, new_block())
     try:
@@ -199,7 +204,9 @@ def parse_source(
         check_forward_uses(parser)
         metadata = parser.finish()
         resolve_locations(parser)
-        return take_root(parser, top, metadata)
+        root = take_root(parser, top, metadata)
+        finish_ops(parser)
+        return root
     finally:
         parser.frame = parser.hooked = parser.reader = None
         for top in parser.frames:
@@ -254,6 +261,19 @@ cdef Operation take_root(Parser parser, Frame top, Attribute metadata):
         top.blocks.size = 0
     set_attributes(root, attributes)
     return op_handle(root)
+
+
+cdef int finish_ops(Parser parser) except -1:
+    """Let ops add what their syntax implies. From here on Python sees nodes, so all are pinned."""
+    handles = [op_handle(<OpNode*><size_t>entry[0]) for entry in parser.unfinished]
+    for handle, (_, position, method) in zip(handles, parser.unfinished):
+        try:
+            with at_location(handle.location):
+                method(handle)
+        except (TypeError, ValueError, VerificationError) as error:
+            message = f"'{handle.name}': {error}"
+            raise parser.error(<const char*><size_t>position, message) from error
+    return 0
 
 
 cdef int read_op(Parser parser) except -1:

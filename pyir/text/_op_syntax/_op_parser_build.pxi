@@ -131,11 +131,26 @@ cdef int finish_custom(Parser parser, Frame frame) except -1:
         if not has_room(field, count):
             message = f"'{field.name}' has {count} items"
             raise op_error(parser, frame, frame.header.position, message)
+    check_equal_lengths(parser, frame)
     if operand_sizes is not None:
         entries.append((schema.operand_groups.sizes_name, sizes_attribute(operand_sizes)))
     if result_sizes is not None:
         entries.append((schema.result_groups.sizes_name, sizes_attribute(result_sizes)))
     return build_custom(parser, frame, tuple(inputs), tuple(outputs), regions, entries)
+
+
+cdef int check_equal_lengths(Parser parser, Frame frame) except -1:
+    cdef Schema schema = frame.kind.syntax.schema
+    cdef Field field
+    if schema.operand_groups.varying >= -1:
+        return 0
+    lengths = {
+        len(frame.values[field.position] or ())
+        for field in schema.fields if field.kind == OPERAND and field.arity != SINGLE
+    }
+    if len(lengths) > 1:
+        raise op_error(parser, frame, frame.header.position, "its lists must be equally long")
+    return 0
 
 
 cdef int add_property(
@@ -174,6 +189,9 @@ cdef int build_custom(
     )
     set_properties(op, properties)
     set_attributes(op, attributes)
+    if frame.kind.syntax.finish_parsing is not None:
+        position = <size_t>frame.header.position
+        parser.unfinished.append((<size_t>op, position, frame.kind.syntax.finish_parsing))
     cdef size_t region, index
     for region in range(len(regions)):
         if regions[region] is not None:

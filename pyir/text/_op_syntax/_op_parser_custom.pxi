@@ -18,6 +18,15 @@ cdef class ValueName:
     cdef Type type
     cdef object location
 
+    def __eq__(self, other):
+        return type(other) is ValueName and (
+            self.mention.key == (<ValueName>other).mention.key
+            and self.mention.number == (<ValueName>other).mention.number
+        )
+
+    def __hash__(self):
+        return <Py_ssize_t>(<size_t>self.mention.key >> 1) + self.mention.number
+
 
 @cython.final
 @cython.no_gc
@@ -62,6 +71,7 @@ cdef int continue_custom(Parser parser, Frame frame) except -1:
     """Go on until a region opens or the op is complete."""
     cdef list steps = frame.kind.syntax.steps
     cdef Step step
+    cdef const char* start
     if frame.hook is not None and resume_hook(parser, frame):
         return 0
     while frame.next_step < len(steps):
@@ -69,10 +79,13 @@ cdef int continue_custom(Parser parser, Frame frame) except -1:
         if step.kind == REGIONS and open_listed_region(parser, frame, step):
             return 0
         frame.next_step += 1
+        start = parser.cursor
         if step.kind != HOOK:
             read_step(parser, frame, step)
         elif start_hook(parser, frame, step):
             return 0
+        elif step.opens_group and parser.cursor == start:
+            frame.next_step = step.target
     return finish_custom(parser, frame)
 
 
@@ -86,13 +99,13 @@ cdef int read_step(Parser parser, Frame frame, Step step) except -1:
         if not at_step(parser, step):
             raise parser.expected(repr(step.text.decode()))
         advance_to(parser, start + len(step.text))
+    elif step.style == IN_SEGMENTS:
+        read_segments(parser, frame, step)
     elif step.kind == OPERANDS or step.kind == TYPES or step.kind == EDGES:
         items = read_items(parser, step)
         share(parser, frame, step.fields, items, step.kind == TYPES, start)
-    elif step.kind == FUNCTIONAL_TYPE:
-        signature = read_function_type(parser)._parameters
-        share(parser, frame, step.fields, signature[0], True, start)
-        share(parser, frame, step.results, signature[1], True, start)
+    elif step.kind == FUNCTIONAL_TYPE or step.kind == SAME_TYPE:
+        read_signature(parser, frame, step)
     elif step.kind == VALUE:
         if (<Field>step.fields[0]).arity == SINGLE or at_step(parser, step):
             give_attribute(parser, frame, step.fields[0], read_value(parser, step), start)
@@ -110,13 +123,38 @@ cdef int read_step(Parser parser, Frame frame, Step step) except -1:
             numbers = i64_array(numbers)
         give_attribute(parser, frame, step.fields[1], numbers, start)
     elif step.kind == GROUP:
-        if not at_step(parser, step.first):
+        if step.first.kind != HOOK and not at_step(parser, step.first):
             frame.next_step = step.target
         elif step.is_clause:
             enter_clause(parser, frame, step)
     elif step.kind == JUMP or step.kind == NEXT_CLAUSE:
         frame.next_step = step.target
     return 0
+
+
+cdef int read_signature(Parser parser, Frame frame, Step step) except -1:
+    cdef const char* start = parser.cursor
+    cdef Type type = parser.parse_type() if step.kind == SAME_TYPE else read_function_type(parser)
+    if isinstance(type, FunctionType):
+        share(parser, frame, step.fields, type._parameters[0], True, start)
+        return share(parser, frame, step.results, type._parameters[1], True, start)
+    for field in step.fields + step.results:
+        frame.types[(<Field>field).position] = type
+    return 0
+
+
+cdef int read_segments(Parser parser, Frame frame, Step step) except -1:
+    cdef const char* start = parser.cursor
+    cdef list items = [], sizes = []
+    while accept_comma_before(parser, step) if sizes else at_step(parser, step):
+        count = len(items)
+        if open_list(parser, "()"):
+            items.extend(read_operands(parser) if step.kind == OPERANDS else parser.parse_types())
+            expect(parser, b")")
+        sizes.append(len(items) - count)
+    if step.kind == OPERANDS:
+        frame.values[(<Field>step.results[0]).position] = sizes_attribute(sizes)
+    return share(parser, frame, step.fields, tuple(items), step.kind == TYPES, start)
 
 
 cdef int enter_clause(Parser parser, Frame frame, Step step) except -1:
@@ -139,18 +177,26 @@ cdef bint at_step(Parser parser, Step step) except -1:
         while text[0] and text[0] == position[0]:
             text, position = text + 1, position + 1
         return not text[0]
+    if step.style == IN_SEGMENTS:
+        return position[0] == b"("
     if step.kind == OPERANDS:
         return at_operand(parser)
     if step.kind == INDEX_LIST:
         return position[0] == (<const char*>step.text)[0]
     if step.kind == REGIONS or step.kind == EDGES:
         return position[0] == b"{" if step.kind == REGIONS else at_successor(parser)
+    if step.style == STRIPPED:
+        if position[0] == b"#" or position[0] == b"!":
+            return position[0] == (b"!" if step.kind == TYPES else b"#")
+        return _parametrized.is_next(parser.reader, step.cls)
     if step.kind == TYPES or step.style == AS_TYPE:
         return parser.at_type()
+    if step.style == AS_KEYWORD and position[0] == b'"':
+        return not at_generic_op(parser)
     if step.style == AS_KEYWORD:
         return parser.name_of(parser.peek_identifier()) in step.keywords
-    if step.style == STRIPPED:
-        return position[0] == b"<" or position[0] == b"#"
+    if step.style == AS_FLAGS:
+        return _enums.at_member(parser.reader, step.cls)
     if step.style == AS_SYMBOL or (<Field>step.fields[0]).codec.classes == (SymbolRefAttr,):
         return position[0] == b"@"
     if step.style == AS_LIST:
@@ -223,6 +269,8 @@ cdef bint accept_comma_before(Parser parser, Step step) except -1:
 cdef object read_item(Parser parser, Step step):
     if step.kind == OPERANDS:
         return read_operand(parser)
+    if step.style == STRIPPED:
+        return read_stripped(parser, step)
     return parser.parse_type() if step.kind == TYPES else read_edge(parser)
 
 
@@ -246,12 +294,19 @@ cdef inline bint has_room(Field field, Py_ssize_t count) noexcept:
 cdef int share(
     Parser parser, Frame frame, tuple fields, tuple items, bint are_types, const char* position
 ) except -1:
-    """Divide items among fields, of which one at most varies in number."""
+    """Divide items among fields. Several lists are equally long, or as long as their values."""
     cdef list slots = frame.types if are_types else frame.values
-    cdef Py_ssize_t start = 0, count, spare = len(items) - len(fields) + 1
+    cdef Py_ssize_t start = 0, count, lists = 0
     cdef Field field
     for field in fields:
-        count = 1 if field.arity == SINGLE else max(spare, 0)
+        lists += field.arity != SINGLE
+    for field in fields:
+        if field.arity == SINGLE:
+            count = 1
+        elif lists > 1 and are_types and field.groups.sizes_name is not None:
+            count = len(frame.values[field.position] or ())
+        else:
+            count = max(len(items) - len(fields) + lists, 0) // lists
         if not has_room(field, count):
             break
         slots[field.position] = items if count == len(items) else items[start:start + count]
@@ -339,7 +394,7 @@ cdef object read_stripped(Parser parser, Step step):
     """Flags such as `<nsw>` repeat on op after op, and Python reads them."""
     cdef const char* start = parser.cursor
     cdef const char* stop = start + 1
-    cls = (<Field>step.fields[0]).codec.classes[0]
+    cls = step.cls
     while start[0] == b"<" and continues_identifier(stop[0]):
         stop += 1
     if start[0] != b"<" or stop[0] != b">":
@@ -366,6 +421,8 @@ cdef object read_value(Parser parser, Step step):
         if word not in step.keywords:
             raise parser.error(start, f"expected {field.expectation}")
         return step.keywords[word]
+    if step.style == AS_FLAGS:
+        return _enums.read_member(parser.reader, step.cls)
     if step.style == AS_STRING and start[0] != b"#":
         return StringAttr(parser.parse_string())
     if step.style == AS_SYMBOL:
@@ -408,7 +465,10 @@ cdef int read_attr_dict(Parser parser, Frame frame, bint has_keyword) except -1:
         return 0
     if not has_keyword and parser.cursor[1] == b"-":  # the file's metadata
         return 0
-    attributes = parser.parse_dictionary()
+    return add_attributes(frame, parser.parse_dictionary())
+
+
+cdef int add_attributes(Frame frame, DictionaryAttr attributes) except -1:
     if frame.attributes is not EMPTY_DICTIONARY:
         attributes = DictionaryAttr.of(dict(frame.attributes.items() + attributes.items()))
     frame.attributes = attributes

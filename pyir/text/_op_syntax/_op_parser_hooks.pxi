@@ -23,7 +23,7 @@ cdef object call_hook(Parser parser, Frame frame, object function, tuple argumen
 
 cdef bint start_hook(Parser parser, Frame frame, Step step) except -1:
     """Run a hook, and say whether it has opened a region."""
-    steps = call_hook(parser, frame, step.parse_hook, (parser.reader,))
+    steps = call_hook(parser, frame, step.parse_hook, (parser.reader,) + step.parse_arguments)
     if steps is not None and not hasattr(steps, "__next__"):
         raise DefinitionError(
             f"a parse hook of '{frame.kind.info.name}' returned a value: it should call `set`"
@@ -223,6 +223,49 @@ cdef class OpParser(AttributeReader):
                 raise parser.error(name.mention.position, "an argument's name cannot have a '#'")
         frame.request = request
         return request
+
+    def add_attributes(self, attributes):
+        """Give the op attributes, as if `attr_dict` had read them."""
+        converted = DictionaryAttr.of(attributes)
+        add_attributes(active(self).hooked, converted)
+
+    def get(self, field):
+        """What a field has been given so far.
+
+        An attribute reads as it does on an op, operands as a tuple of names and edges as a tuple.
+        """
+        cdef Frame frame = active(self).hooked
+        cdef Field known = field_named(frame.kind.syntax, field)
+        if known.kind == REGION or known.kind == RESULT:
+            raise DefinitionError(f"'{field}' is no operand, attribute or edge")
+        given = frame.values[known.position]
+        if known.kind != ATTRIBUTE:
+            return given or ()
+        if given is None:
+            given = frame.properties.get(known.property_name, known.default)
+            given = frame.attributes.get(known.property_name, given)
+        if given is None:
+            return known.codec.absent
+        if not known.accepts(given):
+            raise ValueError(f"'{known.name}' must be {known.expectation}")
+        return given if known.decode is None else known.decode(given)
+
+    def get_types(self, field):
+        """The types of an operand or result field, as far as they are read or can be inferred."""
+        cdef Parser parser = active(self)
+        cdef Frame frame = parser.hooked
+        cdef Field known = field_named(frame.kind.syntax, field)
+        cdef list given = frame.types
+        if (types := given[known.position]) is None:
+            frame.types = list(given)
+            try:
+                infer_types(parser, frame)
+                types = frame.types[known.position]
+            finally:
+                frame.types = given
+        if not isinstance(types, Type):
+            return types or ()
+        return (types,) * (1 if known.kind == RESULT else len(frame.values[known.position] or ()))
 
     def set(self, field, value, types=None):
         """Give a field what was read: one item, a sequence of them, or None for nothing.

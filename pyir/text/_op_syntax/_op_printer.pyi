@@ -1,8 +1,8 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import final
 
 from pyir._storage._handles import Block, Operation, Region, Value
-from pyir._storage._interned import Attribute, Type
+from pyir._storage._interned import Attribute, DictionaryAttr, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
 from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA as FILE_METADATA
@@ -29,6 +29,10 @@ class OpPrinter:
         """Write a string literal."""
     def attribute_without_type(self, attribute: Attribute) -> None:
         """Write an attribute without its `: type`."""
+    def stripped(self, value: Type | Attribute) -> None:
+        """Write a parametrized type or attribute without its name: `<fast>`."""
+    def dictionary(self, entries: Mapping[str, object] | DictionaryAttr, prefix: str = " ") -> None:
+        """Write `prefix` and `{name = value}`, or nothing if there are no entries."""
     def newline(self) -> None:
         """Start a new line, indented as the op is."""
     def assignments(self, arguments: Iterable[Value], values: Iterable[Value]) -> None:

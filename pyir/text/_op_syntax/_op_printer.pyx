@@ -38,12 +38,13 @@ from pyir.text._attribute_syntax._attribute_printer cimport (
     AttributePrinter, write, write_bytes, write_char, write_spaces,
 )
 from pyir.text._formats._syntax cimport (
-    AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, ATTR_DICT, EDGES, FUNCTIONAL_TYPE, GROUP, HOOK,
-    INDEX_LIST, JUMP, LITERAL, NEWLINE, OPERANDS, PROP_DICT, REGIONS, STRIPPED, TYPES, VALUE,
-    WITHOUT_TYPE, Step, Syntax, checked_brackets, field_named, syntax_of,
+    AS_FLAGS, AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, ATTR_DICT, EDGES, FUNCTIONAL_TYPE, GROUP,
+    HOOK, IN_SEGMENTS, INDEX_LIST, JUMP, LITERAL, NEWLINE, OPERANDS, PROP_DICT, REGIONS, SAME_TYPE,
+    STRIPPED, TYPES, VALUE, WITHOUT_TYPE, Step, Syntax, checked_brackets, field_named, syntax_of,
 )
 
 from pyir.errors import DefinitionError, IRError
+from pyir.ir._enums import flags_text
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType, i64
 from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA

@@ -206,8 +206,14 @@ cdef int write_step(Printer printer, Frame frame, Step step) except -1:
     cdef OpNode* op = frame.op
     if step.kind == LITERAL:
         write_text(printer, step.text)
+    elif step.style == IN_SEGMENTS:
+        write_segments(printer, op, step)
     elif step.kind == OPERANDS:
         write_fields(printer, op, step.fields, False)
+    elif step.kind == TYPES and step.style == STRIPPED:
+        for index, type in enumerate(field_types(op, step.fields)):
+            write(printer, b", " if index else b"")
+            printer.print_stripped(type)
     elif step.kind == TYPES:
         write_fields(printer, op, step.fields, True)
     elif step.kind == GROUP:
@@ -221,6 +227,8 @@ cdef int write_step(Printer printer, Frame frame, Step step) except -1:
         write_attribute(printer, step, stored(op, step.fields[0]))
     elif step.kind == FUNCTIONAL_TYPE:
         write_functional_type(printer, field_types(op, step.fields), field_types(op, step.results))
+    elif step.kind == SAME_TYPE:
+        write_same_type(printer, field_types(op, step.fields), field_types(op, step.results))
     elif step.kind == EDGES:
         write_edges(printer, op, span_of(op, step.fields))
     elif step.kind == INDEX_LIST:
@@ -279,6 +287,29 @@ cdef int write_functional_type(Printer printer, tuple inputs, tuple results) exc
     printer.print_types(inputs)
     write(printer, ") -> ")
     return printer.print_result_types(results)
+
+
+cdef int write_same_type(Printer printer, tuple inputs, tuple results) except -1:
+    if len(results) != 1 or isinstance(results[0], FunctionType) or (
+        inputs.count(results[0]) != len(inputs)
+    ):
+        return write_functional_type(printer, inputs, results)
+    return write_type(printer, <Type>results[0])
+
+
+cdef int write_segments(Printer printer, OpNode* op, Step step) except -1:
+    cdef Span span = span_of(op, step.fields)
+    cdef uint32_t size, start = span.start
+    cdef const char* opener = "("
+    for size in stored(op, step.results[0]).values:
+        write(printer, opener)
+        if step.kind == OPERANDS:
+            write_operands(printer, op, start, start + size)
+        else:
+            write_operand_types(printer, op, start, start + size)
+        write_char(printer, b")")
+        opener, start = ", (", start + size
+    return 0
 
 
 cdef int write_edges(Printer printer, OpNode* op, Span span) except -1:
@@ -342,6 +373,8 @@ cdef int write_attribute(Printer printer, Step step, Attribute attribute) except
         return 0
     if step.style == AS_KEYWORD:
         return printer.write_name(step.keywords[attribute])
+    if step.style == AS_FLAGS:
+        return printer.write_str(flags_text((<Field>step.fields[0]).decode(attribute)))
     if step.style == STRIPPED:
         return printer.print_stripped(attribute)
     if step.style == WITHOUT_TYPE or step.style == AS_STRING:

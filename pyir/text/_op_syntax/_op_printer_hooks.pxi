@@ -13,7 +13,7 @@ cdef object FINISHED = object()
 cdef bint start_hook(Printer printer, Frame frame, Step step) except -1:
     """Run a hook, and say whether it has opened a region."""
     printer.hooked, frame.handle = frame, op_handle(frame.op)
-    steps = step.print_hook(frame.handle, printer.writer)
+    steps = step.print_hook(frame.handle, printer.writer, *step.print_arguments)
     if steps is not None and not hasattr(steps, "__next__"):
         raise DefinitionError(
             f"a print hook of '{frame.syntax.schema.op_name}' returned a value: it should write it"
@@ -164,6 +164,18 @@ cdef class OpPrinter:
         """Write an attribute without its `: type`."""
         active(self).print_attribute_without_type(attribute)
 
+    def stripped(self, Interned value not None):
+        """Write a parametrized type or attribute without its name: `<fast>`."""
+        if not hasattr(value, "_kinds"):
+            raise TypeError(f"expected a parametrized type or attribute, not {value!r}")
+        active(self).print_stripped(value)
+
+    def dictionary(self, entries, str prefix not None=" "):
+        """Write `prefix` and `{name = value}`, or nothing if there are no entries."""
+        if dictionary := DictionaryAttr.of(entries):
+            self.write(prefix)
+            active(self).print_dictionary(dictionary, None, "")
+
     def newline(self):
         """Start a new line, indented as the op is."""
         write_newline(active(self))
@@ -222,7 +234,7 @@ cdef class OpPrinter:
         """
         cdef Frame frame = active(self).hooked
         names = [field_named(frame.syntax, name).property_name for name in shown]
-        write_attr_dict(self.printer, frame, names, keyword)
+        write_attr_dict(self.printer, frame, frame.syntax.shown.union(names), keyword)
 
     def region(self, Region region not None, *, bint arguments=True, bint keep_terminator=False):
         """Yield this to write one of the op's regions.

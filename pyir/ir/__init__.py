@@ -25,6 +25,7 @@ from pyir.ir._calls import (
 )
 from pyir.ir._control import BranchOn, LoopLike, RegionFlow, ReturnLike
 from pyir.ir._dialect import Dialect
+from pyir.ir._enums import KeywordEnum, KeywordFlag
 from pyir.ir._memory import (
     AddressOf,
     AllocatesSlot,
@@ -37,6 +38,13 @@ from pyir.ir._memory import (
     Marks,
     Stores,
     ViewOf,
+)
+from pyir.ir._shapes import (
+    AttrSizedOperandSegments,
+    AttrSizedResultSegments,
+    SameVariadicOperandSize,
+    SameVariadicResultSize,
+    self_contained,
 )
 from pyir.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr
 from pyir.ir.attributes import (
@@ -144,17 +152,8 @@ from pyir.ir.types import (
     i64,
     index,
 )
-from pyir.ir._enums import KeywordEnum, KeywordFlag
-from pyir.ir._shapes import AttrSizedOperandSegments, AttrSizedResultSegments, SameVariadicOperandSize, SameVariadicResultSize, self_contained
 
 __all__ = [
-    "AttrSizedOperandSegments",
-    "AttrSizedResultSegments",
-    "SameVariadicOperandSize",
-    "SameVariadicResultSize",
-    "self_contained",
-    "KeywordEnum",
-    "KeywordFlag",
     "AddressOf",
     "AffineExpr",
     "AffineMapAttr",
@@ -162,6 +161,8 @@ __all__ = [
     "AllocatesSlot",
     "AllocationScope",
     "ArrayAttr",
+    "AttrSizedOperandSegments",
+    "AttrSizedResultSegments",
     "Attribute",
     "AttributeReader",
     "Block",
@@ -215,6 +216,8 @@ __all__ = [
     "Interface",
     "IsolatedFromAbove",
     "KeepsConstantOperands",
+    "KeywordEnum",
+    "KeywordFlag",
     "Linkage",
     "LinkageFrom",
     "Loads",
@@ -245,6 +248,8 @@ __all__ = [
     "Result",
     "Results",
     "ReturnLike",
+    "SameVariadicOperandSize",
+    "SameVariadicResultSize",
     "ShapedType",
     "SingleBlock",
     "SparseElementsAttr",
@@ -292,5 +297,6 @@ __all__ = [
     "regions",
     "result",
     "results",
+    "self_contained",
     "to_attribute",
 ]

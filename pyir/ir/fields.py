@@ -77,7 +77,12 @@ def operand(
     as one flat list: `segments` names the `Sequence[int]` field, stored as `i32`, with their sizes.
     """
     return _Declaration(
-        "operand", constraint=constraint, like=like, transform=transform, segments=segments, kw_only=kw_only
+        "operand",
+        constraint=constraint,
+        like=like,
+        transform=transform,
+        segments=segments,
+        kw_only=kw_only,
     )
 
 

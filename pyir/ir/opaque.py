@@ -18,16 +18,7 @@ from pyir.ir.types import DialectType
 __all__ = ["OpaqueAttr", "OpaqueType"]
 
 
-class _OpaqueClass(type):
-    def __instancecheck__(cls, value: object) -> bool:
-        """A value stays opaque to earlier programs when its dialect is shipped with classes."""
-        if type.__instancecheck__(cls, value):
-            return True
-        base = DialectType if cls is OpaqueType else DialectAttr if cls is OpaqueAttr else ()
-        return isinstance(value, base) and getattr(value, "_passes_for_opaque", False)
-
-
-class _Opaque(metaclass=_OpaqueClass):
+class _Opaque:
     __slots__ = ()
     _parameters: tuple[Any, ...]
 

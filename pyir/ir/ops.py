@@ -12,12 +12,12 @@ from pyir._storage._interned import Type
 from pyir._storage._opinfo import GroupKind, Groups, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError
 from pyir.ir import _shapes
-from pyir.ir.dense import DenseArrayAttr
-from pyir.ir.types import i32
 from pyir.ir._field_plans import UNANNOTATED, FieldPlan, constructor_signature, plan_field
 from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
+from pyir.ir.dense import DenseArrayAttr
 from pyir.ir.fields import _Declaration, attribute, edge, operand
 from pyir.ir.traits import Trait, _checked_name, _install, _listed_traits, _summarize, _Traits
+from pyir.ir.types import i32
 
 __all__ = ["Op"]
 
@@ -176,10 +176,11 @@ def _groups(
 def _name_segments(plan: FieldPlan, plans: list[FieldPlan]) -> None:
     """`segments` names a field, whose property may have another name."""
     for sizes in plans:
-        if sizes.codec is not None and plan.property_name in (sizes.name, sizes.property_name):
-            if sizes.codec.classes == (DenseArrayAttr,) and sizes.codec.storage_type is i32:
-                plan.property_name = sizes.property_name
-                return
+        codec, names = sizes.codec, (sizes.name, sizes.property_name)
+        is_array = codec and codec.classes == (DenseArrayAttr,) and codec.storage_type is i32
+        if is_array and plan.property_name in names:
+            plan.property_name = sizes.property_name
+            return
     raise DefinitionError(f"field '{plan.name}': `segments` names a `Sequence[int]` field of i32")
 
 
@@ -243,7 +244,9 @@ def _check_traits(schema: Schema, bits: int) -> None:
 
 def _define(cls: Any, name: str) -> None:
     facts = _summarize(cls._traits)
-    schema = _make_schema(name, list(cls._plans.values()), cls._traits, bool(facts[0] & TraitBit.ISOLATED))
+    schema = _make_schema(
+        name, list(cls._plans.values()), cls._traits, bool(facts[0] & TraitBit.ISOLATED)
+    )
     _check_traits(schema, facts[0])
     for field in schema.fields:
         setattr(cls, field.name, field)

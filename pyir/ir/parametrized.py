@@ -24,6 +24,7 @@ from pyir.ir._dialect import DEFINED_ATTRIBUTES, DEFINED_TYPES, STANDARD_DIALECT
 from pyir.ir._enums import as_member, members_by_keyword
 from pyir.ir._parameters import parameter, text
 from pyir.ir.attributes import DialectAttr, to_attribute
+from pyir.ir.opaque import OpaqueAttr, OpaqueType
 from pyir.ir.types import DialectType
 
 __all__ = ["AttributeReader", "FlagsAttr", "ParametrizedAttr", "ParametrizedType"]
@@ -98,8 +99,8 @@ class ParameterKind:
         self.classes = tuple(each for each in options or [annotation] if each is not NoneType)
         self.item: ParameterKind | None = None
         self.cls: Any = self.classes[0] if self.classes else None
-        is_class = len(self.classes) == 1 and isinstance(self.cls, type)
-        self.is_enum = is_class and issubclass(self.cls, Enum)
+        is_class = len(self.classes) == 1 and isinstance(self.classes[0], type)
+        self.is_enum: bool = is_class and issubclass(self.classes[0], Enum)
         if self.is_enum:
             members_by_keyword(self.cls)
             return
@@ -202,7 +203,7 @@ class _Parametrized(Interned):
 
     _syntax: ClassVar[str | None] = None
     _format: ClassVar[Any] = None
-    _passes_for_opaque: ClassVar[bool] = False
+    _opaque_class: ClassVar[type | None] = None
 
     def __init_subclass__(cls, name: str | None = None, kw_only: bool = False) -> None:
         super().__init_subclass__()
@@ -222,7 +223,6 @@ class _Parametrized(Interned):
             )
         cls._name, cls._format = name or "", None
         cls._syntax = None if "syntax" in cls._kinds else getattr(cls, "syntax", None)
-        cls._passes_for_opaque = False
         if name is not None:
             cls._register()
 
@@ -233,7 +233,7 @@ class _Parametrized(Interned):
             for check in _definition_checks:
                 check(cls)
         elif dialect not in STANDARD_DIALECTS:
-            cls._passes_for_opaque = True
+            cls._opaque_class = OpaqueType if issubclass(cls, Type) else OpaqueAttr
             for name, accessor in _OPAQUE_PROPERTIES.items():
                 if not hasattr(cls, name):
                     setattr(cls, name, accessor)
@@ -285,6 +285,11 @@ class _Parametrized(Interned):
         value = cls._intern(*parameters)
         value.verify()
         return value
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` also asks this, while kernels go by the real class."""
+        return self._opaque_class or type(self)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")

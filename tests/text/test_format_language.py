@@ -10,7 +10,6 @@ from pyir.errors import DefinitionError, ParseError, VerificationError
 from pyir.ir import (
     Attribute,
     AttrSizedOperandSegments,
-    Block,
     Dialect,
     InsertionPoint,
     IntegerType,
@@ -198,7 +197,7 @@ class Implied(Op, name="lang.implied", traits=[NoTerminator]):
         if self.x.type is not i32:
             raise ValueError("it has no body for this type")
         if not self.body.blocks:
-            self.body.append(Block())
+            self.body.add_block()
             with InsertionPoint(self.body.entry_block):
                 arith.AddI(self.x, self.x)
 
@@ -323,6 +322,15 @@ def test_what_an_open_dialect_cannot_read_stays_opaque():
     assert not isinstance(Known(4), OpaqueType | OpaqueAttr)
     later = pyir.parse_type("!openlang.known<4, signed>")
     assert (type(later), later.body) == (OpaqueType, "4, signed")
+
+
+def test_a_newly_shipped_class_passes_for_the_opaque_value_that_it_replaces():
+    namespace = {"__annotations__": {"space": int}, "__module__": "pyir.dialects.newlang"}
+    shipped = type("Shipped", (ParametrizedType,), namespace, name="newlang.ptr")
+    value = pyir.parse_type("!newlang.ptr<1>")
+    assert isinstance(value, shipped)
+    assert isinstance(value, OpaqueType)
+    assert (value.name, value.dialect, value.body) == ("newlang.ptr", "newlang", "1")
 
 
 @pytest.mark.parametrize(

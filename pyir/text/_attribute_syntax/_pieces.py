@@ -8,8 +8,8 @@ from typing import Any
 
 from pyir._storage._interned import Attribute, Type
 from pyir.ir import affine, attributes, dense, types
-from pyir.ir._floats import FloatFormat
 from pyir.ir._enums import KeywordFlag, flags_text, keyword_of
+from pyir.ir._floats import FloatFormat
 from pyir.ir.parametrized import ParameterKind
 
 _MOST_LISTED_ELEMENTS = 100

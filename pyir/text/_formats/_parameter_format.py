@@ -251,7 +251,9 @@ class Format:
         while self._tokens.next:
             self._elements.append(self._element())
         self.has_trailing_type = issubclass(cls, Attribute) and "type" in self._unplaced()
-        if missing := [each for each in self._unplaced() if each != "type" or issubclass(cls, Type)]:
+        if missing := [
+            each for each in self._unplaced() if each != "type" or issubclass(cls, Type)
+        ]:
             raise mistake(f"${missing[0]} is missing")
 
     def is_next(self, reader: AttributeReader) -> bool:

@@ -1,9 +1,9 @@
 // No result is used here, so only what has an effect is left.
-// RUN: pyir-opt %s --region-dce | FileCheck %s
-// RUN: pyir-opt %s --cse | FileCheck %s
-// RUN: pyir-opt %s --canonicalize | FileCheck %s
+// RUN: pyir-opt %s --region-dce --mlir-print-op-generic | FileCheck %s
+// RUN: pyir-opt %s --cse --mlir-print-op-generic | FileCheck %s
+// RUN: pyir-opt %s --canonicalize --mlir-print-op-generic | FileCheck %s
 
-// CHECK-LABEL: @unused(
+// CHECK-LABEL: ^bb0(
 // CHECK-NEXT:    "llvm.load"(%arg0) <{ordering = 0 : i64, volatile_}>
 // CHECK-NEXT:    "llvm.load"(%arg0) <{ordering = 0 : i64, volatile_}>
 // CHECK-NEXT:    "llvm.load"(%arg0) <{alignment = 4 : i64, ordering = 2 : i64}>
@@ -15,7 +15,7 @@
 // CHECK-NEXT:    "llvm.inline_asm"
 // CHECK-NEXT:    "llvm.intr.memcpy"
 // CHECK-NEXT:    "llvm.intr.stacksave"
-// CHECK-NEXT:    return
+// CHECK-NEXT:    "func.return"
 func.func @unused(%p: !llvm.ptr, %n: i32) {
   "llvm.load"(%p) <{ordering = 0 : i64}> : (!llvm.ptr) -> i32
   "llvm.alloca"(%n) <{elem_type = i32}> : (i32) -> !llvm.ptr

@@ -76,7 +76,7 @@ def test_each_class_and_function_that_it_pickled_is_found():
 
 def test_the_ir_that_it_pickled_opens_whole():
     module = stored("module")
-    assert module.is_equivalent(pyir.parse(stored("generic")))
+    assert module.to_text(generic=True) == stored("generic")
     module.verify()
     assert [str(value) for value in stored("values")] == stored("texts")
     for value, text in zip(stored("values"), stored("texts"), strict=True):

@@ -172,7 +172,7 @@ def test_declared_attributes_become_properties():
         ("func.func @f() { retrun }", "1:18", "did you mean 'return'"),
         ("%0 = constant 1 : i32", "1:6", "did you mean 'arith.constant' or 'func.constant'"),
         ("%0 = tensor.empty() : tensor<1xf32>", "1:6", "mlir-opt --mlir-print-op-generic"),
-        ("llvm.return", "1:1", "mlir-opt --mlir-print-op-generic"),
+        ("gpu.return", "1:1", "mlir-opt --mlir-print-op-generic"),
     ],
 )
 def test_bad_text_gets_a_located_error_and_leaks_nothing(text, place, message):

@@ -104,7 +104,7 @@ cdef uint32_t own_flags(Interned value, list children) except? 0:
     kind = type(value)
     if kind is DistinctAttr or kind is DenseResourceElementsAttr:
         return HAS_IDENTITY | WANTS_ALIAS
-    if kind is OpaqueAttr or kind is OpaqueType:
+    if isinstance(value, OpaqueAttr) or isinstance(value, OpaqueType):
         for child in children:
             # Only an alias fits both `loc(#a)` and a place for any attribute.
             if isinstance(child, Location):
@@ -222,7 +222,7 @@ cdef int enter(AliasTable table, Use use) except -1:
     cdef Interned value = use.value, child
     cdef Use mentioned
     cdef list values = [], children = []
-    cdef bint is_opaque = type(value) is OpaqueAttr or type(value) is OpaqueType
+    cdef bint is_opaque = isinstance(value, OpaqueAttr) or isinstance(value, OpaqueType)
     use.entered = True
     use.children = NO_CHILDREN
     table.pre_order.append(use)

@@ -22,6 +22,7 @@ cdef enum:
     LONGEST_WRITTEN_OUT = 200
 
 cdef type OpaqueType = opaque.OpaqueType, OpaqueAttr = opaque.OpaqueAttr
+cdef dict NAMED_CLASSES = opaque.NAMED_CLASSES
 
 
 cdef object parse_opaque(AttributeParser parser, Type type):
@@ -39,8 +40,14 @@ cdef object parse_opaque(AttributeParser parser, Type type):
         type = parser.parse_type()
     if type is not None:
         type = attributes.optional_type(type)
+    cls = NAMED_CLASSES.get((<str>spelling[0]).partition("<")[0])
+    if cls is None:
+        cls = OpaqueType if start[0] == b"!" else OpaqueAttr
+    else:
+        spelling = opaque.respelled(cls, spelling)
+        mentions = spelling[1:]
     cdef Interned value = intern(
-        OpaqueType if start[0] == b"!" else OpaqueAttr,
+        cls,
         (type, *identity(spelling, parser.shared_pieces)) if mentions else (type, spelling[0]),
     )
     set_spelling(value, tuple(spelling) if mentions else None)
@@ -183,6 +190,6 @@ cdef str short_text(Interned target):
     if isinstance(target, Location):
         return None
     cdef tuple pieces = target._parameters
-    if type(target) is OpaqueAttr and pieces[0] is None and len(pieces) == 2:
+    if isinstance(target, OpaqueAttr) and pieces[0] is None and len(pieces) == 2:
         return pieces[1]
     return str(target)

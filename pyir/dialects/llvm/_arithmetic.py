@@ -1,0 +1,328 @@
+"""Arithmetic, comparisons and casts."""
+
+from __future__ import annotations
+
+from pyir.dialects.llvm._attributes import FastMath, FloatPredicate, IntegerPredicate, Overflow
+from pyir.dialects.llvm._fields import NO_FAST_MATH
+from pyir.dialects.llvm._types import (
+    PointerType,
+    bool_of_shape,
+    element_of,
+    is_aggregate,
+    is_bool_like,
+    is_float_like,
+    is_integer_like,
+    is_llvm_type,
+    is_pointer_like,
+    is_value_type,
+)
+from pyir.errors import VerificationError
+from pyir.ir import (
+    CodeSize,
+    Commutative,
+    NoEffects,
+    Op,
+    OpaqueAttr,
+    Pure,
+    Result,
+    Type,
+    UnitAttr,
+    Value,
+    attribute,
+    i32,
+    operand,
+    result,
+    self_contained,
+)
+
+_OVERFLOW = "(`overflow` `` `<` $overflow^ `>`)?"
+
+
+class _IntegerOp(Op):
+    lhs: Value = operand(is_integer_like)
+    rhs: Value = operand(like="lhs")
+    result = result(like="lhs")
+
+    syntax = "$lhs `,` $rhs attr-dict `:` type($result)"
+
+
+class _Wrapping(_IntegerOp):
+    overflow: Overflow = attribute(i32, name="overflowFlags", default=Overflow.NONE, kw_only=True)
+
+    syntax = f"$lhs `,` $rhs {_OVERFLOW} attr-dict `:` type($result)"
+
+
+class _Exact(_IntegerOp):
+    exact: bool = attribute(UnitAttr, name="isExact", default=False, kw_only=True)
+
+    syntax = "(`exact` $exact^)? $lhs `,` $rhs attr-dict `:` type($result)"
+
+
+class Add(_Wrapping, name="llvm.add", traits=[Pure, Commutative]):
+    """The sum of two integers."""
+
+
+class Sub(_Wrapping, name="llvm.sub", traits=[Pure]):
+    """The difference of two integers."""
+
+
+class Mul(_Wrapping, name="llvm.mul", traits=[Pure, Commutative]):
+    """The product of two integers."""
+
+
+class SDiv(_Exact, name="llvm.sdiv", traits=[NoEffects]):
+    """The signed quotient, rounded toward zero."""
+
+
+class UDiv(_Exact, name="llvm.udiv", traits=[NoEffects]):
+    """The unsigned quotient."""
+
+
+class SRem(_IntegerOp, name="llvm.srem", traits=[NoEffects]):
+    """The signed remainder, which has the sign of `lhs`."""
+
+
+class URem(_IntegerOp, name="llvm.urem", traits=[NoEffects]):
+    """The unsigned remainder."""
+
+
+class And(_IntegerOp, name="llvm.and", traits=[Pure, Commutative]):
+    """The bits that both sides have."""
+
+
+class Or(_IntegerOp, name="llvm.or", traits=[Pure, Commutative]):
+    """The bits that either side has. With `disjoint`, a bit that both have makes poison."""
+
+    disjoint: bool = attribute(UnitAttr, name="isDisjoint", default=False, kw_only=True)
+
+    syntax = "(`disjoint` $disjoint^)? $lhs `,` $rhs attr-dict `:` type($result)"
+
+
+class Xor(_IntegerOp, name="llvm.xor", traits=[Pure, Commutative]):
+    """The bits that exactly one side has."""
+
+
+class Shl(_Wrapping, name="llvm.shl", traits=[Pure]):
+    """A shift to the left. A shift by the width or more gives poison."""
+
+
+class LShr(_Exact, name="llvm.lshr", traits=[Pure]):
+    """A shift to the right that brings in zeros."""
+
+
+class AShr(_Exact, name="llvm.ashr", traits=[Pure]):
+    """A shift to the right that keeps the sign."""
+
+
+class _FloatOp(Op):
+    lhs: Value = operand(is_float_like)
+    rhs: Value = operand(like="lhs")
+    fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
+    result = result(like="lhs")
+
+    syntax = "$lhs `,` $rhs attr-dict `:` type($result)"
+
+
+class FAdd(_FloatOp, name="llvm.fadd", traits=[Pure]):
+    """The sum of two floats."""
+
+
+class FSub(_FloatOp, name="llvm.fsub", traits=[Pure]):
+    """The difference of two floats."""
+
+
+class FMul(_FloatOp, name="llvm.fmul", traits=[Pure]):
+    """The product of two floats."""
+
+
+class FDiv(_FloatOp, name="llvm.fdiv", traits=[Pure]):
+    """The quotient of two floats."""
+
+
+class FRem(_FloatOp, name="llvm.frem", traits=[Pure]):
+    """The remainder of two floats, as C's `fmod` gives it."""
+
+
+class FNeg(Op, name="llvm.fneg", traits=[Pure]):
+    """A float with the other sign."""
+
+    value: Value = operand(is_float_like)
+    fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
+    result = result(like="value")
+
+    syntax = "$value attr-dict `:` type($result)"
+
+
+def _is_comparable(type: Type) -> bool:
+    """An integer or a pointer, or a vector of them."""
+    return is_integer_like(type) or is_pointer_like(type)
+
+
+class ICmp(Op, name="llvm.icmp", traits=[Pure]):
+    """Compares integers or pointers: `ICmp("slt", a, b)`."""
+
+    predicate: IntegerPredicate
+    lhs: Value = operand(_is_comparable)
+    rhs: Value = operand(like="lhs")
+    result = result(like="lhs", transform=bool_of_shape)
+
+
+class FCmp(Op, name="llvm.fcmp", traits=[Pure]):
+    """Compares floats: `FCmp("olt", a, b)`."""
+
+    predicate: FloatPredicate
+    lhs: Value = operand(is_float_like)
+    rhs: Value = operand(like="lhs")
+    fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
+    result = result(like="lhs", transform=bool_of_shape)
+
+
+class Select(Op, name="llvm.select", traits=[Pure]):
+    """One of two values, by a condition."""
+
+    condition: Value = operand(is_bool_like)
+    true_value: Value = operand(is_llvm_type)
+    false_value: Value = operand(like="true_value")
+    fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
+    result = result(like="true_value")
+
+    syntax = "operands attr-dict `:` type($condition) `,` type($result)"
+
+
+class Freeze(Op, name="llvm.freeze", traits=[Pure, CodeSize(0)]):
+    """Its operand, or one arbitrary value if that is poison or undefined."""
+
+    value: Value = operand(is_llvm_type)
+    result = result(like="value")
+
+    syntax = "$value attr-dict `:` type($value)"
+
+
+_CAST = "$value attr-dict `:` type($value) `to` type($result)"
+
+
+class _Cast(Op):
+    syntax = _CAST
+
+
+class _IntegerCast(_Cast):
+    value: Value = operand(is_integer_like)
+    result: Result = result(is_integer_like)
+
+
+@self_contained
+def _check_extension(op: _IntegerCast) -> None:
+    source, target = op.value.type, op.result.type
+    if bool_of_shape(source) is not bool_of_shape(target):
+        raise VerificationError(f"cannot change the shape of '{source}' to that of '{target}'")
+    if getattr(element_of(source), "width", 0) >= getattr(element_of(target), "width", 0):
+        raise VerificationError(f"must give a wider type than '{source}', unlike '{target}'")
+
+
+class Trunc(_IntegerCast, name="llvm.trunc", traits=[Pure, CodeSize(0)]):
+    """The low bits of an integer: `Trunc(value, i8)`."""
+
+    overflow: Overflow = attribute(i32, name="overflowFlags", default=Overflow.NONE, kw_only=True)
+
+    syntax = f"$value {_OVERFLOW} attr-dict `:` type($value) `to` type($result)"
+
+
+class ZExt(_IntegerCast, name="llvm.zext", traits=[Pure]):
+    """A wider integer with the same unsigned value."""
+
+    non_negative: bool = attribute(UnitAttr, name="nonNeg", default=False, kw_only=True)
+
+    syntax = "(`nneg` $non_negative^)? " + _CAST
+    verify_op = _check_extension
+
+
+class SExt(_IntegerCast, name="llvm.sext", traits=[Pure]):
+    """A wider integer with the same signed value."""
+
+    verify_op = _check_extension
+
+
+class _FloatCast(_Cast):
+    value: Value = operand(is_float_like)
+    result: Result = result(is_float_like)
+
+
+class FPTrunc(_FloatCast, name="llvm.fptrunc", traits=[Pure]):
+    """The nearest float of a narrower type."""
+
+
+class FPExt(_FloatCast, name="llvm.fpext", traits=[Pure]):
+    """The same float in a wider type."""
+
+
+class _FloatToInteger(_Cast):
+    value: Value = operand(is_float_like)
+    result: Result = result(is_integer_like)
+
+
+class FPToSI(_FloatToInteger, name="llvm.fptosi", traits=[Pure]):
+    """A float, rounded toward zero to a signed integer."""
+
+
+class FPToUI(_FloatToInteger, name="llvm.fptoui", traits=[Pure]):
+    """A float, rounded toward zero to an unsigned integer."""
+
+
+class _IntegerToFloat(_Cast):
+    value: Value = operand(is_integer_like)
+    result: Result = result(is_float_like)
+
+
+class SIToFP(_IntegerToFloat, name="llvm.sitofp", traits=[Pure]):
+    """The float nearest to a signed integer."""
+
+
+class UIToFP(_IntegerToFloat, name="llvm.uitofp", traits=[Pure]):
+    """The float nearest to an unsigned integer."""
+
+    non_negative: bool = attribute(UnitAttr, name="nonNeg", default=False, kw_only=True)
+
+    syntax = "(`nneg` $non_negative^)? " + _CAST
+
+
+def _is_plain(type: Type) -> bool:
+    """A type of LLVM's that is no array or struct."""
+    return is_value_type(type) and not is_aggregate(type)
+
+
+class Bitcast(_Cast, name="llvm.bitcast", traits=[Pure, CodeSize(0)]):
+    """The same bits in another type."""
+
+    value: Value = operand(_is_plain)
+    result: Result = result(_is_plain)
+
+    @self_contained
+    def verify_op(self) -> None:
+        """Check that pointers stay pointers of their address space."""
+        source, target = element_of(self.value.type), element_of(self.result.type)
+        if source is not target and PointerType in (type(source), type(target)):
+            raise VerificationError("can cast a pointer only to one of the same address space")
+
+
+class AddrSpaceCast(_Cast, name="llvm.addrspacecast", traits=[Pure, CodeSize(0)]):
+    """A pointer to the same memory, in another address space."""
+
+    value: Value = operand(is_pointer_like)
+    result: Result = result(is_pointer_like)
+
+
+class IntToPtr(_Cast, name="llvm.inttoptr", traits=[Pure, CodeSize(0)]):
+    """The pointer that has an integer as its address."""
+
+    value: Value = operand(is_integer_like)
+    result: Result = result(is_pointer_like)
+    dereferenceable: OpaqueAttr | None = attribute(default=None, kw_only=True)
+
+    syntax = None  # type: ignore[assignment]
+
+
+class PtrToInt(_Cast, name="llvm.ptrtoint", traits=[Pure, CodeSize(0)]):
+    """A pointer's address, as an integer."""
+
+    value: Value = operand(is_pointer_like)
+    result: Result = result(is_integer_like)

@@ -1,0 +1,216 @@
+"""Calls of functions, of intrinsics by name, and of assembly code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from pyir.dialects.llvm._attributes import CallingConvention, FastMath, TailCall
+from pyir.dialects.llvm._branches import Branching
+from pyir.dialects.llvm._fields import (
+    NO_FAST_MATH,
+    as_value,
+    check_types,
+)
+from pyir.dialects.llvm._memory import Tagged
+from pyir.dialects.llvm._symbols import C_CONVENTION, Alias, Func, IFunc, holds_dictionaries
+from pyir.dialects.llvm._types import FunctionType, PointerType, is_llvm_type
+from pyir.errors import IRError, VerificationError
+from pyir.ir import (
+    ArrayAttr,
+    Edge,
+    InsertionPoint,
+    KeepsConstantOperands,
+    Op,
+    OpaqueAttr,
+    Operation,
+    Results,
+    SymbolRefAttr,
+    UnitAttr,
+    Value,
+    Values,
+    attribute,
+    i32,
+    operand,
+    self_contained,
+)
+
+NO_TAIL_CALL = TailCall("none")
+
+
+class Bundled(Op):
+    bundle_sizes: Sequence[int] = attribute(i32, name="op_bundle_sizes", default=(), kw_only=True)
+    bundle_tags: ArrayAttr | None = attribute(name="op_bundle_tags", default=None, kw_only=True)
+
+    def _check_bundles(self, operands: Sequence[Value]) -> None:
+        sizes = self.bundle_sizes
+        if len(self.bundle_tags or ()) != len(sizes) or sum(sizes) != len(operands):
+            raise VerificationError("must have a tag and a size for each bundle of operands")
+
+
+class _Calling(Bundled):
+    arg_attrs: ArrayAttr | None = attribute(default=None, check=holds_dictionaries, kw_only=True)
+    res_attrs: ArrayAttr | None = attribute(default=None, check=holds_dictionaries, kw_only=True)
+    results: Results
+
+
+class _FunctionCall(_Calling):
+    callee: str | None = attribute(SymbolRefAttr, default=None, kw_only=True)
+    variadic_type: FunctionType | None = attribute(
+        name="var_callee_type", default=None, kw_only=True
+    )
+    convention: CallingConvention = attribute(name="CConv", default=C_CONVENTION, kw_only=True)
+    callee_operands: Values = operand(is_llvm_type)
+
+    if TYPE_CHECKING:
+        bundle_operands: Values
+
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        """The values that the callee gets."""
+        return self.callee_operands[self.callee is None :]
+
+    @self_contained
+    def verify_op(self) -> None:
+        """Check the operands and the result against the callee's type."""
+        self._check_bundles(self.bundle_operands)
+        if len(self.results) > 1:
+            raise VerificationError("has at most one result")
+        name, stated, operands = self.callee, self.variadic_type, self.callee_operands
+        if stated is not None:
+            if not stated.is_variadic:
+                raise VerificationError(f"has a vararg type that is not variadic: '{stated}'")
+            self._check_against(stated, "the vararg type")
+        if name is None:
+            if not operands or not isinstance(operands[0].type, PointerType):
+                raise VerificationError("needs a callee, or a pointer as its first operand")
+            return
+        type = _type_of(self.lookup_symbol(name))
+        if type is None:
+            raise VerificationError(f"'{name}' does not reference a valid LLVM function")
+        if type.is_variadic and stated is None:
+            raise VerificationError(f"calls the variadic @{name}, so it needs a vararg type")
+        self._check_against(type, f"@{name}")
+
+    def _check_against(self, type: FunctionType, source: str) -> None:
+        fixed = self.arguments[: len(type.inputs) if type.is_variadic else None]
+        check_types("arguments", fixed, type.inputs, f"{source} takes")
+        check_types("results", self.results, type.results, f"{source} returns")
+
+
+def _type_of(symbol: Operation | None) -> FunctionType | None:
+    type = None
+    if isinstance(symbol, Func | IFunc | Alias):
+        type = symbol.alias_type if isinstance(symbol, Alias) else symbol.function_type
+    return type if isinstance(type, FunctionType) else None
+
+
+def _call_fields(
+    callee: Operation | Value | str,
+    arguments: Iterable[Value | Operation],
+    type: FunctionType | None,
+) -> dict[str, Any]:
+    name = callee.sym_name if isinstance(callee, Func | IFunc | Alias) else callee
+    symbol = callee if isinstance(callee, Operation) else None
+    if isinstance(callee, str) and (point := InsertionPoint.current()) is not None:
+        symbol = (owner := point.block.parent_op) and owner.lookup_symbol(callee)
+    if (type := type or _type_of(symbol)) is None:
+        raise IRError("the callee is no function that is defined here, so pass its `type`")
+    operands = list(arguments) if isinstance(name, str) else [as_value(name), *arguments]
+    return {
+        "callee": name if isinstance(name, str) else None,
+        "callee_operands": operands,
+        "results": type.results,
+        "variadic_type": type if type.is_variadic else None,
+        "convention": symbol.convention if isinstance(symbol, Func) else C_CONVENTION,
+    }
+
+
+class Call(_FunctionCall, Tagged, name="llvm.call"):
+    """Calls a function, given as an op, by name or as a pointer: `Call(function, [x, y])`.
+
+    `type` is needed for a pointer, and for the name of a function that does not exist yet.
+    """
+
+    bundle_operands: Values = operand(is_llvm_type, default=(), kw_only=True)
+    tail_call: TailCall = attribute(name="TailCallKind", default=NO_TAIL_CALL, kw_only=True)
+    fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
+    memory_effects: OpaqueAttr | None = attribute(default=None, kw_only=True)
+    convergent: bool = attribute(UnitAttr, default=False, kw_only=True)
+    no_unwind: bool = attribute(UnitAttr, default=False, kw_only=True)
+    will_return: bool = attribute(UnitAttr, default=False, kw_only=True)
+    no_inline: bool = attribute(UnitAttr, default=False, kw_only=True)
+    always_inline: bool = attribute(UnitAttr, default=False, kw_only=True)
+    inline_hint: bool = attribute(UnitAttr, default=False, kw_only=True)
+
+    def __init__(
+        self,
+        callee: Operation | Value | str,
+        arguments: Iterable[Value | Operation] = (),
+        type: FunctionType | None = None,
+        **fields: Any,
+    ) -> None:
+        super().__init__(**_call_fields(callee, arguments, type) | fields)
+
+
+class Invoke(_FunctionCall, Branching, name="llvm.invoke"):
+    """A call that ends its block. It takes `normal_dest`, or `unwind_dest` on an exception."""
+
+    normal_dest: Edge
+    unwind_dest: Edge
+    bundle_operands: Values = operand(is_llvm_type, default=(), kw_only=True)
+    branch_weights: Sequence[int] | None = attribute(i32, default=None, kw_only=True)
+
+    def __init__(
+        self,
+        callee: Operation | Value | str,
+        arguments: Iterable[Value | Operation],
+        normal_dest: Edge,
+        unwind_dest: Edge,
+        type: FunctionType | None = None,
+        **fields: Any,
+    ) -> None:
+        fields |= {"normal_dest": normal_dest, "unwind_dest": unwind_dest}
+        super().__init__(**_call_fields(callee, arguments, type) | fields)
+
+    def verify_op(self) -> None:
+        """Check the call, and that it unwinds to a landing pad."""
+        super().verify_op()
+        first = next(iter(self.unwind_dest.target.operations), None)
+        if first is None or first.name != "llvm.landingpad":
+            raise VerificationError("must unwind to a block that starts with a landing pad")
+
+
+class CallIntrinsic(_Calling, name="llvm.call_intrinsic", traits=[KeepsConstantOperands]):
+    """Calls an intrinsic by LLVM's name for it: `CallIntrinsic([f64], "llvm.modf.f64", [x])`."""
+
+    intrinsic: str = attribute(name="intrin")
+    arguments: Values = operand(is_llvm_type, default=())
+    bundle_operands: Values = operand(is_llvm_type, default=(), kw_only=True)
+    fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
+
+    @self_contained
+    def verify_op(self) -> None:
+        """Check the name and the bundles."""
+        self._check_bundles(self.bundle_operands)
+        if not self.intrinsic.startswith("llvm.") or len(self.results) > 1:
+            raise VerificationError("needs a name that starts with 'llvm.', and at most one result")
+
+
+class AsmDialect(Enum):
+    ATT, INTEL = range(2)
+
+
+class InlineAsm(Op, name="llvm.inline_asm", traits=[KeepsConstantOperands]):
+    """Runs assembly code. It is always kept."""
+
+    results: Results
+    asm_string: str
+    constraints: str
+    arguments: Values = operand(is_llvm_type, default=())
+    has_side_effects: bool = attribute(UnitAttr, default=False, kw_only=True)
+    is_align_stack: bool = attribute(UnitAttr, default=False, kw_only=True)
+    tail_call: TailCall = attribute(name="tail_call_kind", default=NO_TAIL_CALL, kw_only=True)
+    asm_dialect: AsmDialect | None = attribute(default=None, kw_only=True)
+    operand_attrs: ArrayAttr | None = attribute(default=None, kw_only=True)

@@ -1,0 +1,188 @@
+"""What has to change in a function's body for it to stand in the place of a call."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+from pyir.dialects.llvm import _building
+from pyir.dialects.llvm._attributes import TailCall
+from pyir.dialects.llvm._layout import DataLayout
+from pyir.dialects.llvm._symbols import arguments_with
+from pyir.dialects.llvm._text import Record, split_list
+from pyir.ir import (
+    ArrayAttr,
+    Attribute,
+    DenseArrayAttr,
+    Edge,
+    InsertionPoint,
+    OpaqueAttr,
+    Operation,
+    Region,
+    TypeAttr,
+    UnknownLocation,
+    i32,
+)
+from pyir.text import parse_attribute
+
+_TAIL, _NO_TAIL = TailCall("tail"), TailCall("none")
+_SCOPE_LISTS = ("alias_scopes", "noalias_scopes")
+_BULK = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
+_MAY_HAVE_SCOPES = (
+    *(f"llvm.{name}" for name in ("load", "store", "call", "atomicrmw", "cmpxchg")),
+    *(f"llvm.intr.{name}" for name in (*_BULK, "experimental.noalias.scope.decl")),
+)
+_KEPT_BY_INVOKE = (
+    "callee",
+    "var_callee_type",
+    "CConv",
+    "arg_attrs",
+    "res_attrs",
+    "op_bundle_sizes",
+    "op_bundle_tags",
+)
+
+
+def _function_around(op: Operation) -> Operation | None:
+    around = op.parent_op
+    while around is not None and around.name != "llvm.func":
+        around = around.parent_op
+    return around
+
+
+@lru_cache(maxsize=64)
+def _features(stated: Attribute | None) -> frozenset[str]:
+    return frozenset(split_list(stated.body[1:-1]) if isinstance(stated, OpaqueAttr) else ())
+
+
+def fits(call: Operation, callee: Operation) -> bool:
+    """Whether the callee's code means the same in the caller."""
+    caller = _function_around(call)
+    theirs = callee.properties
+    if caller is None:
+        return "personality" not in theirs and "target_features" not in theirs
+    ours = caller.properties
+    if "optimize_none" in ours and "always_inline" not in theirs:
+        return False
+    if not _features(theirs.get("target_features")) <= _features(ours.get("target_features")):
+        return False
+    if (personality := theirs.get("personality")) is None:
+        return True
+    # Under an invoke, the callee's landing pads would have to be merged with the caller's.
+    if call.successors and any(callee.walk(("llvm.landingpad", "llvm.resume"))):
+        return False
+    return ours.get("personality", personality) is personality
+
+
+def adapt(call: Operation, callee: Operation, body: Region) -> None:
+    caller = _function_around(call)
+    if caller is not None and "personality" in callee.properties:
+        caller.properties["personality"] = callee.properties["personality"]
+    copied = arguments_with(callee, "llvm.byval")
+    for position in copied:
+        _copy_argument(call, callee, body, position)
+    _renew_accesses(body, keep_tails=call.properties.get("TailCallKind") is _TAIL and not copied)
+    if not isinstance(call.location, UnknownLocation):
+        _forget_loop_locations(body)
+    if call.successors:
+        _unwind_calls_to(call, body, call.edges[1])
+
+
+def _copy_argument(call: Operation, callee: Any, body: Region, position: int) -> None:
+    entries, layout = callee.arg_attrs[position], DataLayout.of(callee)
+    type, argument = entries["llvm.byval"].value, body.entry_block.arguments[position]
+    stated = entries.get("llvm.align")
+    alignment = max(layout.alignment(type), 1 if stated is None else stated.value)
+    with InsertionPoint.at_start(body.entry_block, location=call.location):
+        count = _building.integer(1)
+        copy = _building.build(
+            "alloca", [count], argument.type, elem_type=TypeAttr(type), alignment=alignment
+        )
+        argument.replace_all_uses_with(copy)
+        operands = copy, argument, _building.integer(layout.size(type))
+        Operation.create("llvm.intr.memcpy", operands, properties={"isVolatile": False})
+
+
+def _renew_accesses(body: Region, keep_tails: bool) -> None:
+    """Scopes speak of one run of the callee, and a tail call promises not to see the stack."""
+    scoped = []
+    for op in body.walk(_MAY_HAVE_SCOPES):
+        properties = op.properties
+        if "alias_scopes" in properties or "noalias_scopes" in properties or "scope" in properties:
+            scoped.append(op)
+        if not keep_tails and properties.get("TailCallKind") is _TAIL:
+            properties["TailCallKind"] = _NO_TAIL
+    if not scoped:
+        return
+    lists = [(op, name, op.properties.get(name)) for op in scoped for name in _SCOPE_LISTS]
+    scopes = [scope for _, _, listed in lists if isinstance(listed, ArrayAttr) for scope in listed]
+    declaring = [op for op in scoped if "scope" in op.properties]
+    fresh = _fresh_scopes([*scopes, *(op.properties["scope"] for op in declaring)])
+    for op, name, listed in lists:
+        if isinstance(listed, ArrayAttr):
+            op.properties[name] = [fresh[scope] for scope in listed]
+    for op in declaring:
+        op.properties["scope"] = fresh[op.properties["scope"]]
+
+
+def _fresh_scopes(scopes: list[Attribute]) -> dict[Attribute, Attribute]:
+    distinct, domains, texts = list(dict.fromkeys(scopes)), dict[object, int](), []
+    for number, scope in enumerate(distinct):
+        record = Record(scope)
+        domain = record.attribute(record.entries.get("domain", ""))
+        identity = domains.setdefault(domain or scope, len(distinct) + len(domains))
+        texts.append(
+            f"#llvm.alias_scope<id = distinct[{number}]<>, "
+            f"domain = #llvm.alias_scope_domain<id = distinct[{identity}]<>>>"
+        )
+    fresh: Any = parse_attribute(f"[{', '.join(texts)}]")
+    return dict(zip(distinct, fresh, strict=True))
+
+
+def _forget_loop_locations(body: Region) -> None:
+    """LLVM requires them to lie in the function that holds the loop."""
+    for block in body.blocks:
+        last = block.terminator
+        stated = None if last is None else last.properties.get("loop_annotation")
+        if last is None or stated is None:
+            continue
+        entries = Record(stated).entries
+        if entries.keys() & {"startLoc", "endLoc"}:
+            kept = [
+                f"{name} = {text}"
+                for name, text in entries.items()
+                if name not in ("startLoc", "endLoc") and "\0" not in text and "loc(" not in text
+            ]
+            last.properties["loop_annotation"] = parse_attribute(
+                f"#llvm.loop_annotation<{', '.join(kept)}>"
+            )
+
+
+def _may_unwind(call: Any, near: Operation) -> bool:
+    name = call.properties.get("callee")
+    callee = None if name is None else near.lookup_symbol(name)
+    if "no_unwind" in call.properties or (callee and "no_unwind" in callee.properties):
+        return False
+    return name is None or not name.root.startswith("llvm.")
+
+
+def _unwind_calls_to(invoke: Operation, body: Region, unwind: Edge) -> None:
+    # Last first, so that each split moves only the ops up to the next call.
+    for call in reversed([op for op in body.walk("llvm.call") if _may_unwind(op, invoke)]):
+        block, sizes = call.parent_block, call.properties["operandSegmentSizes"].to_python()
+        assert block is not None
+        rest, operands = block.split(call.next_op), list(call.operands)
+        kept = {name: call.properties[name] for name in _KEPT_BY_INVOKE if name in call.properties}
+        segments = DenseArrayAttr(i32, [sizes[0], 0, len(unwind.operands), sizes[1]])
+        with InsertionPoint.at_end(block):
+            replacement = Operation.create(
+                "llvm.invoke",
+                [*operands[: sizes[0]], *unwind.operands, *operands[sizes[0] :]],
+                [result.type for result in call.results],
+                properties={**kept, "operandSegmentSizes": segments},
+                successors=[rest, unwind.target],
+                location=call.location,
+            )
+        for old, new in zip(call.results, replacement.results, strict=True):
+            old.replace_all_uses_with(new)
+        call.erase()

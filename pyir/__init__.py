@@ -16,6 +16,7 @@ from pyir import (
     interpreter,
     ir,
     rewrite,
+    scalars,
     text,
 )
 from pyir._rewriter._pass import offered_passes as _offered_passes
@@ -84,5 +85,6 @@ __all__ = [
     "passes",
     "pictures",
     "rewrite",
+    "scalars",
     "text",
 ]

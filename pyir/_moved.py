@@ -13,6 +13,7 @@ _NEW_NAMES = {
     "pyir._opinfo": "pyir._storage._opinfo",
     "pyir.dialects._cf_patterns": "pyir.dialects.cf._patterns",
     "pyir.dialects._func_patterns": "pyir.dialects.func._patterns",
+    "pyir.interpreter._numbers": "pyir.scalars._numbers",
     "pyir.passes._base": "pyir._rewriter._pass",
     "pyir.rewrite._listener": "pyir._rewriter._listener",
     "pyir.rewrite._rewriter": "pyir._rewriter._rewriter",

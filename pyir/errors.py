@@ -1,6 +1,21 @@
 """The exceptions that pyir raises about IR. Wrong Python arguments raise the built-in ones."""
 
-__all__ = ["DefinitionError", "ErasedError", "IRError", "ParseError", "VerificationError"]
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyir.ir import Location
+
+__all__ = [
+    "DefinitionError",
+    "ErasedError",
+    "IRError",
+    "InterpreterError",
+    "ParseError",
+    "UndefinedResultError",
+    "VerificationError",
+]
 
 
 class IRError(Exception):
@@ -35,3 +50,17 @@ class ParseError(IRError):
     def __str__(self) -> str:
         headline = f"{self.filename}:{self.line}:{self.column}: error: {self.message}"
         return f"{headline}\n{self._excerpt}" if self._excerpt else headline
+
+
+class InterpreterError(IRError):
+    """The program did something undefined, or an op has no meaning.
+
+    Raise it from `interpret` with what went wrong. The interpreter puts the op's name and place
+    before that, and sets `location`.
+    """
+
+    location: Location | None = None
+
+
+class UndefinedResultError(InterpreterError):
+    """Arithmetic has no result for these operands, so a folder must leave the op alone."""

@@ -11,6 +11,7 @@ from pyir._storage._opinfo cimport (
     ALLOCATES, EFFECTS_FROM_PROPERTIES, FREES, READS, RECURSIVE_EFFECTS, RECURSIVELY_SPECULATABLE,
     SPECULATABLE, UNKNOWN_EFFECTS, WRITES, OpInfo,
 )
+from pyir.scalars._compute cimport divides_safely, is_division, scalar_of
 
 from pyir.ir.traits import Effect
 
@@ -98,7 +99,8 @@ cdef bint is_speculatable_node(OpNode* root) except -1:
             if not hook_allows_speculation(op):
                 return False
         elif not op_traits(op) & (SPECULATABLE | RECURSIVELY_SPECULATABLE):
-            return False
+            if not is_division(scalar_of(op)) or not divides_safely(op):
+                return False
         if op_traits(op) & RECURSIVELY_SPECULATABLE:
             op = next_op_into(op, root)
         else:

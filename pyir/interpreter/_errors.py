@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 from pyir.analysis._diagnostics import failure
-from pyir.errors import IRError
-from pyir.ir import Location, Operation
+from pyir.errors import InterpreterError, UndefinedResultError
+from pyir.ir import Operation
 
-
-class InterpreterError(IRError):
-    """The program did something undefined, or an op has no meaning.
-
-    Raise it from `interpret` with what went wrong. The interpreter puts the op's name and place
-    before that, and sets `location`.
-    """
-
-    location: Location | None = None
-
-    def _blame(self, op: Operation) -> None:
-        if self.location is None:
-            self.location = op.location
-            self.args = failure(op, f"cannot run: {self}").args
+__all__ = ["InterpreterError", "StepLimitError", "UndefinedResultError", "blame"]
 
 
 class StepLimitError(InterpreterError):
     """The program ran more ops, or nested more calls, than the interpreter allows."""
 
 
-class UndefinedResultError(InterpreterError):
-    """Arithmetic has no result for these operands, so a folder must leave the op alone."""
+def blame(error: InterpreterError, op: Operation) -> None:
+    if error.location is None:
+        error.location = op.location
+        error.args = failure(op, f"cannot run: {error}").args

@@ -15,8 +15,9 @@ from typing import Any, TypeAlias
 
 from pyir._storage._opinfo import GroupKind
 from pyir.analysis._diagnostics import symbol_name
+from pyir.errors import UndefinedResultError
 from pyir.interpreter._buffers import Buffer
-from pyir.interpreter._errors import InterpreterError, StepLimitError
+from pyir.interpreter._errors import InterpreterError, StepLimitError, blame
 from pyir.interpreter._values import constant_value, convert
 from pyir.ir import (
     Attribute,
@@ -33,6 +34,7 @@ from pyir.ir import (
     TypeAttr,
     Value,
 )
+from pyir.scalars import Poison, computation_of, evaluate
 
 Steps: TypeAlias = Generator[object, tuple[Any, ...], Any]
 """The return type of an `interpret` method that yields `interpreter.enter(...)`."""
@@ -71,12 +73,20 @@ def _meaning(op: Operation) -> Callable[..., Any]:
     method: Callable[..., Any] | None = getattr(op, "interpret", None)
     if method is not None:
         return method
+    if computation_of(op) is not None:
+        return lambda _, *operands: _defined(evaluate(op, *operands))
     if op.has_trait(ConstantLike) and (attribute := op.result.constant_attribute) is not None:
         value = cache(partial(constant_value, attribute))  # it may fail, so only if it runs
         return lambda _: value()
     if op.has_trait(Terminator) and op.has_trait(Pure) and not (op.successors or op.regions):
         return lambda _, *operands: operands
     return _refuse
+
+
+def _defined(value: Any) -> Any:
+    if isinstance(value, Poison):
+        raise UndefinedResultError(value.reason)
+    return tuple(map(_defined, value)) if isinstance(value, tuple) else value
 
 
 def _refuse(*_: object) -> None:
@@ -334,6 +344,6 @@ def _is_placed(error: Exception) -> bool:
 
 def _place(error: Exception, op: Operation) -> None:
     if isinstance(error, InterpreterError):
-        error._blame(op)
+        blame(error, op)
     elif not _is_placed(error):
         error.add_note(f"{_NOTE}{op!r}")

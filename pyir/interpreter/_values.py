@@ -6,45 +6,23 @@ from typing import Any
 
 from pyir.interpreter._buffers import MOST_ELEMENTS, Buffer
 from pyir.interpreter._errors import InterpreterError
-from pyir.interpreter._numbers import numbers_of
 from pyir.ir import (
     Attribute,
     DenseElementsAttr,
     DenseResourceElementsAttr,
-    FloatAttr,
     FloatType,
     IndexType,
     IntegerAttr,
     IntegerType,
     MemRefType,
-    RankedTensorType,
     SparseElementsAttr,
     StridedLayoutAttr,
     Type,
     UnrankedMemRefType,
-    UnrankedTensorType,
-    VectorType,
 )
-from pyir.ir.dense import _flatten, unpack_bits
-
-CONTAINERS = (VectorType, RankedTensorType, UnrankedTensorType)
-
-
-def scalar_value(constant: Attribute | None) -> Any:
-    """The exact number in an integer or float attribute; None for any other."""
-    if isinstance(constant, IntegerAttr):
-        return constant.value
-    if isinstance(constant, FloatAttr):
-        return numbers_of(constant.type).from_bits(constant.bits)
-    return None
-
-
-def stored_values(constant: DenseElementsAttr) -> tuple[Any, ...]:
-    """The exact elements of a dense attribute: just one for a splat."""
-    type = constant.type.element_type
-    if not isinstance(type, FloatType):
-        return tuple(constant._stored())
-    return tuple(map(numbers_of(type).from_bits, unpack_bits(constant._parameters[1], type)))
+from pyir.ir.dense import _flatten
+from pyir.scalars._constants import CONTAINERS, scalar_value, stored_values
+from pyir.scalars._numbers import numbers_of
 
 
 def constant_value(constant: Attribute) -> Any:

@@ -64,8 +64,8 @@ from pyir.dialects.arith._integer_ops import (
     SubI,
     XOrI,
 )
-from pyir.interpreter._numbers import RoundingMode
 from pyir.ir import Dialect
+from pyir.scalars._numbers import RoundingMode
 
 __all__ = [
     "AddF",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import Any
 
 from pyir.dialects._checked import CheckedOp
@@ -18,19 +17,30 @@ from pyir.dialects.arith._types import (
     is_float_like,
     is_index_castable,
 )
-from pyir.errors import VerificationError
-from pyir.interpreter._errors import UndefinedResultError
-from pyir.interpreter._numbers import (
+from pyir.errors import UndefinedResultError, VerificationError
+from pyir.ir import (
+    FloatType,
+    Pure,
+    Result,
+    ShapedType,
+    Type,
+    Value,
+    attribute,
+    i32,
+    index,
+    operand,
+    result,
+)
+from pyir.rewrite import folder
+from pyir.rewrite.guards import all_constant, defined_by, same_type
+from pyir.scalars import Computation, Computes, Scalar
+from pyir.scalars._numbers import (
     Floats,
     Integers,
     RoundingMode,
-    divide,
     is_finite,
     numbers_of,
 )
-from pyir.ir import FloatType, Pure, Result, Type, Value, attribute, i32, index, operand, result
-from pyir.rewrite import folder
-from pyir.rewrite.guards import all_constant, defined_by, same_type
 
 _TYPES = "attr-dict `:` type($input) `to` type($result)"
 _FASTMATH = "(`fastmath` `` $fastmath^)?"
@@ -90,21 +100,21 @@ class _IntegerExtension(_Widening):
         return super().fold()
 
 
-class ExtUI(_IntegerExtension, name="arith.extui"):
+class ExtUI(_IntegerExtension, name="arith.extui", traits=[Computes(Scalar.ZERO_EXTEND)]):
     """Widens an integer with zeros."""
 
     def _compute(self, ints: Integers, a: int) -> int:
         return ints.unsigned(a)
 
 
-class ExtSI(_IntegerExtension, name="arith.extsi"):
+class ExtSI(_IntegerExtension, name="arith.extsi", traits=[Computes(Scalar.SIGN_EXTEND)]):
     """Widens an integer with copies of its sign bit."""
 
     def _compute(self, ints: Integers, a: int) -> int:
         return ints.signed(a)
 
 
-class TruncI(_Narrowing, name="arith.trunci"):
+class TruncI(_Narrowing, name="arith.trunci", traits=[Computes(Scalar.TRUNCATE, flags="overflow")]):
     """The low bits of an integer."""
 
     input: Value = operand(is_fixed_width_like)
@@ -144,7 +154,12 @@ class _FloatConversion(_Cast):
         return converted
 
 
-class ExtF(_FloatConversion, _Widening, name="arith.extf"):
+class ExtF(
+    _FloatConversion,
+    _Widening,
+    name="arith.extf",
+    traits=[Computes(Scalar.FLOAT_EXTEND, flags="fastmath", portable=True)],
+):
     """Converts a float to a wider type."""
 
     fastmath: FastMath | None = attribute(default=None, kw_only=True)
@@ -164,7 +179,14 @@ class ExtF(_FloatConversion, _Widening, name="arith.extf"):
         return inner.input if allowed and inner.input.type is self.result.type else None
 
 
-class TruncF(_FloatConversion, _Narrowing, name="arith.truncf"):
+class TruncF(
+    _FloatConversion,
+    _Narrowing,
+    name="arith.truncf",
+    traits=[
+        Computes(Scalar.FLOAT_TRUNCATE, flags="fastmath", rounding="rounding_mode", portable=True)
+    ],
+):
     """Rounds a float to a narrower type: to nearest, ties to even, unless a mode is given."""
 
     rounding_mode: RoundingMode | None = attribute(
@@ -205,15 +227,23 @@ class _Scaling(_Cast):
         if not have_same_shape(self.input.type, self.scale.type):
             raise VerificationError("'scale' must have the shape of 'input'")
 
-    def _power_of_two(self, scale: Any, floats: Floats) -> Any:
-        """The factor that a scale stands for, which is its exponent alone, as one of `floats`."""
-        given, exponents = (
-            numbers_of(element_of(self.scale.type)),
-            numbers_of(FloatType("f8E8M0FNU")),
+    def _convert(
+        self, value: Any, source: Type, target: Type, rounding: RoundingMode | None = None
+    ) -> Any:
+        return Computation(Scalar.FLOAT_TRUNCATE, rounding=rounding).evaluate(
+            [value], source, target
         )
-        magnitude = scale if scale != scale else abs(scale)
-        power = exponents.convert(magnitude, given, RoundingMode.TOWARD_ZERO)
-        return floats.convert(power, exponents)
+
+    def _power_of_two(self, scale: Any, type: Type) -> Any:
+        """The factor that a scale stands for, which is its exponent alone, as a `type`."""
+        given, exponents = self.scale.type, FloatType("f8E8M0FNU")
+        powers = given.with_element_type(exponents) if isinstance(given, ShapedType) else exponents
+        magnitude = Computation(Scalar.FABS).evaluate([scale], given)
+        power = self._convert(magnitude, given, powers, RoundingMode.TOWARD_ZERO)
+        return self._convert(power, powers, type)
+
+    def fold(self) -> None:
+        """As in MLIR, it is not folded."""
 
 
 class ScalingExtF(_Scaling, _Widening, name="arith.scaling_extf"):
@@ -221,10 +251,11 @@ class ScalingExtF(_Scaling, _Widening, name="arith.scaling_extf"):
 
     syntax = f"$input `,` $scale {_FASTMATH} {_SCALING_TYPES}"
 
-    def _compute(self, floats: Floats, a: Any, scale: Any) -> Any:
-        target = self._target
-        factor = self._power_of_two(scale, target)
-        return target.combine(operator.mul, target.convert(a, floats), factor)
+    def interpret(self, interpreter: object, value: Any, scale: Any) -> Any:
+        """Compute the result."""
+        type = self.result.type
+        factors = self._convert(value, self.input.type, type), self._power_of_two(scale, type)
+        return Computation(Scalar.FMUL).evaluate(factors, type)
 
 
 class ScalingTruncF(_Scaling, _Narrowing, name="arith.scaling_truncf"):
@@ -236,9 +267,11 @@ class ScalingTruncF(_Scaling, _Narrowing, name="arith.scaling_truncf"):
 
     syntax = f"$input `,` $scale ($rounding_mode^)? {_FASTMATH} {_SCALING_TYPES}"
 
-    def _compute(self, floats: Floats, a: Any, scale: Any) -> Any:
-        quotient = floats.combine(divide, a, self._power_of_two(scale, floats))
-        return self._target.convert(quotient, floats, self.rounding_mode)
+    def interpret(self, interpreter: object, value: Any, scale: Any) -> Any:
+        """Compute the result."""
+        type = self.input.type
+        quotient = Computation(Scalar.FDIV).evaluate((value, self._power_of_two(scale, type)), type)
+        return self._convert(quotient, type, self.result.type, self.rounding_mode)
 
 
 class _IntegerToFloat(_Cast):
@@ -246,14 +279,14 @@ class _IntegerToFloat(_Cast):
     result: Result = result(is_float_like)
 
 
-class UIToFP(_IntegerToFloat, name="arith.uitofp"):
+class UIToFP(_IntegerToFloat, name="arith.uitofp", traits=[Computes(Scalar.UNSIGNED_TO_FLOAT)]):
     """The float nearest to an unsigned integer."""
 
     def _compute(self, ints: Integers, a: int) -> Any:
         return self._target.round(ints.unsigned(a))
 
 
-class SIToFP(_IntegerToFloat, name="arith.sitofp"):
+class SIToFP(_IntegerToFloat, name="arith.sitofp", traits=[Computes(Scalar.SIGNED_TO_FLOAT)]):
     """The float nearest to a signed integer."""
 
     def _compute(self, ints: Integers, a: int) -> Any:
@@ -273,14 +306,14 @@ class _FloatToInteger(_Cast):
         return self._target.wrap(math.trunc(value))
 
 
-class FPToUI(_FloatToInteger, name="arith.fptoui"):
+class FPToUI(_FloatToInteger, name="arith.fptoui", traits=[Computes(Scalar.FLOAT_TO_UNSIGNED)]):
     """A float rounded toward zero. It is undefined unless that fits, as an unsigned number."""
 
     def _compute(self, floats: Floats, a: Any) -> Any:
         return self._whole_part(a, 0, self._target.max_unsigned)
 
 
-class FPToSI(_FloatToInteger, name="arith.fptosi"):
+class FPToSI(_FloatToInteger, name="arith.fptosi", traits=[Computes(Scalar.FLOAT_TO_SIGNED)]):
     """A float rounded toward zero. It is undefined unless that fits, as a signed number."""
 
     def _compute(self, floats: Floats, a: Any) -> Any:
@@ -306,21 +339,21 @@ class _IndexCast(_Cast):
         return source if keeps_bits and source.type is self.result.type else None
 
 
-class IndexCast(_IndexCast, name="arith.index_cast"):
+class IndexCast(_IndexCast, name="arith.index_cast", traits=[Computes(Scalar.RESIZE_S)]):
     """Converts between `index` and an integer type: it drops high bits, or copies the sign."""
 
     def _compute(self, ints: Integers, a: int) -> Any:
         return self._target.wrap(ints.signed(a))
 
 
-class IndexCastUI(_IndexCast, name="arith.index_castui"):
+class IndexCastUI(_IndexCast, name="arith.index_castui", traits=[Computes(Scalar.RESIZE_U)]):
     """Converts between `index` and an integer type: it drops high bits, or adds zeros."""
 
     def _compute(self, ints: Integers, a: int) -> Any:
         return self._target.wrap(ints.unsigned(a))
 
 
-class Bitcast(_Cast, name="arith.bitcast"):
+class Bitcast(_Cast, name="arith.bitcast", traits=[Computes(Scalar.BITCAST)]):
     """The same bits, as another type of the same width."""
 
     input: Value = operand(is_bitcastable)

@@ -17,10 +17,8 @@ from pyir.dialects.arith._types import (
     is_integer_like,
 )
 from pyir.errors import VerificationError
-from pyir.interpreter._numbers import Floats, Integers, numbers_of
 from pyir.ir import (
     Operation,
-    Pure,
     Value,
     attribute,
     f64,
@@ -30,6 +28,8 @@ from pyir.ir import (
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, is_constant, same, same_type
+from pyir.scalars import Computes, Scalar
+from pyir.scalars._numbers import Floats, Integers, numbers_of
 
 if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter
@@ -62,7 +62,7 @@ def negated(predicate: CmpIPredicate) -> CmpIPredicate:
     return _respelt(predicate, _NEGATED)
 
 
-class CmpI(Elementwise, name="arith.cmpi", traits=[Pure]):
+class CmpI(Elementwise, name="arith.cmpi", traits=[Computes(Scalar.COMPARE)]):
     """Compares integers: `CmpI("slt", a, b)`."""
 
     predicate: CmpIPredicate
@@ -110,7 +110,7 @@ class CmpI(Elementwise, name="arith.cmpi", traits=[Pure]):
         return None
 
 
-class CmpF(Elementwise, name="arith.cmpf", traits=[Pure]):
+class CmpF(Elementwise, name="arith.cmpf", traits=[Computes(Scalar.FCOMPARE, flags="fastmath")]):
     """Compares floats: `CmpF("olt", a, b)`."""
 
     predicate: CmpFPredicate
@@ -148,7 +148,7 @@ class CmpF(Elementwise, name="arith.cmpf", traits=[Pure]):
         return super().fold()
 
 
-class Select(Elementwise, name="arith.select", traits=[Pure]):
+class Select(Elementwise, name="arith.select", traits=[Computes(Scalar.SELECT)]):
     """One of two values of any type. A vector or tensor of conditions chooses each element."""
 
     condition: Value = operand(is_boolean_like)

@@ -8,9 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pyir.dialects.arith._types import scalar_of
-from pyir.interpreter._errors import InterpreterError, UndefinedResultError
-from pyir.interpreter._numbers import numbers_of
-from pyir.interpreter._values import CONTAINERS, scalar_value, stored_values
+from pyir.errors import UndefinedResultError
 from pyir.ir import (
     Attribute,
     DenseElementsAttr,
@@ -20,16 +18,17 @@ from pyir.ir import (
     IntegerAttr,
     IntegerType,
     Op,
-    ShapedType,
     Type,
     Value,
 )
 from pyir.ir.dense import WIDEST_LISTED_ELEMENT, element_size
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant
+from pyir.scalars._constants import CONTAINERS, scalar_value, stored_values
+from pyir.scalars._numbers import numbers_of
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter
+    pass
 
 # Folding more elements than this in Python would take longer than the folded op could save.
 _MOST_FOLDED_ELEMENTS = 1 << 14
@@ -43,18 +42,6 @@ class Elementwise(Op):
     def _compute_constant(self, numbers: Any, /, *operands: Any) -> Any:
         """As `_compute`, which an op may decline here to keep itself from being folded."""
         return self._compute(numbers, *operands)
-
-    def interpret(self, interpreter: Interpreter, *operands: Any) -> Any:
-        """Compute the result."""
-        type = self.operands[0].type
-        if not isinstance(type, ShapedType):
-            return self._compute(numbers_of(type), *operands)
-        if not isinstance(type, CONTAINERS):
-            raise InterpreterError("a cast of a memref is not supported")
-        if len(set(map(len, operands))) > 1:
-            raise UndefinedResultError("the operands differ in their number of elements")
-        columns = self._each(self._compute, numbers_of(type.element_type), operands)
-        return columns[0] if len(columns) == 1 else columns
 
     def _each(self, compute: Any, numbers: Any, operands: Any) -> list[tuple[Any, ...]]:
         """The elements of each result."""

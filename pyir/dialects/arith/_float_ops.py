@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 from pyir.dialects.arith._attributes import FastMath
 from pyir.dialects.arith._elementwise import Elementwise, uniform_value
 from pyir.dialects.arith._types import is_float_like
-from pyir.interpreter._numbers import Floats, divide, remainder
 from pyir.ir import Commutative, Pure, Value, attribute, operand, result
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant, defined_by, is_constant, same
+from pyir.scalars import Computes, Scalar
+from pyir.scalars._numbers import Floats, divide, remainder
 
 
-class NegF(Elementwise, name="arith.negf", traits=[Pure]):
+class NegF(Elementwise, name="arith.negf", traits=[Computes(Scalar.FNEG, flags="fastmath")]):
     """The operand with the other sign."""
 
     input: Value = operand(is_float_like)
@@ -60,7 +61,7 @@ class _FloatBinary(Elementwise, traits=[Pure]):
         return super().fold()
 
 
-class AddF(_FloatBinary, name="arith.addf", traits=[Commutative]):
+class AddF(_FloatBinary, name="arith.addf", traits=[Computes(Scalar.FADD, flags="fastmath")]):
     """The sum."""
 
     _neutral = -0.0
@@ -69,7 +70,7 @@ class AddF(_FloatBinary, name="arith.addf", traits=[Commutative]):
         return floats.combine(operator.add, a, b)
 
 
-class SubF(_FloatBinary, name="arith.subf"):
+class SubF(_FloatBinary, name="arith.subf", traits=[Computes(Scalar.FSUB, flags="fastmath")]):
     """The difference."""
 
     _neutral = 0.0
@@ -78,7 +79,7 @@ class SubF(_FloatBinary, name="arith.subf"):
         return floats.combine(operator.sub, a, b)
 
 
-class MulF(_FloatBinary, name="arith.mulf", traits=[Commutative]):
+class MulF(_FloatBinary, name="arith.mulf", traits=[Computes(Scalar.FMUL, flags="fastmath")]):
     """The product."""
 
     _neutral = 1.0
@@ -94,7 +95,7 @@ class MulF(_FloatBinary, name="arith.mulf", traits=[Commutative]):
         return super().fold()
 
 
-class DivF(_FloatBinary, name="arith.divf"):
+class DivF(_FloatBinary, name="arith.divf", traits=[Computes(Scalar.FDIV, flags="fastmath")]):
     """The quotient."""
 
     _neutral = 1.0
@@ -103,7 +104,7 @@ class DivF(_FloatBinary, name="arith.divf"):
         return floats.combine(divide, a, b)
 
 
-class RemF(_FloatBinary, name="arith.remf"):
+class RemF(_FloatBinary, name="arith.remf", traits=[Computes(Scalar.FREM, flags="fastmath")]):
     """The remainder, which has the sign of `lhs` as with C's `fmod`."""
 
     def _compute(self, floats: Floats, a: Any, b: Any) -> Any:
@@ -117,7 +118,9 @@ class _FloatExtremum(_FloatBinary, traits=[Commutative]):
         return self.lhs if self.lhs is self.rhs else super().fold()
 
 
-class MaximumF(_FloatExtremum, name="arith.maximumf"):
+class MaximumF(
+    _FloatExtremum, name="arith.maximumf", traits=[Computes(Scalar.MAXIMUM, flags="fastmath")]
+):
     """The larger, or NaN if either operand is. -0.0 is less than 0.0."""
 
     _neutral = -math.inf
@@ -126,7 +129,9 @@ class MaximumF(_FloatExtremum, name="arith.maximumf"):
         return floats.quiet(a if a != a else b) if a != a or b != b else max(a, b, key=_order)
 
 
-class MinimumF(_FloatExtremum, name="arith.minimumf"):
+class MinimumF(
+    _FloatExtremum, name="arith.minimumf", traits=[Computes(Scalar.MINIMUM, flags="fastmath")]
+):
     """The smaller, or NaN if either operand is. -0.0 is less than 0.0."""
 
     _neutral = math.inf
@@ -135,7 +140,9 @@ class MinimumF(_FloatExtremum, name="arith.minimumf"):
         return floats.quiet(a if a != a else b) if a != a or b != b else min(a, b, key=_order)
 
 
-class MaxNumF(_FloatExtremum, name="arith.maxnumf"):
+class MaxNumF(
+    _FloatExtremum, name="arith.maxnumf", traits=[Computes(Scalar.MAX_NUMBER, flags="fastmath")]
+):
     """The larger, or the other operand if one is NaN."""
 
     _neutral = math.nan
@@ -144,7 +151,9 @@ class MaxNumF(_FloatExtremum, name="arith.maxnumf"):
         return a if b != b else b if a != a else max(a, b, key=_order)
 
 
-class MinNumF(_FloatExtremum, name="arith.minnumf"):
+class MinNumF(
+    _FloatExtremum, name="arith.minnumf", traits=[Computes(Scalar.MIN_NUMBER, flags="fastmath")]
+):
     """The smaller, or the other operand if one is NaN."""
 
     _neutral = math.nan

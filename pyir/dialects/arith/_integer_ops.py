@@ -9,14 +9,10 @@ from typing import Any, ClassVar
 from pyir.dialects.arith._attributes import Overflow
 from pyir.dialects.arith._elementwise import Elementwise, uniform_value
 from pyir.dialects.arith._types import boolean_like, is_integer_like, scalar_of
-from pyir.interpreter._errors import UndefinedResultError
-from pyir.interpreter._numbers import Integers, numbers_of
+from pyir.errors import UndefinedResultError
 from pyir.ir import (
     Commutative,
-    NoEffects,
-    Operation,
     Pure,
-    SpeculatableIf,
     UnitAttr,
     Value,
     attribute,
@@ -25,6 +21,8 @@ from pyir.ir import (
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant, defined_by, is_constant, same
+from pyir.scalars import Computes, Scalar
+from pyir.scalars._numbers import Integers, numbers_of
 
 _BY_ZERO = all_constant() | is_constant("rhs", 0)
 _BY_ONE = all_constant() | is_constant("rhs", 1)
@@ -73,18 +71,6 @@ class _MaybeExact(_IntegerBinary):
             raise UndefinedResultError("an op marked 'exact' has a remainder")
 
 
-def _divides_safely_unsigned(op: Operation) -> bool:
-    return uniform_value(op.operands[1]) not in (None, 0)
-
-
-def _divides_safely_signed(op: Operation) -> bool:
-    return _divides_safely_unsigned(op) and not is_all_ones(op.operands[1])
-
-
-_UNSIGNED_DIVISION = [NoEffects, SpeculatableIf(_divides_safely_unsigned)]
-_SIGNED_DIVISION = [NoEffects, SpeculatableIf(_divides_safely_signed)]
-
-
 def _unsigned_divmod(ints: Integers, a: int, b: int) -> tuple[int, int]:
     if not b:
         raise UndefinedResultError("division by zero")
@@ -121,7 +107,7 @@ def is_all_ones(value: Value) -> bool:
     return number is True or number == -1
 
 
-class AddI(_Wrapping, name="arith.addi", traits=[Commutative]):
+class AddI(_Wrapping, name="arith.addi", traits=[Computes(Scalar.ADD, flags="overflow")]):
     """The sum, which wraps."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -139,7 +125,7 @@ class AddI(_Wrapping, name="arith.addi", traits=[Commutative]):
         return super().fold()
 
 
-class SubI(_Wrapping, name="arith.subi"):
+class SubI(_Wrapping, name="arith.subi", traits=[Computes(Scalar.SUB, flags="overflow")]):
     """The difference, which wraps."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -158,7 +144,7 @@ class SubI(_Wrapping, name="arith.subi"):
         return lhs if uniform_value(rhs) == 0 else super().fold()
 
 
-class MulI(_Wrapping, name="arith.muli", traits=[Commutative]):
+class MulI(_Wrapping, name="arith.muli", traits=[Computes(Scalar.MUL, flags="overflow")]):
     """The product, which wraps."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -171,7 +157,9 @@ class MulI(_Wrapping, name="arith.muli", traits=[Commutative]):
         return self.rhs if factor == 0 else self.lhs if factor == 1 else super().fold()
 
 
-class AddUIExtended(_IntegerPair, name="arith.addui_extended", traits=[Pure, Commutative]):
+class AddUIExtended(
+    _IntegerPair, name="arith.addui_extended", traits=[Computes(Scalar.ADD_OVERFLOW_U)]
+):
     """The sum, and whether it wrapped as an unsigned number."""
 
     sum = result(like="lhs")
@@ -198,7 +186,9 @@ class _ExtendedProduct(_IntegerPair, traits=[Pure, Commutative]):
     result_names = ("low", "high")
 
 
-class MulSIExtended(_ExtendedProduct, name="arith.mulsi_extended"):
+class MulSIExtended(
+    _ExtendedProduct, name="arith.mulsi_extended", traits=[Computes(Scalar.MUL_EXTENDED_S)]
+):
     """The two halves of the full signed product."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> tuple[int, int]:
@@ -211,7 +201,9 @@ class MulSIExtended(_ExtendedProduct, name="arith.mulsi_extended"):
         return [self.rhs, self.rhs] if uniform_value(self.rhs) == 0 else super().fold()
 
 
-class MulUIExtended(_ExtendedProduct, name="arith.mului_extended"):
+class MulUIExtended(
+    _ExtendedProduct, name="arith.mului_extended", traits=[Computes(Scalar.MUL_EXTENDED_U)]
+):
     """The two halves of the full unsigned product."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> tuple[int, int]:
@@ -240,15 +232,20 @@ class _Quotient(_IntegerBinary):
         return self.lhs if uniform_value(self.rhs) == 1 else super().fold()
 
 
-class _UnsignedQuotient(_Quotient, traits=_UNSIGNED_DIVISION):
+class _UnsignedQuotient(_Quotient):
     _undoes_product_with = "nuw"
 
 
-class _SignedQuotient(_Quotient, traits=_SIGNED_DIVISION):
+class _SignedQuotient(_Quotient):
     _undoes_product_with = "nsw"
 
 
-class DivUI(_MaybeExact, _UnsignedQuotient, name="arith.divui"):
+class DivUI(
+    _MaybeExact,
+    _UnsignedQuotient,
+    name="arith.divui",
+    traits=[Computes(Scalar.DIV_U, exact="exact")],
+):
     """The unsigned quotient, rounded down."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -257,7 +254,9 @@ class DivUI(_MaybeExact, _UnsignedQuotient, name="arith.divui"):
         return ints.wrap(quotient)
 
 
-class DivSI(_MaybeExact, _SignedQuotient, name="arith.divsi"):
+class DivSI(
+    _MaybeExact, _SignedQuotient, name="arith.divsi", traits=[Computes(Scalar.DIV_S, exact="exact")]
+):
     """The signed quotient, rounded toward zero as in C."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -266,7 +265,7 @@ class DivSI(_MaybeExact, _SignedQuotient, name="arith.divsi"):
         return ints.wrap(quotient + 1 if rest and quotient < 0 else quotient)
 
 
-class CeilDivUI(_UnsignedQuotient, name="arith.ceildivui"):
+class CeilDivUI(_UnsignedQuotient, name="arith.ceildivui", traits=[Computes(Scalar.CEIL_DIV_U)]):
     """The unsigned quotient, rounded up."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -274,7 +273,7 @@ class CeilDivUI(_UnsignedQuotient, name="arith.ceildivui"):
         return ints.wrap(quotient + bool(rest))
 
 
-class CeilDivSI(_SignedQuotient, name="arith.ceildivsi"):
+class CeilDivSI(_SignedQuotient, name="arith.ceildivsi", traits=[Computes(Scalar.CEIL_DIV_S)]):
     """The signed quotient, rounded up."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -282,7 +281,7 @@ class CeilDivSI(_SignedQuotient, name="arith.ceildivsi"):
         return ints.wrap(quotient + bool(rest))
 
 
-class FloorDivSI(_SignedQuotient, name="arith.floordivsi"):
+class FloorDivSI(_SignedQuotient, name="arith.floordivsi", traits=[Computes(Scalar.FLOOR_DIV_S)]):
     """The signed quotient, rounded down as by Python's `//`."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -296,14 +295,14 @@ class _Remainder(_IntegerBinary):
         return 0 if uniform_value(self.rhs) == 1 else super().fold()
 
 
-class RemUI(_Remainder, name="arith.remui", traits=_UNSIGNED_DIVISION):
+class RemUI(_Remainder, name="arith.remui", traits=[Computes(Scalar.REM_U)]):
     """The unsigned remainder."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return ints.wrap(_unsigned_divmod(ints, a, b)[1])
 
 
-class RemSI(_Remainder, name="arith.remsi", traits=_SIGNED_DIVISION):
+class RemSI(_Remainder, name="arith.remsi", traits=[Computes(Scalar.REM_S)]):
     """The signed remainder, which has the sign of `lhs` as in C."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -351,7 +350,7 @@ class _Bitwise(_Extremum):
         return super().fold()
 
 
-class AndI(_Bitwise, name="arith.andi"):
+class AndI(_Bitwise, name="arith.andi", traits=[Computes(Scalar.AND)]):
     """Bitwise and."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -362,7 +361,7 @@ class AndI(_Bitwise, name="arith.andi"):
         return -1, 0
 
 
-class OrI(_Bitwise, name="arith.ori"):
+class OrI(_Bitwise, name="arith.ori", traits=[Computes(Scalar.OR)]):
     """Bitwise or."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -373,7 +372,7 @@ class OrI(_Bitwise, name="arith.ori"):
         return 0, -1
 
 
-class XOrI(_IntegerBinary, name="arith.xori", traits=[Pure, Commutative]):
+class XOrI(_IntegerBinary, name="arith.xori", traits=[Computes(Scalar.XOR)]):
     """Bitwise exclusive or."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -398,14 +397,16 @@ class _Shift(_IntegerBinary, traits=[Pure]):
         return self.lhs if uniform_value(self.rhs) == 0 else super().fold()
 
 
-class ShLI(_Wrapping, _Shift, name="arith.shli"):
+class ShLI(_Wrapping, _Shift, name="arith.shli", traits=[Computes(Scalar.SHL, flags="overflow")]):
     """A shift to the left. It is undefined unless `rhs` is less than the width."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
         return self._wrap(ints, operator.lshift, a, _shift_amount(ints, b))
 
 
-class ShRUI(_MaybeExact, _Shift, name="arith.shrui"):
+class ShRUI(
+    _MaybeExact, _Shift, name="arith.shrui", traits=[Computes(Scalar.SHR_U, exact="exact")]
+):
     """A shift to the right that brings in zeros."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -414,7 +415,9 @@ class ShRUI(_MaybeExact, _Shift, name="arith.shrui"):
         return ints.wrap(ints.unsigned(a) >> amount)
 
 
-class ShRSI(_MaybeExact, _Shift, name="arith.shrsi"):
+class ShRSI(
+    _MaybeExact, _Shift, name="arith.shrsi", traits=[Computes(Scalar.SHR_S, exact="exact")]
+):
     """A shift to the right that brings in copies of the sign bit."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -423,7 +426,7 @@ class ShRSI(_MaybeExact, _Shift, name="arith.shrsi"):
         return ints.wrap(a >> amount)
 
 
-class MaxSI(_Extremum, name="arith.maxsi"):
+class MaxSI(_Extremum, name="arith.maxsi", traits=[Computes(Scalar.MAX_S)]):
     """The larger, as signed numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -434,7 +437,7 @@ class MaxSI(_Extremum, name="arith.maxsi"):
         return ints.min_signed, ints.max_signed
 
 
-class MaxUI(_Extremum, name="arith.maxui"):
+class MaxUI(_Extremum, name="arith.maxui", traits=[Computes(Scalar.MAX_U)]):
     """The larger, as unsigned numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -445,7 +448,7 @@ class MaxUI(_Extremum, name="arith.maxui"):
         return 0, ints.max_unsigned
 
 
-class MinSI(_Extremum, name="arith.minsi"):
+class MinSI(_Extremum, name="arith.minsi", traits=[Computes(Scalar.MIN_S)]):
     """The smaller, as signed numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:
@@ -456,7 +459,7 @@ class MinSI(_Extremum, name="arith.minsi"):
         return ints.max_signed, ints.min_signed
 
 
-class MinUI(_Extremum, name="arith.minui"):
+class MinUI(_Extremum, name="arith.minui", traits=[Computes(Scalar.MIN_U)]):
     """The smaller, as unsigned numbers."""
 
     def _compute(self, ints: Integers, a: int, b: int) -> int:

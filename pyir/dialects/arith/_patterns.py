@@ -37,10 +37,10 @@ from pyir.dialects.arith._integer_ops import (
     XOrI,
 )
 from pyir.dialects.arith._types import boolean_like, is_fixed_width_like, scalar_of
-from pyir.interpreter._numbers import numbers_of
 from pyir.ir import Op, ShapedType, Type, Value, i1, index
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import Guard, defined_by, is_constant, is_unused
+from pyir.scalars._numbers import numbers_of
 
 
 def _producer(value: Value) -> Any:

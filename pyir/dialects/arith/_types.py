@@ -3,7 +3,6 @@
 The docstring of a predicate is what the verifier says that a type must be.
 """
 
-from pyir.interpreter._values import CONTAINERS
 from pyir.ir import (
     FloatType,
     IntegerType,
@@ -14,6 +13,7 @@ from pyir.ir import (
     i1,
     index,
 )
+from pyir.scalars._constants import CONTAINERS
 
 
 def scalar_of(type: Type) -> Type:

@@ -22,7 +22,6 @@ from pyir.dialects.memref._constraints import (
 from pyir.dialects.memref._layouts import shapes_may_be_equal
 from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
-from pyir.interpreter._numbers import numbers_of
 from pyir.ir import (
     Block,
     BlockArgument,
@@ -51,6 +50,7 @@ from pyir.ir import (
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
+from pyir.scalars._numbers import numbers_of
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter, Steps

@@ -8,7 +8,6 @@ from pyir.dialects.memref._allocation import allocate
 from pyir.dialects.memref._constraints import is_alignment
 from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
-from pyir.interpreter._values import stored_values
 from pyir.ir import (
     AddressOf,
     Attribute,
@@ -27,6 +26,7 @@ from pyir.ir import (
     attribute,
     result,
 )
+from pyir.scalars._constants import stored_values
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter

@@ -16,7 +16,6 @@ from pyir.dialects._structure import (
 )
 from pyir.dialects.scf._terminators import Condition, Yield
 from pyir.interpreter import InterpreterError
-from pyir.interpreter._numbers import numbers_of
 from pyir.ir import (
     AllocationScope,
     Block,
@@ -42,6 +41,7 @@ from pyir.ir import (
     region,
     results,
 )
+from pyir.scalars._numbers import numbers_of
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter, Steps

@@ -12,7 +12,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any
 
-from pyir.interpreter._errors import UndefinedResultError
+from pyir.errors import UndefinedResultError
 from pyir.ir import FloatType, IntegerType, Type, f32, f64
 from pyir.ir._floats import FloatFormat
 

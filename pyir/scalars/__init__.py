@@ -1,0 +1,20 @@
+"""Scalar operations: an op that states which one it computes folds, simplifies, runs and lowers."""
+
+from pyir.scalars._computation import Computation, Poison, computation_of, evaluate
+from pyir.scalars._numbers import RoundingMode
+from pyir.scalars._operations import FloatPredicate, Predicate, Scalar, ScalarFlag
+from pyir.scalars._trait import Computes, build_scalar
+
+__all__ = [
+    "Computation",
+    "Computes",
+    "FloatPredicate",
+    "Poison",
+    "Predicate",
+    "RoundingMode",
+    "Scalar",
+    "ScalarFlag",
+    "build_scalar",
+    "computation_of",
+    "evaluate",
+]

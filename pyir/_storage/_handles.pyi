@@ -177,7 +177,7 @@ class Operation:
     def is_ancestor(self, other: Operation) -> bool: ...
     def lookup_symbol(self, symbol: str | SymbolRefAttr) -> Operation | None: ...
     @overload
-    def walk(self, kind: builtins.type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...
+    def walk(self, kind: builtins.type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...  # type: ignore[overload-overlap]
     @overload
     def walk(
         self, kind: tuple[builtins.type[_OpT], ...], **options: Unpack[_Options]
@@ -224,7 +224,7 @@ class Block:
     @property
     def single_incoming_edge(self) -> Edge | None: ...
     @overload
-    def walk(self, kind: builtins.type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...
+    def walk(self, kind: builtins.type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...  # type: ignore[overload-overlap]
     @overload
     def walk(
         self, kind: tuple[builtins.type[_OpT], ...], **options: Unpack[_Options]
@@ -254,7 +254,7 @@ class Region:
     def is_graph(self) -> bool: ...
     def is_ancestor(self, other: Region) -> bool: ...
     @overload
-    def walk(self, kind: builtins.type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...
+    def walk(self, kind: builtins.type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...  # type: ignore[overload-overlap]
     @overload
     def walk(
         self, kind: tuple[builtins.type[_OpT], ...], **options: Unpack[_Options]

@@ -1,3 +1,4 @@
+from types import UnionType
 from typing import (
     Any,
     Generic,
@@ -12,12 +13,14 @@ from typing import (
 )
 
 from pyir._storage._handles import Block, Operation, Region
+from pyir.ir.traits import Trait
 
 _Item = TypeVar("_Item", bound=Operation | Block | Region, covariant=True)
 _Op = TypeVar("_Op", bound=Operation)
 _Kind = TypeVar("_Kind", bound=Operation | Block | Region)
 _Root: TypeAlias = Operation | Block | Region
-_Names: TypeAlias = str | tuple[str | type[Operation], ...] | None
+_Member: TypeAlias = str | type[Operation] | Trait | type[Trait] | UnionType
+_Names: TypeAlias = _Member | tuple[_Member, ...] | None
 
 class _Options(TypedDict, total=False):
     post_order: bool
@@ -32,7 +35,7 @@ class Walk(Generic[_Item]):
     def skip(self) -> None: ...
 
 @overload
-def walk(root: _Root, kind: type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...
+def walk(root: _Root, kind: type[_Kind], **options: Unpack[_Options]) -> Walk[_Kind]: ...  # type: ignore[overload-overlap]
 @overload
 def walk(root: _Root, kind: tuple[type[_Op], ...], **options: Unpack[_Options]) -> Walk[_Op]: ...
 @overload

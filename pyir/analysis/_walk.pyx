@@ -6,7 +6,6 @@ leave it holding a stale link, and it needs no stack of calls.
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyTypeObject
 from libc.stdint cimport uint32_t
 
 from pyir._storage._containers cimport (
@@ -24,11 +23,10 @@ from pyir._storage._handles cimport (
 )
 from pyir._storage._interned cimport hooks
 from pyir._storage._opinfo cimport OpInfo
+from pyir.ir._kind_test cimport derives_from, is_of_kind
 
 from pyir.errors import IRError
-
-cdef extern from "Python.h":
-    bint PyType_IsSubtype(PyTypeObject* derived, PyTypeObject* base)
+from pyir.ir._kinds import walked_kinds
 
 # A step is the address of a node, with these in its low bits.
 cdef enum:
@@ -114,7 +112,7 @@ cdef class Walk:
     cdef uint32_t yielded
     cdef int level, order, graph_mode
     cdef bint post_order, must_settle
-    cdef tuple kinds      # op classes and names, or None for every op
+    cdef tuple kinds      # as `is_of_kind` takes them, or None for every op
     cdef uint32_t known_serials[REMEMBERED_KINDS]
     cdef bint known_answers[REMEMBERED_KINDS]
     cdef OpInfo refused   # the owner of a graph region that was met and must not be
@@ -269,30 +267,8 @@ cdef class Walk:
             op = op.next if self.order & BACKWARD else op.previous
 
 
-cdef bint is_of_kind(OpInfo info, tuple kinds) noexcept:
-    op_class = Operation if info.op_class is None else info.op_class
-    for kind in kinds:
-        if type(kind) is str:
-            if <str>kind == info.name:
-                return True
-        elif PyType_IsSubtype(<PyTypeObject*>op_class, <PyTypeObject*>kind):
-            return True
-    return False
-
-
-cdef tuple op_kinds(object kind):
-    cdef list kinds = []
-    for member in kind if isinstance(kind, tuple) else (kind,):
-        if isinstance(member, str):
-            kinds.append(str.__str__(member))
-        elif isinstance(member, type) and issubclass(member, Operation):
-            kinds.append(member)
-        else:
-            raise TypeError(
-                f"a walk is over an op class or name, a tuple of them, Block or Region, "
-                f"not {member!r}"
-            )
-    return tuple(kinds)
+cdef inline bint is_op_class(object kind) noexcept:
+    return isinstance(kind, type) and derives_from(kind, Operation)
 
 
 cdef int choice(dict choices, str option, object chosen) except -1:
@@ -304,10 +280,11 @@ cdef int choice(dict choices, str option, object chosen) except -1:
 def walk(root, kind=None, *, bint post_order=False, order="forward", graph_regions="visit"):
     """Iterate over the ops in an op, a block or a region, at any depth, `root` included.
 
-    `kind` narrows that to an op class, an op name or a tuple of them, or asks for each `Block` or
-    each `Region`. With `post_order`, a thing comes after its contents. `order` is "forward",
-    "reverse", "forward_dominance" (definitions before uses) or "reverse_dominance"; the last two
-    leave out unreachable blocks. `graph_regions` is "visit", "skip" or "refuse".
+    `kind` narrows that to an op class, an op name, a trait, an interface, or a tuple or union of
+    them; or it asks for each `Block` or each `Region`. With `post_order`, a thing comes after its
+    contents. `order` is "forward", "reverse", "forward_dominance" (definitions before uses) or
+    "reverse_dominance"; the last two leave out unreachable blocks. `graph_regions` is "visit",
+    "skip" or "refuse".
 
     Any edit is safe meanwhile. What is directly inside an op is listed when the walk goes into
     it, and each of those is visited in that order, wherever it has moved, unless it is erased.
@@ -319,7 +296,7 @@ def walk(root, kind=None, *, bint post_order=False, order="forward", graph_regio
     if kind is Block or kind is Region:
         walker.level = BLOCK if kind is Block else REGION
     elif kind is not None:
-        walker.kinds = op_kinds(kind)
+        walker.kinds = (kind,) if is_op_class(kind) else walked_kinds(kind)
     if isinstance(root, Operation):
         walker.add(<size_t>live_op(<Operation>root))
     elif isinstance(root, Block):

@@ -47,8 +47,15 @@ class BranchOn(Interface):
         """Which choice the op takes if its condition is this number. None if it cannot tell."""
         condition = self.condition(op)
         width = getattr(condition and condition.type, "width", 64)
-        found = _control_table.choice_of(op, constant % (1 << width)) if width <= 64 else -1
-        return None if found < 0 else found
+        bits = constant % (1 << width)
+        if width <= 64:
+            found = _control_table.choice_of(op, bits)
+            return None if found < 0 else found
+        if self._cases is None:
+            return int(not bits)
+        listed = op.properties.get(self._cases)
+        cases = [case % (1 << width) for case in (() if listed is None else listed.to_python())]
+        return cases.index(bits) + 1 if bits in cases else 0
 
     def _compile(self, draft: Draft) -> None:
         cases = None if self._cases is None else draft.property(self._cases)

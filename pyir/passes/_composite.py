@@ -8,6 +8,7 @@ from pyir._rewriter._analyses import analyses
 from pyir._rewriter._pass import Pass, _check_target, _checked_regions
 from pyir._storage._handles import Operation, Region
 from pyir.errors import IRError
+from pyir.ir._kinds import warn_if_misspelt
 from pyir.ir.traits import IsolatedFromAbove
 from pyir.rewrite import Listener, Rewriter
 from pyir.text._unknown_ops import name_objection
@@ -96,6 +97,8 @@ class Nested(_Composite):
     def _schedule(self, op: Operation, step: _Step) -> bool:
         blocks = [block for region in op.regions for block in region.blocks]
         targets = [inner for block in blocks for inner in block.operations if self._takes(inner)]
+        if not targets and isinstance(self.kind, str) and self.kind != "any":
+            warn_if_misspelt(self.kind, "the pipeline")
         changed = False
         for target in targets:
             if not target.is_erased:

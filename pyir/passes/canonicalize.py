@@ -14,7 +14,7 @@ from pyir.rewrite._driver import (
     _rule_table,
     _Simplification,
 )
-from pyir.rewrite._greedy import RuleTable
+from pyir.rewrite._matching import RuleTable
 from pyir.rewrite._patterns import _patterns_in_use
 
 __all__ = ["Canonicalize"]

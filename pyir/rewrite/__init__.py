@@ -2,6 +2,7 @@
 
 from pyir._rewriter._listener import Listener
 from pyir._rewriter._rewriter import Rewriter
+from pyir.rewrite import _decided_branches as _decided_branches
 from pyir.rewrite import guards
 from pyir.rewrite._captures import (
     are_values_defined_above,
@@ -24,7 +25,13 @@ from pyir.rewrite._conversion_rules import (
     TypeConverter,
     conversion,
 )
-from pyir.rewrite._driver import GreedyResult, apply_op_patterns_greedily, apply_patterns_greedily
+from pyir.rewrite._driver import (
+    GreedyResult,
+    apply_op_patterns_greedily,
+    apply_patterns_greedily,
+    apply_patterns_once,
+    walk_and_apply_patterns,
+)
 from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
 from pyir.rewrite._patterns import (
     RewritePattern,
@@ -53,6 +60,7 @@ __all__ = [
     "apply_op_patterns_greedily",
     "apply_partial_conversion",
     "apply_patterns_greedily",
+    "apply_patterns_once",
     "are_values_defined_above",
     "canonicalization",
     "canonicalization_patterns",
@@ -68,4 +76,5 @@ __all__ = [
     "pattern",
     "replace_all_uses_in_region_with",
     "visit_used_values_defined_above",
+    "walk_and_apply_patterns",
 ]

@@ -21,7 +21,7 @@ from pyir.ir import (
     to_attribute,
 )
 from pyir.ir.dense import WIDEST_LISTED_ELEMENT
-from pyir.rewrite._greedy import constant_op
+from pyir.rewrite._matching import constant_op
 
 _FALLBACK_DIALECT = "arith"
 

@@ -9,9 +9,9 @@ Complexity: a round is linear in the IR and the edits made, apart from the rules
 
 from __future__ import annotations
 
-import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal
 
@@ -24,9 +24,11 @@ from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Operation, Region
 from pyir._storage._opinfo import OpInfo, TraitBit
 from pyir.errors import ErasedError, IRError
+from pyir.ir._kinds import caller_depth, has_trait
 from pyir.rewrite import _constants
-from pyir.rewrite._greedy import Driver, Rule, RuleTable
-from pyir.rewrite._patterns import RewritePattern
+from pyir.rewrite._greedy import Driver
+from pyir.rewrite._matching import FunctionRule, Rule, RuleTable
+from pyir.rewrite._patterns import RewritePattern, _folders, _without_guard
 
 _Strictness = Literal["any", "existing_and_new", "existing"]
 _Simplification = Literal["disabled", "normal", "aggressive"]
@@ -34,6 +36,7 @@ _Simplification = Literal["disabled", "normal", "aggressive"]
 # An object with `before(op)`, called ahead of each attempt, and `after(what)`, if that succeeded.
 _rewrite_observer: ContextVar[Any] = ContextVar("pyir.rewrite_observer", default=None)
 
+_CONSTANT_LIKE = int(TraitBit.CONSTANT_LIKE)
 _FREE_REWRITES = 100_000
 _REWRITES_PER_OP = 20
 
@@ -108,9 +111,55 @@ def apply_op_patterns_greedily(
     return policy.run(listed, regions, _rule_table(patterns, fold), Rewriter(listener))
 
 
+@whole_rewrites
+def apply_patterns_once(
+    op: Operation, patterns: Iterable[RewritePattern], *, listener: Listener | None = None
+) -> bool:
+    """Try patterns on one op, by benefit, until one changes the IR. Return whether one did.
+
+    Nothing else happens: no other op is visited, folded or erased.
+    """
+    with _single_pass((), patterns, listener) as driver:
+        driver.try_on(op)
+    return driver.edit_count > 0
+
+
+@whole_rewrites
+def walk_and_apply_patterns(
+    target: Operation | Region | Iterable[Region],
+    patterns: Iterable[RewritePattern],
+    *,
+    listener: Listener | None = None,
+) -> bool:
+    """Like `apply_patterns_once`, on each op nested in an op or in regions, in post-order.
+
+    Ops that the patterns build are not visited, and neither are unreachable blocks.
+    """
+    regions = _regions_of(target)
+    with _single_pass(regions, patterns, listener) as driver:
+        driver.fill(regions)
+        driver.drain(_limit("rewrites", -1, 0))
+    return driver.edit_count > 0
+
+
+@contextmanager
+def _single_pass(
+    scope: tuple[Region, ...], patterns: Iterable[RewritePattern], listener: Listener | None
+) -> Iterator[Driver]:
+    policy = _Policy(False, 1, None, "any", True)
+    policy.visits_once = True
+    table, observer = _rule_table(patterns, False), _rewrite_observer.get()
+    with (
+        Rewriter(listener).modify(),
+        Driver(table, scope, False, policy, listener, observer) as driver,
+    ):
+        yield driver
+
+
 class _Policy:
     """The options of a run, its rounds, and what the compiled driver leaves to Python."""
 
+    visits_once = False
     read_constant = staticmethod(_constants.readings)
 
     def __init__(
@@ -190,7 +239,7 @@ class _Policy:
             if not driver.drain(limit):
                 report = _report(driver, f"{driver.rewrite_count} rewrites")
                 if self.max_rewrites is None:
-                    warnings.warn(report, RuntimeWarning, stacklevel=_caller_depth())
+                    warnings.warn(report, RuntimeWarning, stacklevel=caller_depth())
                 return round_number, report
             if self.region_simplify != "disabled":
                 self._simplify(driver, changed_regions())
@@ -220,35 +269,33 @@ def _report(driver: Driver, spent: str) -> str:
     return f"the rewrite did not converge in {spent}" + (rules and f"; still applying: {rules}")
 
 
-def _caller_depth() -> int:
-    """The `stacklevel` of the innermost frame outside this package."""
-    depth, frame = 1, sys._getframe(1)
-    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("pyir."):
-        depth, frame = depth + 1, frame.f_back
-    return depth
-
-
 def _rule_table(patterns: Iterable[RewritePattern], fold: bool) -> RuleTable:
     listed = dict.fromkeys(_all_of(patterns, RewritePattern, "a list of patterns"))
-    by_root: dict[object, list[tuple[int, int, Rule]]] = {}
+    by_root: dict[object, list[tuple[int, int, RewritePattern]]] = {}
     for position, pattern in enumerate(listed):
-        roots = pattern._roots()
-        function, takes_rewriter = pattern._call()
-        rule = Rule(f"pattern '{pattern.name}'", function, pattern.when, takes_rewriter, False)
-        for root in roots:
-            by_root.setdefault(root, []).append((-pattern.benefit, position, rule))
+        for root in pattern._roots():
+            by_root.setdefault(root, []).append((-pattern.benefit, position, pattern))
+    traits = [root for root in by_root if hasattr(root, "_holds_for")]
 
     def find(info: OpInfo) -> list[Rule]:
-        kinds = (info.name, *(info.op_class or Operation).__mro__)
-        entries = {entry for kind in kinds for entry in by_root.get(kind, ())}
-        rules = [rule for _, _, rule in sorted(entries)]
-        folder = getattr(info.op_class, "fold", None) if fold else None
-        if folder is not None and not info.traits & TraitBit.CONSTANT_LIKE:
-            guard = getattr(folder, "_guard", None)
-            rules.insert(0, Rule(f"the folder of '{info.name}'", folder, guard, False, True))
-        return rules
+        kinds = [info.name, *(info.op_class or Operation).__mro__]
+        kinds += [trait for trait in traits if has_trait(info, trait)]
+        ranked = {entry[:2]: entry[2] for kind in kinds for entry in by_root.get(kind, ())}
+        rules = _folders_of(info) if fold else []
+        rules += [ranked[rank]._rule(info) for rank in sorted(ranked)]
+        return [rule for rule in rules if rule is not None]
 
     return RuleTable(find, _switch("fold", fold))
+
+
+def _folders_of(info: OpInfo) -> list[Rule | None]:
+    if info.traits & _CONSTANT_LIKE:
+        return []
+    rules = [compiled(info) for compiled in _folders]
+    if (fold := getattr(info.op_class, "fold", None)) is not None:
+        description, guard = f"the folder of '{info.name}'", getattr(fold, "_guard", None)
+        rules.append(FunctionRule(description, guard, _without_guard(fold), False, True))
+    return rules
 
 
 def _common_region(ops: tuple[Operation, ...]) -> tuple[Region, ...]:

@@ -4,82 +4,49 @@
 """
 
 cimport cython
-from cpython.dict cimport PyDict_GetItem
-from cpython.mem cimport PyMem_Free
-from cpython.object cimport PyObject, PyTypeObject
-from cpython.unicode cimport PyUnicode_Compare
-from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t, uint32_t, uint64_t
+from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t, uint64_t
 
-from pyir._storage._containers cimport (
-    PointerMap, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get, map_remove, mix,
-    new_stack, pop, push,
-)
 from pyir._core cimport (
-    DEAD, HAS_CONTROL, QUEUED, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place,
-    RegionNode, Use, ValueNode, block_parent, clear_visited, defining_op, edge_count, freeze,
-    is_before, might_be_isolated, new_op, next_op_into, next_op_over, op_attributes, op_edges,
-    op_operands, op_place, op_regions, op_results, op_traits, parent_op, pin_block, pin_node,
-    region_count, root_of, set_op_place, set_properties, set_type, settle, successor_count,
-    successor_in_region, tag_block, tagged_block, thaw, unpin_block, unpin_node, value_block,
-    visit_in_post_order,
+    DEAD, HAS_CONTROL, QUEUED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
+    ValueNode, block_parent, defining_op, edge_count, freeze, is_before, next_op_into, next_op_over,
+    op_attributes, op_operands, op_place, op_results, op_traits, parent_op, pin_block, pin_node,
+    region_count, root_of, set_op_place, settle, tag_block, thaw, unpin_block, unpin_node,
+)
+from pyir._rewriter._rewriter cimport Rewriter
+from pyir._storage._containers cimport (
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, mix, new_stack, pop,
+    push,
 )
 from pyir._storage._edits cimport (
     BLOCK_ERASED, BLOCK_INSERTED, EDGE_RETARGETED, OP_DETACHED, OP_ERASED, OP_INSERTED, OP_MODIFIED,
     OP_REPLACED, Event, Sink, ambient_sink, change_operands, change_place, erase_op, erase_together,
-    finish, insert_op, replace_all_uses, replace_op, sink_for,
+    finish, insert_op, replace_op, sink_for,
 )
 from pyir._storage._handles cimport (
-    InsertionPoint, Operation, Region, Value, ValueList, as_value, block_handle, building, live_op,
-    live_region, live_value, op_handle, region_handle,
+    InsertionPoint, Operation, Region, block_handle, building, live_op, live_region, op_handle,
+    region_handle,
 )
-from pyir._storage._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type
-from pyir._storage._opinfo cimport (
-    COMMUTATIVE, CONSTANT_LIKE, FIRST_IN_BLOCK, ISOLATED, RECURSIVE_EFFECTS, TAKES_BLOCK_ADDRESS,
-    TERMINATOR, OpInfo, Span,
-)
-from pyir.analysis._effects cimport allows_removal, must_stay, own_effects
-from pyir.ir._schema cimport (
-    ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, FieldKind, Schema,
-)
-from pyir._rewriter._rewriter cimport Rewriter
+from pyir._storage._interned cimport EMPTY_DICTIONARY, DictionaryAttr
 from pyir._storage._interrupts cimport Holds, checkpoint, thread_holds
+from pyir._storage._opinfo cimport (
+    COMMUTATIVE, CONSTANT_LIKE, FIRST_IN_BLOCK, RECURSIVE_EFFECTS, TAKES_BLOCK_ADDRESS, OpInfo,
+)
 from pyir._storage._platform cimport reset_variable, set_variable
-
-from collections.abc import Sequence
+from pyir.analysis._effects cimport allows_removal, must_stay, own_effects
+from pyir.rewrite._matching cimport Rule, RuleTable, Site, Tester, known_rules
+from pyir.rewrite._scope cimport (
+    RegionFacts, Scope, facts_in, note_change, peek, push_pinned, region_of, release_all,
+)
 
 from pyir.errors import IRError
 
-cdef extern from "Python.h":
-    bint PyType_IsSubtype(PyTypeObject* derived, PyTypeObject* base)
-
 include "_greedy_tables.pxi"
-include "_greedy_guards.pxi"
-include "_greedy_scope.pxi"
 include "_greedy_events.pxi"
 
 cdef enum:
     SIGNAL_MASK = 1023
     RECENT = 256
-
-
-def constant_op(OpInfo info not None, Attribute value not None, Type type not None):
-    """A detached op of a constant-like kind with this value, or None if its fields refuse it."""
-    cdef Schema schema = info.schema
-    cdef DictionaryAttr properties = EMPTY_DICTIONARY
-    if schema is not None:
-        if "value" not in schema.property_names:
-            return None
-        properties = schema.default_properties
-    properties = properties.replace("value", value)
-    cdef OpNode* node = new_op(info, 0, 1, 0, 0)
-    set_type(op_results(node), type)
-    set_properties(node, properties)
-    op = op_handle(node)
-    freeze(node)
-    try:
-        return op if schema is None or schema.objection(node) is None else None
-    finally:
-        thaw(node)
 
 
 cdef inline OpNode* front_of(BlockNode* block) noexcept:
@@ -108,8 +75,9 @@ cdef class Driver(Tracker):
     cdef readonly list recent  # the descriptions of the last rules to apply, in a ring
     cdef object policy, observer, sink_token, building_token
     cdef Sink sink
+    cdef Site site
     cdef Holds holds
-    cdef bint top_down, pools_constants, is_used
+    cdef bint top_down, pools_constants, visits_once, is_used
     cdef size_t steps, settled_at, caught_up_at
 
     def __cinit__(
@@ -125,6 +93,7 @@ cdef class Driver(Tracker):
         self.top_down, self.requeues_producers = policy.top_down, policy.requeue_producers
         self.pools_constants, self.scope.starts_reachable = policy.cse_constants, sweeps_scope
         self.tester.meets_addresses = not sweeps_scope
+        self.visits_once = policy.visits_once
         self.is_strict = policy.strictness != "any"
         self.admits_new = policy.strictness != "existing"
         for region in scope:
@@ -136,6 +105,9 @@ cdef class Driver(Tracker):
             raise IRError("a driver runs once")
         self.is_used, self.holds = True, thread_holds()
         self.sink, self.rewriter.own_sink = sink_for(self), self
+        self.site = Site()
+        self.site.sink, self.site.rewriter = self.sink, self.rewriter
+        self.site.materialize = self.policy.materialize
         self.building_token = set_variable(building, (self.point, None, building.get(None)))
         self.sink_token = set_variable(ambient_sink, self.sink)
         self.is_open = True
@@ -144,7 +116,7 @@ cdef class Driver(Tracker):
     def __exit__(self, *exception):
         self.check_idle()
         self.is_open = False
-        self.sink = self.rewriter.own_sink = None
+        self.sink = self.site = self.rewriter.own_sink = None
         self.worklist = self.scope = self.pool = self.point.anchor = self.point.block_handle = None
         reset_variable(ambient_sink, self.sink_token)
         reset_variable(building, self.building_token)
@@ -167,7 +139,7 @@ cdef class Driver(Tracker):
         self.check_idle()
         for index in range(self.scope.changed_units.size):
             unit = <RegionFacts*>self.scope.changed_units.items[index]
-            if self.scope.facts_of(unit.region) != NULL:
+            if facts_in(self.scope, unit.region) != NULL:
                 regions.append(region_handle(unit.region))
         return None if self.scope.is_all_changed else regions
 
@@ -193,7 +165,7 @@ cdef class Driver(Tracker):
                         self.sweep(live_region(<Region>root), &constants, admits)
                 elif not (<Operation?>root).is_erased:
                     self.enlist(live_op(<Operation>root), admits)
-            if self.top_down:
+            if self.top_down or self.visits_once:
                 reverse(&self.worklist.lanes[<int>NOW])
             for index in range(constants.size):
                 self.step()
@@ -201,7 +173,7 @@ cdef class Driver(Tracker):
         finally:
             release_all(&constants)
         settle()
-        self.is_queueing = True
+        self.is_queueing = not self.visits_once
 
     cdef inline void enlist(self, OpNode* op, bint admits) noexcept:
         self.swept_count += 1
@@ -223,7 +195,7 @@ cdef class Driver(Tracker):
                 op = top = block.first
                 while op != NULL:
                     self.step()
-                    if self.table.known(op) == NULL:
+                    if known_rules(self.table, op) == NULL:
                         self.table.rules_for(op)
                     while unfinished.size and peek(&unfinished) != parent_op(op):
                         self.enlist(<OpNode*>pop(&unfinished), admits)
@@ -248,7 +220,7 @@ cdef class Driver(Tracker):
 
     cdef int pool_constant(self, OpNode* op) except -1:
         """Replace a pinned constant with the pooled one, or make it that."""
-        cdef RegionFacts* facts = self.scope.facts_of(region_of(op.block))
+        cdef RegionFacts* facts = self.facts_at(op.block)
         if facts == NULL or facts.pool.first == NULL or not is_constant_op(op):
             return 0
         cdef RegionNode* region = facts.pool
@@ -315,6 +287,12 @@ cdef class Driver(Tracker):
         finally:
             self.is_draining = self.is_queueing = False
 
+    def try_on(self, Operation op not None):
+        """Try the rules on one op, wherever it is, until one applies."""
+        self.check_idle()
+        map_entry(&self.scope.trees, root_of(live_op(op)))[0] = 1
+        self.try_rules(op.node, <size_t>-1)
+
     cdef bint find_work(self) except -1:
         cdef OpNode* op
         cdef RegionFacts* facts
@@ -329,7 +307,7 @@ cdef class Driver(Tracker):
             self.catch_up()
         while self.worklist.lanes[<int>DOUBTFUL].size:
             op = self.worklist.take(DOUBTFUL)
-            facts = self.scope.facts_of(region_of(op.block))
+            facts = self.facts_at(op.block)
             if facts != NULL and self.scope.is_live(facts, op.block):
                 self.worklist.add(op, NOW)
             unpin_node(op)
@@ -340,7 +318,8 @@ cdef class Driver(Tracker):
         cdef Stack branches, blocks, nothing = new_stack()
         cdef size_t index
         # A branch that a rule built and erased again must not bring that rule's op back.
-        cdef bint requeues = self.requeues_producers and self.caught_up_at != self.edit_count
+        cdef bint requeues = self.is_queueing and self.requeues_producers
+        requeues = requeues and self.caught_up_at != self.edit_count
         self.caught_up_at = self.edit_count
         while self.scope.touched.size or self.scope.suspects.size or self.scope.cut_off.size:
             branches = new_stack()
@@ -361,14 +340,13 @@ cdef class Driver(Tracker):
 
     cdef bint visit(self, OpNode* op, size_t rewrite_limit) except -1:
         """False if a rule was left untried because of the limit."""
-        cdef RegionFacts* facts = self.scope.facts_of(region_of(op.block))
-        cdef Rule rule
+        cdef RegionFacts* facts = self.facts_at(op.block)
         if facts == NULL or (self.is_strict and not map_get(&self.admitted, op)):
             return True
         if not self.scope.is_live(facts, op.block):
             self.worklist.add(op, DOUBTFUL)
             return True
-        if self.dead_ops.is_dead(op) and not op.flags & DEAD:
+        if not self.visits_once and self.dead_ops.is_dead(op) and not op.flags & DEAD:
             erase_op(self.sink, op)
             finish(self.sink)
             return True
@@ -376,13 +354,16 @@ cdef class Driver(Tracker):
             self.pool_constant(op)
         elif self.table.folds and has_constant_on_left(op):
             self.commute(op)
+        return self.try_rules(op, rewrite_limit)
+
+    cdef bint try_rules(self, OpNode* op, size_t rewrite_limit) except -1:
         for rule in self.table.rules_for(op):
             if op.flags & DEAD:
                 break
-            if self.tester.passes(rule.test, op):
+            if (<Rule>rule).matches(self.tester, op):
                 if self.rewrite_count >= rewrite_limit:
                     return False
-                is_applied = self.attempt(op_handle(op), rule)
+                is_applied = self.attempt(op_handle(op), <Rule>rule)
                 checkpoint()
                 if is_applied:
                     break
@@ -426,10 +407,7 @@ cdef class Driver(Tracker):
         self.holds.atomic_depth += 1
         try:
             self.point.block_handle, self.point.anchor = None, op
-            answer = rule.function(op, self.rewriter) if rule.takes_rewriter else rule.function(op)
-            if answer is not None and answer is not op and not op.node.flags & DEAD:
-                self.replace(op, answer, rule.is_folder)
-            answer = None
+            rule.apply(self.site, op.node)
             if self.edit_count == edits:
                 self.erase_unused_fresh()
         except Exception as error:
@@ -450,7 +428,7 @@ cdef class Driver(Tracker):
         cdef OpNode* op
         for index in reversed(range(self.fresh.size)):
             op = <OpNode*>self.fresh.items[index]
-            if not op.flags & DEAD and self.dead_ops.is_dead(op) and not op.flags & DEAD:
+            if op.block != NULL and self.dead_ops.is_dead(op) and not op.flags & DEAD:
                 erase_op(self.sink, op)
                 finish(self.sink)
         return 0
@@ -462,57 +440,6 @@ cdef class Driver(Tracker):
             map_remove(&self.is_fresh, op)
             if not op.flags & DEAD:
                 self.edit_count += 1
-                self.queue_new(op)
+                if self.is_queueing:
+                    self.queue_new(op)
             unpin_node(op)
-
-    cdef int replace(self, Operation op, object answer, bint is_folder) except -1:
-        cdef tuple items
-        if isinstance(answer, bool) and not is_folder:
-            return 0
-        if isinstance(answer, Value) or (
-            isinstance(answer, Operation) and live_op(<Operation>answer).result_count == 1
-        ):
-            items = (answer,)
-        elif isinstance(answer, Operation):
-            items = tuple(answer.results)
-        elif isinstance(answer, (int, Attribute, str, bytes)) or not isinstance(answer, Sequence):
-            items = (answer,)
-        else:
-            items = tuple(answer)
-        if len(items) != op.node.result_count:
-            raise IRError(
-                f"'{op.name}' has {op.node.result_count} results, "
-                f"but {len(items)} values were returned to replace them"
-            )
-        cdef list values = []
-        cdef bint is_whole = True
-        cdef uint32_t index
-        for index in range(len(items)):
-            item = items[index]
-            if item is not None and not isinstance(item, (Value, Operation)):
-                item = self.policy.materialize(op, item, <Type>result_at(op, index).type)
-                if item is None:
-                    return 0
-            value = None if item is None else as_value(item)
-            is_whole = is_whole and value is not None and defining_op(live_value(value)) != op.node
-            if is_folder and value is not None:
-                if live_value(value).type != result_at(op, index).type:
-                    raise IRError(f"a result of type {op.results[index].type} folded to {value!r}")
-            values.append(value)
-        return self.replace_whole(op, ValueList(values)) if is_whole else self.rewire(op, values)
-
-    cdef int replace_whole(self, Operation op, ValueList values) except -1:
-        replace_op(self.sink, live_op(op), values.nodes())
-        return finish(self.sink)
-
-    cdef int rewire(self, Operation op, list values) except -1:
-        cdef uint32_t index
-        for index in range(len(values)):
-            if values[index] is not None:
-                replace_all_uses(self.sink, result_at(op, index), live_value(values[index]))
-                finish(self.sink)
-        return 0
-
-
-cdef inline ValueNode* result_at(Operation op, uint32_t index) except NULL:
-    return &op_results(live_op(op))[index]

@@ -58,11 +58,14 @@ cdef class Tracker(Sink):
         free_map(&self.is_fresh)
         free_map(&self.admitted)
 
+    cdef inline RegionFacts* facts_at(self, BlockNode* block) noexcept:
+        return facts_in(self.scope, region_of(block))
+
     cdef bint deserves_visit(self, OpNode* op) noexcept:
         """False if a visit could do nothing now."""
         if self.is_strict and not map_get(&self.admitted, op):
             return False
-        cdef PyObject* rules = self.table.known(op)
+        cdef PyObject* rules = known_rules(self.table, op)
         if rules == NULL or len(<tuple>rules) or has_constant_on_left(op):
             return True
         if (<OpInfo>op.info).effects_hook is None:
@@ -79,7 +82,7 @@ cdef class Tracker(Sink):
 
     cdef void queue_ancestors(self, RegionFacts* facts) noexcept:
         while facts != NULL and not facts.is_root and self.worklist.add(facts.region.owner, LATER):
-            facts = self.scope.facts_of(region_of(facts.region.owner.block))
+            facts = self.facts_at(facts.region.owner.block)
 
     cdef void queue_producers(self, OpNode* op) noexcept:
         cdef uint32_t index
@@ -92,7 +95,7 @@ cdef class Tracker(Sink):
                 self.worklist.add(defining_op(value), NOW)
 
     cdef void queue_new(self, OpNode* op) noexcept:
-        cdef RegionFacts* facts = self.scope.facts_of(region_of(op.block))
+        cdef RegionFacts* facts = self.facts_at(op.block)
         if facts == NULL:
             return
         if is_constant_op(op):
@@ -122,9 +125,9 @@ cdef class Tracker(Sink):
 
     cdef RegionFacts* count_edit(self, RegionNode* region, void* node, OpNode* subject) noexcept:
         """Count an edit of `node`, in `region`, unless it is to other IR or to a fresh op."""
-        cdef RegionFacts* facts = self.scope.facts_of(region)
+        cdef RegionFacts* facts = facts_in(self.scope, region)
         if facts != NULL:
-            self.scope.note_change(facts)
+            note_change(self.scope, facts)
         if facts != NULL or self.scope.shares_tree(node):
             self.edit_count += not self.was_just_made(subject)
         return facts
@@ -139,7 +142,7 @@ cdef class Tracker(Sink):
             source = self.count_edit(old.region, tag_block(old), op)
             self.dead_ops.reconsider(op)
         elif self.is_attempting and not self.was_just_made(op) and (
-            self.scope.facts_of(region_of(op.block)) != NULL or self.scope.shares_tree(op)
+            self.facts_at(op.block) != NULL or self.scope.shares_tree(op)
         ):
             map_entry(&self.is_fresh, op)[0] = 1
             push_pinned(&self.fresh, op)
@@ -186,7 +189,7 @@ cdef class Tracker(Sink):
 
     cdef void on_retargeted(self, EdgeNode* edge, BlockNode* old) noexcept:
         if self.is_draining:
-            self.scope.note_edge(self.scope.facts_of(region_of(edge.owner.block)), edge, old)
+            self.scope.note_edge(self.facts_at(edge.owner.block), edge, old)
 
     cdef void on_block_inserted(self, BlockNode* block, RegionNode* old) noexcept:
         cdef RegionFacts* source = NULL

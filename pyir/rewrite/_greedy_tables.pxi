@@ -1,25 +1,6 @@
 # Part of _greedy.pyx: the worklist, the constant pool, and what keeps ops with regions alive.
 # Nothing here runs Python, except the effect hooks under `DeadOps.is_dead`.
 
-cdef inline RegionNode* region_of(BlockNode* block) noexcept:
-    return block.region if block != NULL else NULL
-
-
-cdef inline void push_pinned(Stack* nodes, void* node) noexcept:
-    pin_node(node)
-    push(nodes, node)
-
-
-cdef void release_all(Stack* nodes) noexcept:
-    while nodes.size:
-        unpin_node(pop(nodes))
-    free_stack(nodes)
-
-
-cdef inline void* peek(Stack* stack) noexcept:
-    return stack.items[stack.size - 1]
-
-
 cdef void reverse(Stack* stack) noexcept:
     cdef size_t index, last = stack.size - 1
     cdef void** items = stack.items

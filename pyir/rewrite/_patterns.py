@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, overload
+from functools import wraps
+from types import FunctionType, MethodType
+from typing import Any, TypeVar, overload
 
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Operation, Value
 from pyir._storage._interned import Attribute, Type
+from pyir._storage._opinfo import OpInfo
 from pyir.errors import DefinitionError
 from pyir.ir._dialect import Dialect, load_standard_dialects, loaded_dialects
 from pyir.ir._schema import Schema
 from pyir.ir.ops import Op, _definition_checks
+from pyir.rewrite._matching import FunctionRule, Rule
 from pyir.rewrite.guards import Guard, _checked_guard, _checked_kinds, _OpKind
 from pyir.text._unknown_ops import name_objection
 
@@ -24,6 +27,10 @@ _Materializer = TypeVar(
 )
 
 _canonicalizations: dict[object, RewritePattern] = {}
+# The patterns that hold for every dialect, because they ask only about traits.
+_generic_patterns: list[RewritePattern] = []
+# Each may give a compiled folder for a kind of op. It is tried before the class's own `fold`.
+_folders: list[Callable[[OpInfo], Rule | None]] = []
 
 
 def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> Any:
@@ -61,12 +68,31 @@ def _takes_rewriter(function: Any) -> bool:
     return bool(required != 1 or "rewriter" in code.co_varnames[: code.co_argcount])
 
 
+def _guarded_method(method: _Function) -> _Function:
+    @wraps(method)
+    def guarded(self: RewritePattern, op: Any, *arguments: Any, **keywords: Any) -> object:
+        # An overriding method has passed the guard, and may have edited the op since.
+        is_outermost = type(self).match_and_rewrite is guarded
+        if is_outermost and not self._admits(op):
+            return None
+        return method(self, op, *arguments, **keywords)
+
+    guarded._unguarded = method  # type: ignore[attr-defined]
+    return guarded
+
+
+def _without_guard(function: Any) -> Any:
+    """The driver tests guards itself. A user's decorator copies `_unguarded`, and must be kept."""
+    inner = getattr(function, "_unguarded", None)
+    return inner if inner is not None and function.__wrapped__ is inner else function
+
+
 class RewritePattern:
     """A pattern as a class, for one that has options or state. Override `match_and_rewrite`.
 
-    `root` says which ops it is tried on: an op class, an op's name, or several of these. By
-    default it is the annotation of `op`. Patterns with a higher `benefit` are tried first, and
-    only on ops for which the guard `when` holds.
+    `root` says which ops it is tried on: an op class, an op's name, a trait, an interface, or
+    several of these. By default it is the annotation of `op`. Patterns with a higher `benefit` are
+    tried first. However a pattern is called, it does nothing unless the guard `when` holds.
     """
 
     root: Any = None
@@ -79,6 +105,8 @@ class RewritePattern:
         method = vars(cls).get("match_and_rewrite")
         if cls.root is None and method is not None:
             cls._annotated_root = _annotated_root(method, 1, sys._getframe(1).f_locals)
+        if isinstance(method, FunctionType):
+            cls.match_and_rewrite = _guarded_method(method)  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
         return f"<pattern {self.name}>"
@@ -100,9 +128,7 @@ class RewritePattern:
                 raise DefinitionError("annotate its op with an op class, or give it a root")
             if not isinstance(self.benefit, int):
                 raise DefinitionError(f"its benefit must be an int, not {self.benefit!r}")
-            if get_origin(root) in (Union, UnionType):
-                root = get_args(root)
-            roots = _checked_kinds(tuple(root) if isinstance(root, list | tuple) else (root,))
+            roots = _checked_kinds(tuple(root) if isinstance(root, list) else root)
             for kind in roots:
                 if isinstance(kind, str) and (objection := name_objection(kind)):
                     raise DefinitionError(objection)
@@ -114,9 +140,15 @@ class RewritePattern:
             raise DefinitionError(f"pattern '{self.name}': {error}") from None
         return roots
 
-    def _call(self) -> tuple[_Function, bool]:
-        """What the driver calls, and whether that takes the rewriter."""
-        return self.match_and_rewrite, True
+    def _admits(self, op: object) -> bool:
+        return self.when is None or not isinstance(op, Operation) or self.when.holds(op)
+
+    def _rule(self, info: OpInfo) -> Rule | None:
+        """What the driver tries on one of the kinds of op that `root` covers."""
+        method = self.match_and_rewrite
+        if isinstance(method, MethodType):
+            method = MethodType(_without_guard(method.__func__), method.__self__)
+        return FunctionRule(f"pattern '{self.name}'", self.when, method, True, False)
 
 
 class _FunctionPattern(RewritePattern):
@@ -124,6 +156,7 @@ class _FunctionPattern(RewritePattern):
         self._function, self.root, self.benefit, self.when = function, root, benefit, when
         self.__doc__, self.__module__ = function.__doc__, function.__module__
         self._takes_rewriter = _takes_rewriter(function)
+        self._checked: tuple[object, tuple[_OpKind, ...]] | None = None
         self._roots()
 
     @property
@@ -135,13 +168,26 @@ class _FunctionPattern(RewritePattern):
         return getattr(self._function, "__qualname__", self.name)
 
     def __call__(self, *arguments: Any) -> object:
-        return self._function(*arguments)
+        return None if arguments and not self._admits(arguments[0]) else self._function(*arguments)
 
     def match_and_rewrite(self, op, rewriter):  # type: ignore[no-untyped-def]
         return self._function(op, rewriter) if self._takes_rewriter else self._function(op)
 
-    def _call(self) -> tuple[_Function, bool]:
-        return self._function, self._takes_rewriter
+    def _roots(self) -> tuple[_OpKind, ...]:
+        settings = self.root, self.benefit, self.when
+        if self._checked is None or self._checked[0] != settings or isinstance(self.root, list):
+            self._checked = settings, super()._roots()
+        return self._checked[1]
+
+    def _rule(self, info: OpInfo) -> Rule | None:
+        description = f"pattern '{self.name}'"
+        return FunctionRule(description, self.when, self._function, self._takes_rewriter, False)
+
+
+def _lasting_name(kind: Any) -> str:
+    if isinstance(kind, type):
+        return str(vars(kind).get("op_name", kind.__name__))
+    return kind if isinstance(kind, str) else getattr(kind, "_name", type(kind).__name__)
 
 
 def _as_pattern(
@@ -206,10 +252,7 @@ def canonicalization(
 
     def decorate(function: _Function | RewritePattern) -> RewritePattern:
         made = _as_pattern(function, root, benefit, when, scope)
-        roots = tuple(
-            kind if isinstance(kind, str) else vars(kind).get("op_name", kind.__name__)
-            for kind in made._roots()
-        )
+        roots = tuple(map(_lasting_name, made._roots()))
         _canonicalizations[made.__module__, made.name, roots] = made
         return made
 
@@ -225,15 +268,21 @@ def canonicalization_patterns() -> list[RewritePattern]:
 def _patterns_in_use() -> list[RewritePattern]:
     """No op of a dialect can exist before that is loaded, so its patterns can wait as well."""
     of_dialects = [each for dialect in loaded_dialects() for each in dialect.patterns]
-    return [*of_dialects, *_canonicalizations.values()]
+    return [*dict.fromkeys([*_generic_patterns, *of_dialects]), *_canonicalizations.values()]
 
 
 def folder(*, when: Guard) -> Callable[[_Folder], _Folder]:
     """Decorate an op class's `fold`, so that it is called only if a guard holds."""
 
     def decorate(fold: _Folder) -> _Folder:
-        fold._guard = _checked_guard(when)  # type: ignore[attr-defined]
-        return fold
+        guard = _checked_guard(when)
+
+        @wraps(fold)
+        def guarded(op: Operation) -> object:
+            return fold(op) if guard.holds(op) else None
+
+        vars(guarded).update(_guard=guard, _unguarded=fold)
+        return guarded  # type: ignore[return-value]
 
     return decorate
 

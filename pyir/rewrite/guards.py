@@ -2,17 +2,22 @@
 
 A `field` is the name of a field of the op's class, or the position of an operand (of a successor,
 for the guards on edges). Where it stands for several items, the guard holds if it does for any of
-them. Combine guards with `&`, `|` and `~`.
+them. Combine guards with `&`, `|` and `~`. `ops` are op classes, names, traits or interfaces.
 """
 
 from __future__ import annotations
 
 from enum import IntEnum
+from types import UnionType
 from typing import Any, NoReturn
 
 from pyir._storage._handles import Operation
 from pyir._storage._interned import Type
 from pyir.errors import DefinitionError
+from pyir.ir._kinds import is_kind, kernel_form, members
+from pyir.ir.traits import Trait
+from pyir.rewrite._constants import readings
+from pyir.rewrite._matching import Tester
 
 __all__ = [
     "Guard",
@@ -34,12 +39,12 @@ __all__ = [
 ]
 
 _Field = str | int
-_OpKind = type[Operation] | str
+_OpKind = type[Operation] | str | Trait | type[Trait] | UnionType
 _DEEPEST = 200
 
 
 class _Kind(IntEnum):
-    """The same, in order, as `GuardKind` in `_greedy_guards.pxi`."""
+    """The same, in order, as `GuardKind` in `_matching_guards.pxi`."""
 
     BOTH = 0
     EITHER = 1
@@ -59,6 +64,7 @@ class _Kind(IntEnum):
     SOLE_EDGE = 15
     SOLE_PREDECESSOR = 16
     TARGET_IS = 17
+    IS_DECIDED = 18
 
 
 class Guard:
@@ -95,6 +101,10 @@ class Guard:
     def __bool__(self) -> NoReturn:
         raise TypeError("combine guards with &, | and ~, not with 'and', 'or' and 'not'")
 
+    def holds(self, op: Operation) -> bool:
+        """Whether the condition is true of `op` now."""
+        return Tester(readings).ask(self, op)
+
     def _check_fields(self, op_name: str, names: Any) -> None:
         """Refuse a field that is not among `names`."""
         for field in self._fields:
@@ -110,11 +120,20 @@ def _checked_guard(guard: object) -> Guard:
     return guard
 
 
-def _checked_kinds(kinds: tuple[Any, ...]) -> tuple[_OpKind, ...]:
-    for kind in kinds:
-        if not (isinstance(kind, str) or (isinstance(kind, type) and issubclass(kind, Operation))):
-            raise DefinitionError(f"expected an op class or an op's name, not {kind!r}")
-    return kinds
+def _checked_kinds(kinds: object) -> tuple[_OpKind, ...]:
+    for kind in members(kinds):
+        if not is_kind(kind):
+            raise DefinitionError(f"expected an op class, an op's name or a trait, not {kind!r}")
+    return members(kinds)
+
+
+def _tested_kinds(kinds: object) -> tuple[object, ...]:
+    return tuple(map(kernel_form, _checked_kinds(kinds)))
+
+
+def _is_decided(*, by_cases: bool, has_edges: bool) -> Guard:
+    """The op has `BranchOn`, and either a constant condition or just one region to choose."""
+    return Guard(_Kind.IS_DECIDED, choices=(by_cases, has_edges))
 
 
 def is_constant(field: _Field | None = None, *values: float) -> Guard:
@@ -156,7 +175,7 @@ def has_type(field: _Field, *types: Type | type[Type]) -> Guard:
 
 def defined_by(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:
     """An operand is a result of one of `ops` (of any op, with none), for which `where` holds."""
-    return Guard(_Kind.DEFINED_BY, (field,), _checked_kinds(ops), (where,))
+    return Guard(_Kind.DEFINED_BY, (field,), _tested_kinds(ops), (where,))
 
 
 def defined_outside(field: _Field | None = None) -> Guard:
@@ -201,4 +220,4 @@ def is_used_on_entry(field: _Field) -> Guard:
 
 def target_is(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:
     """An edge leads to a block whose only op is one of `ops`, for which `where` holds."""
-    return Guard(_Kind.TARGET_IS, (field,), _checked_kinds(ops), (where,))
+    return Guard(_Kind.TARGET_IS, (field,), _tested_kinds(ops), (where,))

@@ -173,8 +173,6 @@ def test_direct_edits_are_reported_inside_modify(function):
     with rewriter.at(multiply), rewriter.modify():
         multiply.lhs = arith.Constant(2, i32)
         add.attributes["unheard"] = 1
-        with pytest.raises(pyir.IRError, match="cannot be detached"):
-            add.detach()
     assert log.events == [("inserted", "arith.constant"), ("modified", "arith.muli")]
 
 

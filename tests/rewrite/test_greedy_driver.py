@@ -148,9 +148,10 @@ def test_edits_without_the_rewriter_are_seen():
     assert (outcome.iterations, events) == (2, ["drv.keep"] * 20)
 
 
-def test_detaching_is_refused():
-    with pytest.raises(IRError, match="cannot be detached"):
-        apply_patterns_greedily(chain("up"), [pattern(root=Keep)(lambda op: op.detach())])
+def test_detaching_counts_as_an_edit():
+    module = chain("up")
+    outcome = apply_patterns_greedily(module, [pattern(root=Keep)(lambda op: op.detach())])
+    assert (outcome.changed, outcome.converged, names(module)) == (True, True, ["return"])
 
 
 def test_claiming_a_change_is_not_one():

@@ -6,7 +6,8 @@ from typing import cast
 
 from pyir.dialects import arith
 from pyir.dialects.cf._ops import Assert, Branch, CondBranch, Switch
-from pyir.ir import Block, Edge, IntegerAttr, Value, i1
+from pyir.dialects._earlier import moved_pattern
+from pyir.ir import Block, Edge, Value, i1
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (
     is_constant,
@@ -35,11 +36,6 @@ def join_blocks(op: Branch, rewriter: Rewriter) -> None:
     arguments = op.dest.operands
     rewriter.erase_op(op)
     rewriter.merge_blocks(target, block, arguments)
-
-
-@pattern(when=is_constant("condition", 0, 1))
-def take_constant_branch(op: CondBranch) -> Branch:
-    return Branch(op.true_dest if op.condition.constant else op.false_dest)
 
 
 @pattern(when=same("true_dest", "false_dest"))
@@ -89,12 +85,6 @@ def _edge_for(op: Switch, number: int) -> Edge:
 @pattern(when=is_empty("case_dests"))
 def drop_switch_without_cases(op: Switch) -> Branch:
     return Branch(op.default_dest)
-
-
-@pattern(when=is_constant("flag"))
-def take_constant_case(op: Switch) -> Branch | None:
-    flag = op.flag.constant_attribute
-    return Branch(_edge_for(op, flag.value)) if isinstance(flag, IntegerAttr) else None
 
 
 def _first_cases(op: Switch) -> dict[int, Edge]:
@@ -205,3 +195,6 @@ def skip_forwarding_cases(op: Switch) -> Switch | None:
         return None
     default, *dests = (new or old for new, old in zip(shortcuts, op.edges, strict=True))
     return Switch(op.flag, default, zip((case for case, _ in op.cases), dests, strict=True))
+
+
+__getattr__ = moved_pattern

@@ -18,7 +18,8 @@ from pyir.dialects.scf._surgery import (
     with_results,
 )
 from pyir.dialects.scf._terminators import Yield
-from pyir.ir import Block, IntegerAttr, Operation, Region, Value, i1
+from pyir.dialects._earlier import moved_pattern
+from pyir.ir import Block, Operation, Region, Value, i1
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (
     defined_by,
@@ -38,26 +39,6 @@ _MOST_JOINED_RESULTS = 32
 
 def _replace_by_block(op: Operation, block: Block, rewriter: Rewriter) -> list[Value] | None:
     return None if feeds_itself(op, terminator(block).operands) else inline(rewriter, block, op)
-
-
-@pattern(benefit=3, when=is_constant("condition"))
-def take_known_branch(op: If, rewriter: Rewriter) -> list[Value] | None:
-    """A constant condition leaves one block, or none."""
-    condition = op.condition.constant_attribute
-    if not isinstance(condition, IntegerAttr):
-        return None
-    chosen = op.then_region if condition.value else op.else_region
-    return _replace_by_block(op, chosen.entry_block, rewriter) if chosen.blocks else []
-
-
-@pattern(benefit=3, when=is_constant("selector") | is_empty("case_regions"))
-def take_known_case(op: IndexSwitch, rewriter: Rewriter) -> list[Value] | None:
-    """A constant selector, or having no cases, leaves one block."""
-    selector = op.selector.constant_attribute
-    if op.cases and not isinstance(selector, IntegerAttr):
-        return None
-    chosen = op._region_for(selector.value if isinstance(selector, IntegerAttr) else 0)
-    return _replace_by_block(op, chosen.entry_block, rewriter)
 
 
 @pattern(benefit=3)
@@ -270,3 +251,6 @@ def join_nested_ifs(op: If) -> Sequence[Value] | None:
     inner.condition = arith.Select(op.condition, inner.condition, arith.Constant(False, i1))
     inner.move_before(op)
     return inner.results
+
+
+__getattr__ = moved_pattern

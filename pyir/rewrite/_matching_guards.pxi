@@ -1,4 +1,4 @@
-# Part of _greedy.pyx: testing the guards of guards.py, and the rules that they protect.
+# Part of _matching.pyx: testing the guards of guards.py.
 
 cdef enum GuardKind:
     BOTH
@@ -19,10 +19,10 @@ cdef enum GuardKind:
     SOLE_EDGE
     SOLE_PREDECESSOR
     TARGET_IS
+    IS_DECIDED
 
 cdef enum:
     REMEMBERED_CONSTANTS = 4096
-    REMEMBERED_NAMES = 4096
 
 
 # Some consecutive operands, results, regions or edges of an op.
@@ -33,27 +33,16 @@ cdef struct Items:
 
 
 @cython.final
-@cython.internal
 cdef class FieldKey:
     """A field's name, a position or None, and what the name meant for the last op tested."""
-
-    cdef object key
-    cdef uint32_t serial
-    cdef PyObject* field  # alive for as long as the definition with that serial is
 
     def __cinit__(self, key):
         self.key = str.__str__(key) if isinstance(key, str) else key
 
 
 @cython.final
-@cython.internal
 cdef class Test:
     """A guard, in a form that is tested without running Python."""
-
-    cdef GuardKind kind
-    cdef FieldKey first_field, second_field
-    cdef tuple choices
-    cdef Test first, second
 
     def __cinit__(self, guard):
         self.kind = guard._kind
@@ -120,22 +109,10 @@ cdef inline PyObject* constant_of(ValueNode* value) noexcept:
     return found if found != NULL else (<DictionaryAttr>op_attributes(op)).find("value")
 
 
-cdef bint is_of_kind(OpNode* op, tuple kinds) noexcept:
-    cdef OpInfo info = <OpInfo>op.info
-    cls = Operation if info.op_class is None else info.op_class
-    for kind in kinds:
-        if isinstance(kind, type):
-            if PyType_IsSubtype(<PyTypeObject*>cls, <PyTypeObject*>kind):
-                return True
-        elif isinstance(kind, str) and PyUnicode_Compare(kind, info.name) == 0:
-            return True
-    return not kinds
-
-
 cdef bint is_of_type(PyObject* actual, tuple kinds) noexcept:
     for kind in kinds:
         if <PyObject*>kind == actual or (
-            isinstance(kind, type) and PyType_IsSubtype(actual.ob_type, <PyTypeObject*>kind)
+            isinstance(kind, type) and derives_from(type(<object>actual), kind)
         ):
             return True
     return False
@@ -194,10 +171,6 @@ cdef bint is_used_in_target(Test test, OpNode* op) noexcept:
     return False
 
 
-cdef inline bint has_one_edge(BlockNode* block) noexcept:
-    return block.first_edge != NULL and block.first_edge.next == NULL
-
-
 cdef bint is_entered_on(BlockNode* block, ValueNode* value) noexcept:
     cdef OpNode* branch = block.first_edge.owner if has_one_edge(block) else NULL
     return branch != NULL and branch.operand_count and op_operands(branch)[0].value == value
@@ -208,6 +181,14 @@ cdef bint has_one_predecessor(BlockNode* block) noexcept:
     while edge != NULL and edge.owner == block.first_edge.owner:
         edge = edge.next
     return edge == NULL and block.first_edge != NULL
+
+
+cdef bint is_decided(OpNode* op, bint by_cases, bint has_edges) noexcept:
+    if has_edges != (edge_count(op) != 0) or by_cases != has_cases(op):
+        return False
+    if not has_edges and region_count(op) <= 1 and (by_cases or not region_count(op)):
+        return region_count(op) == 1
+    return constant_of(branch_condition(op)) != NULL
 
 
 cdef bint is_empty_field(Test test, OpNode* op) noexcept:
@@ -226,20 +207,20 @@ cdef bint is_empty_field(Test test, OpNode* op) noexcept:
 
 
 @cython.final
-@cython.internal
 cdef class Tester:
     """Tests guards. A constant is read by Python once, between tests, and then remembered."""
 
-    cdef PointerMap readings  # attribute -> tuple of ints and strs, both held by `held`
-    cdef list held, unread
-    cdef object read
-    cdef bint meets_addresses  # whether any block in scope may have its address taken
-
     def __cinit__(self, read):
         self.read, self.held, self.unread = read, [], []
+        self.meets_addresses = True
 
     def __dealloc__(self):
         free_map(&self.readings)
+
+    def ask(self, guard, Operation op not None):
+        """Whether a guard holds for an op."""
+        cdef Test test = compiled(guard)
+        return self.passes(test, live_op(op))
 
     cdef bint passes(self, Test test, OpNode* op) except -1:
         """False too if the pinned op is erased meanwhile."""
@@ -267,7 +248,7 @@ cdef class Tester:
         return False
 
     cdef bint holds(self, Test test, OpNode* op) noexcept:
-        cdef GuardKind kind = test.kind
+        cdef int kind = test.kind
         if kind == BOTH:
             return self.holds(test.first, op) and self.holds(test.second, op)
         if kind == EITHER:
@@ -278,6 +259,8 @@ cdef class Tester:
             return pair_agrees(test, op)
         if kind == IS_USED_IN:
             return is_used_in_target(test, op)
+        if kind == IS_DECIDED:
+            return is_decided(op, test.choices[0] is True, test.choices[1] is True)
         if kind == IS_EMPTY:
             return is_empty_field(test, op)
         cdef Items items = find_items(
@@ -327,72 +310,10 @@ cdef class Tester:
             return block.last != NULL and self.matches(test, block.last)
         return False
 
-    cdef inline bint is_sealed(self, BlockNode* block) noexcept:
-        """Whether edges are the only way in."""
+    cdef bint is_sealed(self, BlockNode* block) noexcept:
         return not self.meets_addresses or not takes_address(block)
 
-    cdef inline bint matches(self, Test test, OpNode* op) noexcept:
-        return is_of_kind(op, test.choices) and (test.first is None or self.holds(test.first, op))
-
-
-@cython.final
-cdef class Rule:
-    """A folder or a pattern, as the driver calls it."""
-
-    cdef readonly str description
-    cdef object function
-    cdef Test test
-    cdef bint takes_rewriter, is_folder
-
-    def __cinit__(self, str description not None, function, guard, takes_rewriter, is_folder):
-        self.description, self.function, self.test = description, function, compiled(guard)
-        self.takes_rewriter, self.is_folder = takes_rewriter, is_folder
-
-
-@cython.final
-@cython.internal
-cdef class OpRules:
-    cdef OpInfo info
-    cdef uint32_t serial
-    cdef tuple rules
-
-
-@cython.final
-cdef class RuleTable:
-    """The rules for the ops of each name, asked of `find` when that name is first met."""
-
-    cdef PointerMap by_info  # OpInfo -> OpRules, held by `held`
-    cdef list held
-    cdef object find
-    cdef bint folds
-
-    def __cinit__(self, find, bint folds):
-        self.find, self.folds, self.held = find, folds, []
-
-    def __dealloc__(self):
-        free_map(&self.by_info)
-
-    cdef inline PyObject* known(self, OpNode* op) noexcept:
-        """The borrowed tuple of rules, or NULL if it has yet to be asked for."""
-        cdef void* found = <void*>map_get(&self.by_info, op.info)
-        if found == NULL or (<OpRules>found).serial != (<OpInfo>op.info).serial:
-            return NULL
-        return <PyObject*>(<OpRules>found).rules
-
-    cdef tuple rules_for(self, OpNode* op):
-        if self.known(op) != NULL:
-            return <tuple>self.known(op)
-        cdef OpInfo info = <OpInfo>op.info
-        cdef OpRules entry = OpRules.__new__(OpRules)
-        entry.info, entry.serial = info, info.serial
-        entry.rules = tuple([<Rule?>rule for rule in self.find(info)])
-        self.held.append(entry)
-        map_entry(&self.by_info, <void*>info)[0] = <size_t><void*>entry
-        return entry.rules
-
-    cdef void trim(self):
-        cdef list fresh
-        if len(self.held) > REMEMBERED_NAMES:
-            fresh = []
-            free_map(&self.by_info)
-            self.held = fresh
+    cdef bint matches(self, Test test, OpNode* op) noexcept:
+        if test.choices and not is_of_kind(<OpInfo>op.info, test.choices):
+            return False
+        return test.first is None or self.holds(test.first, op)

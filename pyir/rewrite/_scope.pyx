@@ -1,30 +1,32 @@
-# Part of _greedy.pyx: in constant time, whether an op is in scope and reachable, and where its
-# constants go. Nothing here runs Python.
-#
-# Reachability. The first edit to a region's CFG in a round ranks its blocks in reverse post-order.
-# From then on each block counts its edges from live blocks of lower rank. While it has one it is
-# reachable, by induction on rank. When it has none it is doubtful, and stops counting for its
-# successors. Doubt is settled by another flood, but only once there is no other work.
+"""For the greedy driver: whether an op is in scope and reachable, and where its constants go.
+
+Reachability. The first edit to a region's CFG in a round ranks its blocks in reverse post-order.
+From then on each block counts its edges from live blocks of lower rank. While it has one it is
+reachable, by induction on rank. When it has none it is doubtful, and stops counting for its
+successors. Doubt is settled by another flood, but only once there is no other work.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from libc.stdint cimport INT32_MAX, INT64_MAX, uint32_t, uint64_t
+
+from pyir._core cimport (
+    VISITED, BlockNode, EdgeNode, OpNode, RegionNode, clear_visited, edge_count, might_be_isolated,
+    next_op_into, next_op_over, op_edges, op_regions, op_traits, pin_block, pin_node, region_count,
+    root_of, successor_count, successor_in_region, tag_block, tagged_block, unpin_block, unpin_node,
+    visit_in_post_order,
+)
+from pyir._storage._containers cimport (
+    Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get, map_remove, new_stack, pop,
+    push,
+)
+from pyir._storage._opinfo cimport ISOLATED, TAKES_BLOCK_ADDRESS
+from pyir.analysis._dominance cimport is_reachable_node
+from pyir.analysis._effects cimport must_stay
 
 cdef enum:
     RANK_SHIFT = 24  # leaves room for the blocks that patterns insert
-
-
-cdef struct RegionFacts:
-    RegionNode* region    # its owner is pinned
-    uint64_t epoch        # the next three hold while this is the scope's epoch
-    RegionNode* pool
-    RegionFacts* unit     # the outermost isolated region around this that is simplified alone
-    bint is_live
-    BlockNode* entry      # when the blocks were ranked; NULL if they are not
-    bint is_root, is_touched, has_doubts, is_changed
-
-
-cdef struct BlockFacts:
-    BlockNode* block      # pinned
-    uint64_t rank         # 0 until a live edge enters it
-    int64_t support
-    bint is_doubtful
+    FEW_REVIEWS = 4  # a run on a few ops is over sooner than a large region could be ranked
 
 
 cdef bint takes_address(BlockNode* block) noexcept:
@@ -35,17 +37,7 @@ cdef bint takes_address(BlockNode* block) noexcept:
 
 
 @cython.final
-@cython.internal
 cdef class Scope:
-    cdef PointerMap regions, blocks  # to their facts
-    cdef PointerMap counted          # edge -> the facts of the block that it supports
-    cdef PointerMap trees
-    cdef Stack all_regions, all_blocks, touched, with_doubts, changed_units  # of facts
-    cdef Stack branches, suspects, cut_off  # pinned ops, and tagged blocks twice
-    cdef RegionFacts* latest
-    cdef uint64_t epoch
-    cdef bint is_all_changed, starts_reachable
-
     def __cinit__(self):
         self.epoch, self.is_all_changed = 1, True
 
@@ -101,12 +93,6 @@ cdef class Scope:
     cdef bint shares_tree(self, void* node) noexcept:
         return map_get(&self.trees, root_of(node)) != 0
 
-    cdef inline RegionFacts* facts_of(self, RegionNode* region) noexcept:
-        """NULL if the region is out of scope."""
-        if self.latest == NULL or self.latest.region != region or self.latest.epoch != self.epoch:
-            self.latest = self.work_out(region)
-        return self.latest
-
     cdef RegionFacts* work_out(self, RegionNode* region) noexcept:
         cdef Stack path = new_stack()
         cdef RegionFacts* facts = NULL
@@ -131,20 +117,13 @@ cdef class Scope:
 
     cdef void note_move(self, RegionFacts* old, bint was_live, BlockNode* block) noexcept:
         """Regions have come to lie in `block`. What is known of them may still hold."""
-        cdef RegionFacts* new = self.facts_of(block.region)
+        cdef RegionFacts* new = facts_in(self, block.region)
         if old == NULL:
             self.epoch += new != NULL
         elif new == NULL or new.pool != old.pool or new.unit != old.unit:
             self.epoch += 1
         elif was_live != self.is_live(new, block):
             self.epoch += 1
-
-    cdef inline void note_change(self, RegionFacts* facts) noexcept:
-        if facts.unit == NULL:
-            self.is_all_changed = True
-        elif not facts.unit.is_changed:
-            facts.unit.is_changed = True
-            push(&self.changed_units, facts.unit)
 
     cdef void forget_changes(self) noexcept:
         self.is_all_changed = False
@@ -157,6 +136,8 @@ cdef class Scope:
         if not region.is_live or block.previous == NULL:
             return region.is_live
         if region.entry == NULL and not self.starts_reachable:
+            if self.reviews < FEW_REVIEWS and is_reachable_node(block):
+                return True
             self.rank_blocks(region)
         cdef BlockFacts* facts = <BlockFacts*>map_get(&self.blocks, block)
         return facts == NULL or not facts.is_doubtful
@@ -300,7 +281,10 @@ cdef class Scope:
         while self.touched.size:
             region = <RegionFacts*>pop(&self.touched)
             region.is_touched = False
-            if region.entry != region.region.first:
+            if region.entry == NULL and not self.starts_reachable and self.reviews < FEW_REVIEWS:
+                self.reviews += 1
+                self.epoch += 1
+            elif region.entry != region.region.first:
                 if region.entry != NULL or region.region.block_count > 1:
                     self.rank_blocks(region)
         while self.branches.size:
@@ -310,10 +294,10 @@ cdef class Scope:
             unpin_node(op)
         while self.suspects.size:
             block = tagged_block(pop(&self.suspects))
-            region = self.facts_of(block.region)
-            if region != NULL and region.entry != NULL and block.previous != NULL:
-                facts = self.block_entry(block)
-                if facts.support <= 0 and not facts.is_doubtful:
+            region = facts_in(self, block.region)
+            if region != NULL and block.previous != NULL:
+                facts = self.block_entry(block) if region.entry != NULL else NULL
+                if facts != NULL and facts.support <= 0 and not facts.is_doubtful:
                     self.doubt(region, facts)
                 elif has_one_edge(block):
                     push(sole_branches, block.first_edge.owner)

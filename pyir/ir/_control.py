@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Self, TypeAlias
 
 from pyir._storage._handles import Operation, Region, Value
-from pyir._storage._opinfo import GroupKind, TableSlot
+from pyir._storage._opinfo import GroupKind, TableSlot, op_info
 from pyir.errors import DefinitionError
 from pyir.ir import _control_table
 from pyir.ir._control_table import ControlTable
@@ -53,7 +53,7 @@ class BranchOn(Interface):
             return None if found < 0 else found
         if self._cases is None:
             return int(not bits)
-        listed = op.properties.get(self._cases)
+        listed = op.properties.get(Draft(op.name, op_info(op.name).schema).property(self._cases))
         cases = [case % (1 << width) for case in (() if listed is None else listed.to_python())]
         return cases.index(bits) + 1 if bits in cases else 0
 

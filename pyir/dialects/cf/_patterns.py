@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import cast
 
 from pyir.dialects import arith
-from pyir.dialects.cf._ops import Assert, Branch, CondBranch, Switch
 from pyir.dialects._earlier import moved_pattern
+from pyir.dialects.cf._ops import Assert, Branch, CondBranch, Switch
 from pyir.ir import Block, Edge, Value, i1
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from pyir.dialects import arith, cf, func
+from pyir.dialects._earlier import moved_pattern
 from pyir.dialects.scf._branches import ExecuteRegion, If, IndexSwitch
 from pyir.dialects.scf._surgery import (
     drop_operands,
@@ -18,7 +19,6 @@ from pyir.dialects.scf._surgery import (
     with_results,
 )
 from pyir.dialects.scf._terminators import Yield
-from pyir.dialects._earlier import moved_pattern
 from pyir.ir import Block, Operation, Region, Value, i1
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (

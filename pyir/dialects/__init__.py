@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
 from pyir.ir import Dialect
 
-__all__ = ["arith", "builtin", "cf", "func", "llvm", "memref", "scf", "ub"]
+__all__ = ["arith", "builtin", "cf", "func", "index", "llvm", "math", "memref", "scf", "ub"]
 
 for _name in __all__:
     Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
@@ -18,7 +18,7 @@ for _name in __all__:
 Dialect.offer("dlti", lambda: None)
 
 if TYPE_CHECKING:
-    from pyir.dialects import arith, builtin, cf, func, llvm, memref, scf, ub
+    from pyir.dialects import arith, builtin, cf, func, index, llvm, math, memref, scf, ub
 else:
 
     def __getattr__(name):

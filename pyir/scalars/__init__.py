@@ -4,6 +4,7 @@ from pyir.scalars._computation import Computation, Poison, computation_of, evalu
 from pyir.scalars._numbers import RoundingMode
 from pyir.scalars._operations import FloatPredicate, Predicate, Scalar, ScalarFlag
 from pyir.scalars._trait import Computes, build_scalar
+from pyir.scalars._types import boolean_like, is_float_like, is_integer_like, shapes_agree
 
 __all__ = [
     "Computation",
@@ -14,7 +15,11 @@ __all__ = [
     "RoundingMode",
     "Scalar",
     "ScalarFlag",
+    "boolean_like",
     "build_scalar",
     "computation_of",
     "evaluate",
+    "is_float_like",
+    "is_integer_like",
+    "shapes_agree",
 ]

@@ -51,7 +51,10 @@ from pyir.dialects.llvm._arithmetic import (
 )
 from pyir.dialects.llvm._attributes import (
     AtomicKind,
+    BlockAddressAttr,
+    BlockTagAttr,
     CallingConvention,
+    Dereferenceable,
     FastMath,
     FloatPredicate,
     IntegerPredicate,
@@ -131,7 +134,9 @@ __all__ = [
     "AtomicRMW",
     "Bitcast",
     "BlockAddress",
+    "BlockAddressAttr",
     "BlockTag",
+    "BlockTagAttr",
     "Branch",
     "Call",
     "CallIntrinsic",
@@ -142,6 +147,7 @@ __all__ = [
     "CondBranch",
     "Constant",
     "DataLayout",
+    "Dereferenceable",
     "ExtractElement",
     "ExtractValue",
     "FAdd",
@@ -224,3 +230,5 @@ declare_token_type(token)
 Dialect(
     "llvm", constant=_building.constant, undefined=_building.undefined, branch=_building.branch
 ).define_later([_intrinsics.PREFIX + name for name in _intrinsics.ROWS], _intrinsics.define)
+for _name in _intrinsics.BUILT_BY_RULES:
+    intrinsic(_name)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pyir.dialects.llvm._fields import as_value
+from pyir.dialects.llvm._syntax import TypedMember
 from pyir.dialects.llvm._types import (
     element_of,
     is_aggregate,
@@ -29,18 +31,26 @@ from pyir.ir import (
     self_contained,
 )
 
+if TYPE_CHECKING:
+    from pyir.text import OpParser, OpPrinter
+
+
+_MEMBER = "$container `` $position attr-dict `:` type($container) "
+
 
 def _check_member(container: Value, position: Sequence[int], member: Value) -> None:
     if (expected := member_type(container.type, position)) is not member.type:
         raise VerificationError(f"has a member of type '{expected}', not '{member.type}'")
 
 
-class ExtractValue(Op, name="llvm.extractvalue", traits=[Pure, CodeSize(0)]):
+class ExtractValue(TypedMember, Op, name="llvm.extractvalue", traits=[Pure, CodeSize(0)]):
     """A member of a struct or an array, at any depth: `ExtractValue(pair, [0])`."""
 
     container: Value = operand(is_aggregate)
     position: Sequence[int]
     result: Result
+
+    syntax = _MEMBER + "custom<MemberType>(type($result))"
 
     def __init__(self, container: Value | Operation, position: Sequence[int]) -> None:
         type = member_type(as_value(container).type, position)
@@ -52,13 +62,15 @@ class ExtractValue(Op, name="llvm.extractvalue", traits=[Pure, CodeSize(0)]):
         _check_member(self.container, self.position, self.result)
 
 
-class InsertValue(Op, name="llvm.insertvalue", traits=[Pure, CodeSize(0)]):
+class InsertValue(TypedMember, Op, name="llvm.insertvalue", traits=[Pure, CodeSize(0)]):
     """A struct or an array with one member replaced: `InsertValue(pair, value, [0])`."""
 
     container: Value = operand(is_aggregate)
     value: Value
     position: Sequence[int]
     result = result(like="container")
+
+    syntax = f"$value `,` {_MEMBER} custom<MemberType>(type($value))"
 
     @self_contained
     def verify_op(self) -> None:
@@ -101,6 +113,8 @@ class ShuffleVector(Op, name="llvm.shufflevector", traits=[Pure]):
     mask: Sequence[int] = attribute(i32)
     result: Result = result(is_vector)
 
+    syntax = "$first `,` $second $mask attr-dict `:` type($first) custom<Shuffled>(type($result))"
+
     def __init__(
         self, first: Value | Operation, second: Value | Operation, mask: Sequence[int]
     ) -> None:
@@ -114,3 +128,15 @@ class ShuffleVector(Op, name="llvm.shufflevector", traits=[Pure]):
             raise VerificationError(f"must have a result of type '{type}'")
         if any(getattr(type, "scalable_dims", ())) and any(self.mask):
             raise VerificationError("can only repeat the first element of a scalable vector")
+
+    @classmethod
+    def parse_shuffled(cls, parser: OpParser) -> None:
+        """Work the result's type out from the mask."""
+        try:
+            parser.set("result", _shuffled_type(parser.get_types("first")[0], parser.get("mask")))
+        except VerificationError as error:
+            raise parser.error(str(error)) from None
+
+    @self_contained
+    def print_shuffled(self, printer: OpPrinter) -> None:
+        """The result's type is not written."""

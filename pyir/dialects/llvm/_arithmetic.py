@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from pyir.dialects.llvm._attributes import FastMath, FloatPredicate, IntegerPredicate, Overflow
+from pyir.dialects.llvm._attributes import (
+    Dereferenceable,
+    FastMath,
+    FloatPredicate,
+    IntegerPredicate,
+    Overflow,
+)
 from pyir.dialects.llvm._fields import NO_FAST_MATH
+from pyir.dialects.llvm._syntax import QuotedPredicate
 from pyir.dialects.llvm._types import (
     PointerType,
     bool_of_shape,
@@ -19,10 +26,7 @@ from pyir.dialects.llvm._types import (
 from pyir.errors import VerificationError
 from pyir.ir import (
     CodeSize,
-    Commutative,
-    NoEffects,
     Op,
-    OpaqueAttr,
     Pure,
     Result,
     Type,
@@ -34,7 +38,9 @@ from pyir.ir import (
     result,
     self_contained,
 )
+from pyir.scalars import Computes, Scalar
 
+_COMPARISON = "custom<Predicate>($predicate) $lhs `,` $rhs attr-dict `:` type($lhs)"
 _OVERFLOW = "(`overflow` `` `<` $overflow^ `>`)?"
 
 
@@ -58,39 +64,39 @@ class _Exact(_IntegerOp):
     syntax = "(`exact` $exact^)? $lhs `,` $rhs attr-dict `:` type($result)"
 
 
-class Add(_Wrapping, name="llvm.add", traits=[Pure, Commutative]):
+class Add(_Wrapping, name="llvm.add", traits=[Computes(Scalar.ADD, flags="overflow")]):
     """The sum of two integers."""
 
 
-class Sub(_Wrapping, name="llvm.sub", traits=[Pure]):
+class Sub(_Wrapping, name="llvm.sub", traits=[Computes(Scalar.SUB, flags="overflow")]):
     """The difference of two integers."""
 
 
-class Mul(_Wrapping, name="llvm.mul", traits=[Pure, Commutative]):
+class Mul(_Wrapping, name="llvm.mul", traits=[Computes(Scalar.MUL, flags="overflow")]):
     """The product of two integers."""
 
 
-class SDiv(_Exact, name="llvm.sdiv", traits=[NoEffects]):
+class SDiv(_Exact, name="llvm.sdiv", traits=[Computes(Scalar.DIV_S, exact="exact")]):
     """The signed quotient, rounded toward zero."""
 
 
-class UDiv(_Exact, name="llvm.udiv", traits=[NoEffects]):
+class UDiv(_Exact, name="llvm.udiv", traits=[Computes(Scalar.DIV_U, exact="exact")]):
     """The unsigned quotient."""
 
 
-class SRem(_IntegerOp, name="llvm.srem", traits=[NoEffects]):
+class SRem(_IntegerOp, name="llvm.srem", traits=[Computes(Scalar.REM_S)]):
     """The signed remainder, which has the sign of `lhs`."""
 
 
-class URem(_IntegerOp, name="llvm.urem", traits=[NoEffects]):
+class URem(_IntegerOp, name="llvm.urem", traits=[Computes(Scalar.REM_U)]):
     """The unsigned remainder."""
 
 
-class And(_IntegerOp, name="llvm.and", traits=[Pure, Commutative]):
+class And(_IntegerOp, name="llvm.and", traits=[Computes(Scalar.AND)]):
     """The bits that both sides have."""
 
 
-class Or(_IntegerOp, name="llvm.or", traits=[Pure, Commutative]):
+class Or(_IntegerOp, name="llvm.or", traits=[Computes(Scalar.OR, disjoint="disjoint")]):
     """The bits that either side has. With `disjoint`, a bit that both have makes poison."""
 
     disjoint: bool = attribute(UnitAttr, name="isDisjoint", default=False, kw_only=True)
@@ -98,19 +104,19 @@ class Or(_IntegerOp, name="llvm.or", traits=[Pure, Commutative]):
     syntax = "(`disjoint` $disjoint^)? $lhs `,` $rhs attr-dict `:` type($result)"
 
 
-class Xor(_IntegerOp, name="llvm.xor", traits=[Pure, Commutative]):
+class Xor(_IntegerOp, name="llvm.xor", traits=[Computes(Scalar.XOR)]):
     """The bits that exactly one side has."""
 
 
-class Shl(_Wrapping, name="llvm.shl", traits=[Pure]):
+class Shl(_Wrapping, name="llvm.shl", traits=[Computes(Scalar.SHL, flags="overflow")]):
     """A shift to the left. A shift by the width or more gives poison."""
 
 
-class LShr(_Exact, name="llvm.lshr", traits=[Pure]):
+class LShr(_Exact, name="llvm.lshr", traits=[Computes(Scalar.SHR_U, exact="exact")]):
     """A shift to the right that brings in zeros."""
 
 
-class AShr(_Exact, name="llvm.ashr", traits=[Pure]):
+class AShr(_Exact, name="llvm.ashr", traits=[Computes(Scalar.SHR_S, exact="exact")]):
     """A shift to the right that keeps the sign."""
 
 
@@ -123,27 +129,27 @@ class _FloatOp(Op):
     syntax = "$lhs `,` $rhs attr-dict `:` type($result)"
 
 
-class FAdd(_FloatOp, name="llvm.fadd", traits=[Pure]):
+class FAdd(_FloatOp, name="llvm.fadd", traits=[Computes(Scalar.FADD, flags="fastmath")]):
     """The sum of two floats."""
 
 
-class FSub(_FloatOp, name="llvm.fsub", traits=[Pure]):
+class FSub(_FloatOp, name="llvm.fsub", traits=[Computes(Scalar.FSUB, flags="fastmath")]):
     """The difference of two floats."""
 
 
-class FMul(_FloatOp, name="llvm.fmul", traits=[Pure]):
+class FMul(_FloatOp, name="llvm.fmul", traits=[Computes(Scalar.FMUL, flags="fastmath")]):
     """The product of two floats."""
 
 
-class FDiv(_FloatOp, name="llvm.fdiv", traits=[Pure]):
+class FDiv(_FloatOp, name="llvm.fdiv", traits=[Computes(Scalar.FDIV, flags="fastmath")]):
     """The quotient of two floats."""
 
 
-class FRem(_FloatOp, name="llvm.frem", traits=[Pure]):
+class FRem(_FloatOp, name="llvm.frem", traits=[Computes(Scalar.FREM, flags="fastmath")]):
     """The remainder of two floats, as C's `fmod` gives it."""
 
 
-class FNeg(Op, name="llvm.fneg", traits=[Pure]):
+class FNeg(Op, name="llvm.fneg", traits=[Computes(Scalar.FNEG, flags="fastmath")]):
     """A float with the other sign."""
 
     value: Value = operand(is_float_like)
@@ -158,7 +164,7 @@ def _is_comparable(type: Type) -> bool:
     return is_integer_like(type) or is_pointer_like(type)
 
 
-class ICmp(Op, name="llvm.icmp", traits=[Pure]):
+class ICmp(QuotedPredicate, Op, name="llvm.icmp", traits=[Computes(Scalar.COMPARE)]):
     """Compares integers or pointers: `ICmp("slt", a, b)`."""
 
     predicate: IntegerPredicate
@@ -166,8 +172,12 @@ class ICmp(Op, name="llvm.icmp", traits=[Pure]):
     rhs: Value = operand(like="lhs")
     result = result(like="lhs", transform=bool_of_shape)
 
+    syntax = _COMPARISON
 
-class FCmp(Op, name="llvm.fcmp", traits=[Pure]):
+
+class FCmp(
+    QuotedPredicate, Op, name="llvm.fcmp", traits=[Computes(Scalar.FCOMPARE, flags="fastmath")]
+):
     """Compares floats: `FCmp("olt", a, b)`."""
 
     predicate: FloatPredicate
@@ -176,8 +186,10 @@ class FCmp(Op, name="llvm.fcmp", traits=[Pure]):
     fastmath: FastMath = attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True)
     result = result(like="lhs", transform=bool_of_shape)
 
+    syntax = _COMPARISON
 
-class Select(Op, name="llvm.select", traits=[Pure]):
+
+class Select(Op, name="llvm.select", traits=[Computes(Scalar.SELECT, flags="fastmath")]):
     """One of two values, by a condition."""
 
     condition: Value = operand(is_bool_like)
@@ -189,7 +201,7 @@ class Select(Op, name="llvm.select", traits=[Pure]):
     syntax = "operands attr-dict `:` type($condition) `,` type($result)"
 
 
-class Freeze(Op, name="llvm.freeze", traits=[Pure, CodeSize(0)]):
+class Freeze(Op, name="llvm.freeze", traits=[Computes(Scalar.FREEZE), CodeSize(0)]):
     """Its operand, or one arbitrary value if that is poison or undefined."""
 
     value: Value = operand(is_llvm_type)
@@ -219,7 +231,11 @@ def _check_extension(op: _IntegerCast) -> None:
         raise VerificationError(f"must give a wider type than '{source}', unlike '{target}'")
 
 
-class Trunc(_IntegerCast, name="llvm.trunc", traits=[Pure, CodeSize(0)]):
+class Trunc(
+    _IntegerCast,
+    name="llvm.trunc",
+    traits=[Computes(Scalar.TRUNCATE, flags="overflow"), CodeSize(0)],
+):
     """The low bits of an integer: `Trunc(value, i8)`."""
 
     overflow: Overflow = attribute(i32, name="overflowFlags", default=Overflow.NONE, kw_only=True)
@@ -227,7 +243,9 @@ class Trunc(_IntegerCast, name="llvm.trunc", traits=[Pure, CodeSize(0)]):
     syntax = f"$value {_OVERFLOW} attr-dict `:` type($value) `to` type($result)"
 
 
-class ZExt(_IntegerCast, name="llvm.zext", traits=[Pure]):
+class ZExt(
+    _IntegerCast, name="llvm.zext", traits=[Computes(Scalar.ZERO_EXTEND, nneg="non_negative")]
+):
     """A wider integer with the same unsigned value."""
 
     non_negative: bool = attribute(UnitAttr, name="nonNeg", default=False, kw_only=True)
@@ -236,7 +254,7 @@ class ZExt(_IntegerCast, name="llvm.zext", traits=[Pure]):
     verify_op = _check_extension
 
 
-class SExt(_IntegerCast, name="llvm.sext", traits=[Pure]):
+class SExt(_IntegerCast, name="llvm.sext", traits=[Computes(Scalar.SIGN_EXTEND)]):
     """A wider integer with the same signed value."""
 
     verify_op = _check_extension
@@ -247,11 +265,11 @@ class _FloatCast(_Cast):
     result: Result = result(is_float_like)
 
 
-class FPTrunc(_FloatCast, name="llvm.fptrunc", traits=[Pure]):
+class FPTrunc(_FloatCast, name="llvm.fptrunc", traits=[Computes(Scalar.FLOAT_TRUNCATE)]):
     """The nearest float of a narrower type."""
 
 
-class FPExt(_FloatCast, name="llvm.fpext", traits=[Pure]):
+class FPExt(_FloatCast, name="llvm.fpext", traits=[Computes(Scalar.FLOAT_EXTEND)]):
     """The same float in a wider type."""
 
 
@@ -260,11 +278,11 @@ class _FloatToInteger(_Cast):
     result: Result = result(is_integer_like)
 
 
-class FPToSI(_FloatToInteger, name="llvm.fptosi", traits=[Pure]):
+class FPToSI(_FloatToInteger, name="llvm.fptosi", traits=[Computes(Scalar.FLOAT_TO_SIGNED)]):
     """A float, rounded toward zero to a signed integer."""
 
 
-class FPToUI(_FloatToInteger, name="llvm.fptoui", traits=[Pure]):
+class FPToUI(_FloatToInteger, name="llvm.fptoui", traits=[Computes(Scalar.FLOAT_TO_UNSIGNED)]):
     """A float, rounded toward zero to an unsigned integer."""
 
 
@@ -273,11 +291,15 @@ class _IntegerToFloat(_Cast):
     result: Result = result(is_float_like)
 
 
-class SIToFP(_IntegerToFloat, name="llvm.sitofp", traits=[Pure]):
+class SIToFP(_IntegerToFloat, name="llvm.sitofp", traits=[Computes(Scalar.SIGNED_TO_FLOAT)]):
     """The float nearest to a signed integer."""
 
 
-class UIToFP(_IntegerToFloat, name="llvm.uitofp", traits=[Pure]):
+class UIToFP(
+    _IntegerToFloat,
+    name="llvm.uitofp",
+    traits=[Computes(Scalar.UNSIGNED_TO_FLOAT, nneg="non_negative")],
+):
     """The float nearest to an unsigned integer."""
 
     non_negative: bool = attribute(UnitAttr, name="nonNeg", default=False, kw_only=True)
@@ -290,7 +312,7 @@ def _is_plain(type: Type) -> bool:
     return is_value_type(type) and not is_aggregate(type)
 
 
-class Bitcast(_Cast, name="llvm.bitcast", traits=[Pure, CodeSize(0)]):
+class Bitcast(_Cast, name="llvm.bitcast", traits=[Computes(Scalar.BITCAST), CodeSize(0)]):
     """The same bits in another type."""
 
     value: Value = operand(_is_plain)
@@ -316,9 +338,10 @@ class IntToPtr(_Cast, name="llvm.inttoptr", traits=[Pure, CodeSize(0)]):
 
     value: Value = operand(is_integer_like)
     result: Result = result(is_pointer_like)
-    dereferenceable: OpaqueAttr | None = attribute(default=None, kw_only=True)
+    dereferenceable: Dereferenceable | None = attribute(default=None, kw_only=True)
 
-    syntax = None  # type: ignore[assignment]
+    syntax = """$value (`dereferenceable` `` $dereferenceable^)? attr-dict
+        `:` type($value) `to` type($result)"""
 
 
 class PtrToInt(_Cast, name="llvm.ptrtoint", traits=[Pure, CodeSize(0)]):

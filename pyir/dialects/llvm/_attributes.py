@@ -7,7 +7,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, ClassVar, Self, cast
 
-from pyir.ir import KeywordEnum, KeywordFlag, OpaqueAttr
+from pyir.ir import KeywordEnum, KeywordFlag, OpaqueAttr, ParametrizedAttr, SymbolRefAttr
 from pyir.text import parse_attribute
 
 _parsed: Callable[[str], Any] = lru_cache(maxsize=512)(parse_attribute)
@@ -164,3 +164,33 @@ class FastMath(OpaqueAttr, name="llvm.fastmath"):
         """The names of the flags that are set."""
         words = self.body.split(", ")
         return frozenset(_FAST_FLAGS if words == ["fast"] else set(words) - {"none"})
+
+
+class BlockTagAttr(ParametrizedAttr, name="llvm.blocktag"):
+    """The number of a block whose address is taken."""
+
+    id: int
+
+    syntax = "`<` struct(params) `>`"
+
+
+class BlockAddressAttr(ParametrizedAttr, name="llvm.blockaddress"):
+    """A block, by its function and its tag."""
+
+    function: SymbolRefAttr
+    tag: BlockTagAttr
+
+    syntax = "`<` struct(params) `>`"
+
+
+class Dereferenceable(ParametrizedAttr, name="llvm.dereferenceable"):
+    """The promise that so many bytes can be read at a pointer."""
+
+    bytes: int
+    mayBeNull: bool = False
+
+    syntax = "`<` struct(params) `>`"
+
+
+C_CONVENTION = CallingConvention("ccc")
+NO_TAIL_CALL = TailCall("none")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from pyir.dialects.llvm._attributes import BlockTagAttr
 from pyir.dialects.llvm._fields import as_value, check_types
 from pyir.dialects.llvm._types import (
     ArrayType,
@@ -22,6 +24,8 @@ from pyir.ir import (
     FirstInBlock,
     FixedOperands,
     ForwardsOnly,
+    IntegerAttr,
+    IntegerType,
     NotInlinable,
     Op,
     OpaqueAttr,
@@ -43,6 +47,12 @@ from pyir.ir import (
     operand,
     result,
 )
+
+if TYPE_CHECKING:
+    from pyir.text import OpParser, OpPrinter
+
+
+_WIDEST_FLAG = 1 << 12
 
 
 class Branching(Op, traits=[Terminator, ForwardsOnly(is_value_type)]):
@@ -93,6 +103,9 @@ class Switch(Branching, name="llvm.switch", traits=[Pure, BranchOn("flag", "case
     case_values: DenseElementsAttr | None = attribute(default=None, kw_only=True)
     branch_weights: Sequence[int] | None = attribute(i32, default=None, kw_only=True)
 
+    syntax = """$flag `:` type($flag) `,` $default_dest
+        custom<Cases>($case_values, $case_dests) attr-dict"""
+
     def __init__(
         self,
         flag: Value | Operation,
@@ -129,6 +142,33 @@ class Switch(Branching, name="llvm.switch", traits=[Pure, BranchOn("flag", "case
             raise VerificationError("must have case values of the flag's type")
         self._check_weights(self.branch_weights)
 
+    @classmethod
+    def parse_cases(cls, parser: OpParser) -> None:
+        """Read `[0: ^a, 1: ^b(%x : i32)]`."""
+        (type,), numbers, dests = parser.get_types("flag"), list[int](), []
+        if not isinstance(type, IntegerType) or type.width > _WIDEST_FLAG:
+            raise parser.error(f"expected an integer type of at most {_WIDEST_FLAG} bits")
+        parser.expect("[")
+        while not parser.accept("]"):
+            if numbers:
+                parser.expect(",")
+            numbers.append(IntegerAttr.wrapping(parser.integer(), type).value)
+            parser.expect(":")
+            dests.append(parser.edge())
+        parser.set("case_dests", dests)
+        if numbers:
+            parser.set("case_values", DenseElementsAttr(VectorType([len(numbers)], type), numbers))
+
+    def print_cases(self, printer: OpPrinter) -> None:
+        """Write what `parse_cases` reads, one case a line."""
+        printer.write("[")
+        for position, (number, dest) in enumerate(self.cases):
+            printer.write("," if position else "")
+            printer.newline()
+            printer.write("  ", -1 if number is True else int(number), ": ", dest)
+        printer.newline()
+        printer.write("]")
+
 
 class IndirectBranch(Branching, name="llvm.indirectbr", traits=[Pure, NotInlinable()]):
     """Takes that one of its edges which leads to the block at a `BlockAddress`."""
@@ -136,11 +176,37 @@ class IndirectBranch(Branching, name="llvm.indirectbr", traits=[Pure, NotInlinab
     address: Value = operand(PointerType)
     dests: Sequence[Edge] = edge(segments="indbr_operand_segments")
 
+    syntax = "$address `:` type($address) `,` custom<Dests>($dests) attr-dict"
+
+    @classmethod
+    def parse_dests(cls, parser: OpParser) -> None:
+        """Read `[^a, ^b(%x : i32)]`."""
+        dests = list[object]()
+        parser.expect("[")
+        while not parser.accept("]"):
+            if dests:
+                parser.expect(",")
+            dests.append(parser.edge())
+        parser.set("dests", dests)
+
+    def print_dests(self, printer: OpPrinter) -> None:
+        """Write what `parse_dests` reads, one edge a line."""
+        printer.write("[")
+        for position, dest in enumerate(dests := self.dests):
+            printer.write("," if position else "")
+            printer.newline()
+            printer.write(dest)
+        if dests:
+            printer.newline()
+        printer.write("]")
+
 
 class BlockTag(Op, name="llvm.blocktag", traits=[TakesBlockAddress, NotInlinable(), CodeSize(0)]):
     """Gives its block a number, by which a `BlockAddress` refers to it."""
 
-    tag: OpaqueAttr
+    tag: BlockTagAttr
+
+    syntax = "$tag attr-dict"
 
 
 class Return(Op, name="llvm.return", traits=[Pure, ReturnLike, CodeSize(0)]):
@@ -194,6 +260,32 @@ class LandingPad(Op, name="llvm.landingpad", traits=[FirstInBlock, FixedOperands
             name = None if source is None else source.name.rpartition(".")[2]
             if not isinstance(clause.type, ArrayType) and name not in _CLAUSE_SOURCES:
                 raise VerificationError(f"clause #{position} must be a constant address")
+
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> None:
+        """Read `cleanup (catch %a : !llvm.ptr) : type`."""
+        parser.set("cleanup", parser.accept("cleanup"))
+        clauses, types = [], []
+        while parser.accept("("):
+            if not parser.accept("filter"):
+                parser.expect("catch")
+            clauses.append(parser.value())
+            parser.expect(":")
+            types.append(parser.type())
+            parser.expect(")")
+        parser.set("clauses", clauses, types)
+        parser.attr_dict()
+        parser.expect(":")
+        parser.set("result", parser.type())
+
+    def print_syntax(self, printer: OpPrinter) -> None:
+        """Write what `parse_syntax` reads."""
+        printer.write(" cleanup " if self.cleanup else " ")
+        for clause in self.clauses:
+            kind = "filter" if isinstance(clause.type, ArrayType) else "catch"
+            printer.write(f"({kind} ", clause, " : ", clause.type, ") ")
+        printer.attr_dict("cleanup")
+        printer.write(": ", self.result.type)
 
 
 _CLAUSE_SOURCES = ("addressof", "zero", "bitcast")

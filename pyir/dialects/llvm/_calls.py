@@ -6,7 +6,13 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
-from pyir.dialects.llvm._attributes import CallingConvention, FastMath, TailCall
+from pyir.dialects.llvm._attributes import (
+    C_CONVENTION,
+    NO_TAIL_CALL,
+    CallingConvention,
+    FastMath,
+    TailCall,
+)
 from pyir.dialects.llvm._branches import Branching
 from pyir.dialects.llvm._fields import (
     NO_FAST_MATH,
@@ -14,7 +20,8 @@ from pyir.dialects.llvm._fields import (
     check_types,
 )
 from pyir.dialects.llvm._memory import Tagged
-from pyir.dialects.llvm._symbols import C_CONVENTION, Alias, Func, IFunc, holds_dictionaries
+from pyir.dialects.llvm._symbols import Alias, Func, IFunc, holds_dictionaries
+from pyir.dialects.llvm._syntax import CallSyntax
 from pyir.dialects.llvm._types import FunctionType, PointerType, is_llvm_type
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
@@ -36,7 +43,8 @@ from pyir.ir import (
     self_contained,
 )
 
-NO_TAIL_CALL = TailCall("none")
+if TYPE_CHECKING:
+    from pyir.text import OpParser, OpPrinter
 
 
 class Bundled(Op):
@@ -49,7 +57,7 @@ class Bundled(Op):
             raise VerificationError("must have a tag and a size for each bundle of operands")
 
 
-class _Calling(Bundled):
+class _Calling(CallSyntax, Bundled):
     arg_attrs: ArrayAttr | None = attribute(default=None, check=holds_dictionaries, kw_only=True)
     res_attrs: ArrayAttr | None = attribute(default=None, check=holds_dictionaries, kw_only=True)
     results: Results
@@ -153,6 +161,17 @@ class Call(_FunctionCall, Tagged, name="llvm.call"):
     ) -> None:
         super().__init__(**_call_fields(callee, arguments, type) | fields)
 
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> None:
+        """Read `tail @f(%a) {...} : (i32) -> i32`."""
+        cls._parse_rest(parser, "callee_operands", *cls._parse_callee(parser, has_tail=True))
+
+    @self_contained
+    def print_syntax(self, printer: OpPrinter) -> None:
+        """Write what `parse_syntax` reads."""
+        self._print_callee(printer, self.tail_call)
+        self._print_rest(printer, "callee", "tail_call")
+
 
 class Invoke(_FunctionCall, Branching, name="llvm.invoke"):
     """A call that ends its block. It takes `normal_dest`, or `unwind_dest` on an exception."""
@@ -181,6 +200,21 @@ class Invoke(_FunctionCall, Branching, name="llvm.invoke"):
         if first is None or first.name != "llvm.landingpad":
             raise VerificationError("must unwind to a block that starts with a landing pad")
 
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> None:
+        """Read `@f(%a) to ^normal unwind ^pad : (i32) -> i32`."""
+        operands, is_indirect = cls._parse_callee(parser, has_tail=False)
+        for word, field in (("to", "normal_dest"), ("unwind", "unwind_dest")):
+            parser.expect(word)
+            parser.set(field, parser.edge())
+        cls._parse_rest(parser, "callee_operands", operands, is_indirect)
+
+    def print_syntax(self, printer: OpPrinter) -> None:
+        """Write what `parse_syntax` reads."""
+        self._print_callee(printer)
+        printer.write(" to ", self.normal_dest, " unwind ", self.unwind_dest)
+        self._print_rest(printer, "callee")
+
 
 class CallIntrinsic(_Calling, name="llvm.call_intrinsic", traits=[KeepsConstantOperands]):
     """Calls an intrinsic by LLVM's name for it: `CallIntrinsic([f64], "llvm.modf.f64", [x])`."""
@@ -196,6 +230,17 @@ class CallIntrinsic(_Calling, name="llvm.call_intrinsic", traits=[KeepsConstantO
         self._check_bundles(self.bundle_operands)
         if not self.intrinsic.startswith("llvm.") or len(self.results) > 1:
             raise VerificationError("needs a name that starts with 'llvm.', and at most one result")
+
+    @classmethod
+    def parse_syntax(cls, parser: OpParser) -> None:
+        """Read `"llvm.name"(%a) : (f64) -> f64`."""
+        parser.set("intrinsic", parser.string())
+        cls._parse_rest(parser, "arguments", parser.values("()"))
+
+    def print_syntax(self, printer: OpPrinter) -> None:
+        """Write what `parse_syntax` reads."""
+        printer.write(" ", self.properties["intrin"], "(", self.arguments, ")")
+        self._print_rest(printer, "intrinsic")
 
 
 class AsmDialect(Enum):
@@ -214,3 +259,24 @@ class InlineAsm(Op, name="llvm.inline_asm", traits=[KeepsConstantOperands]):
     tail_call: TailCall = attribute(name="tail_call_kind", default=NO_TAIL_CALL, kw_only=True)
     asm_dialect: AsmDialect | None = attribute(default=None, kw_only=True)
     operand_attrs: ArrayAttr | None = attribute(default=None, kw_only=True)
+
+    syntax = """(`has_side_effects` $has_side_effects^)? (`is_align_stack` $is_align_stack^)?
+        (`tail_call_kind` `=` custom<TailCall>($tail_call)^)? (`asm_dialect` `=` $asm_dialect^)?
+        (`operand_attrs` `=` $operand_attrs^)? attr-dict $asm_string `,` $constraints $arguments
+        `:` functional-type(operands, results)"""
+
+    @classmethod
+    def parse_tail_call(cls, parser: OpParser) -> None:
+        """Read `<tail>`, or the whole attribute."""
+        if not parser.accept("<"):
+            parser.set("tail_call", parser.attribute())
+            return
+        start, word = parser.position, parser.keyword()
+        if word not in TailCall.words:
+            raise parser.error(f"expected one of {', '.join(TailCall.words)}", start)
+        parser.set("tail_call", TailCall(word))
+        parser.expect(">")
+
+    def print_tail_call(self, printer: OpPrinter) -> None:
+        """Write what `parse_tail_call` reads."""
+        printer.write(f"<{self.tail_call.body}>")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pyir.dialects.llvm._attributes import BlockAddressAttr
 from pyir.dialects.llvm._types import (
     ArrayType,
     PointerType,
@@ -14,6 +15,7 @@ from pyir.dialects.llvm._types import (
     is_llvm_type,
     is_vector,
     ptr,
+    string_type,
     token,
 )
 from pyir.errors import VerificationError
@@ -29,7 +31,6 @@ from pyir.ir import (
     IntegerAttr,
     IntegerType,
     Op,
-    OpaqueAttr,
     Operation,
     Pure,
     Result,
@@ -39,7 +40,6 @@ from pyir.ir import (
     Type,
     VectorType,
     attribute,
-    i8,
     result,
     self_contained,
     to_attribute,
@@ -83,8 +83,7 @@ class Constant(_Constant, name="llvm.mlir.constant"):
         """Check that the attribute can be read in the result's type."""
         value, type = self.value, self.result.type
         if isinstance(value, StringAttr):
-            size = len(value.value.encode("utf-8", "surrogateescape"))
-            _require(type is ArrayType(i8, size), f"an array of {size} i8 for its string")
+            _require(type is string_type(value), "an array of as many i8 as its string has bytes")
         elif isinstance(type, StructType):
             fits = isinstance(value, ArrayAttr) and len(value) == len(type.fields)
             _require(fits, "an array attribute with an element for each field")
@@ -192,5 +191,14 @@ class LocalEquivalent(_Constant, name="llvm.dso_local_equivalent"):
 class BlockAddress(_Constant, name="llvm.blockaddress"):
     """The address of the block that holds a `BlockTag`, for an `IndirectBranch`."""
 
-    block_addr: OpaqueAttr
+    block: BlockAddressAttr = attribute(name="block_addr")
     result: Result = result(PointerType)
+
+    syntax = "$block attr-dict `:` type($result)"
+
+    @self_contained
+    def verify_op(self) -> None:
+        """Check that there is such a function."""
+        function = self.lookup_symbol(self.block.function)
+        if function is None or function.name != "llvm.func":
+            raise VerificationError(f"{self.block.function} is no function")

@@ -22,6 +22,7 @@ def op_class(
     fields: Mapping[str, tuple[object, object]],
     name: str | None = None,
     traits: Iterable[Trait] = (),
+    bases: tuple[type, ...] = (),
     **members: object,
 ) -> Any:
     """The class whose body would hold these (annotation, declaration) pairs."""
@@ -29,7 +30,7 @@ def op_class(
     namespace["__annotations__"] = {field: kind for field, (kind, _) in fields.items() if kind}
     namespace |= {"__module__": "pyir.dialects.llvm", **members}
     metaclass: Any = type(Op)
-    return metaclass(title, (Op,), namespace, name=name, traits=traits)
+    return metaclass(title, (*bases, Op), namespace, name=name, traits=traits)
 
 
 def carrying(names: str) -> Any:

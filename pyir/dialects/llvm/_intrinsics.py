@@ -15,6 +15,7 @@ from typing import Any
 from pyir.dialects.llvm import _types
 from pyir.dialects.llvm._attributes import FastMath
 from pyir.dialects.llvm._fields import ALIAS_METADATA, NO_FAST_MATH, op_class, optional
+from pyir.dialects.llvm._syntax import BundleSyntax
 from pyir.ir import (
     ArrayAttr,
     Attribute,
@@ -38,6 +39,7 @@ from pyir.ir import (
     operand,
     result,
 )
+from pyir.scalars import Computes, Scalar
 from pyir.text import parse_attribute
 
 PREFIX = "llvm.intr."
@@ -78,7 +80,8 @@ _ATTRIBUTES: dict[str, Any] = {
     "#flag": lambda: (bool, attribute(UnitAttr, default=False, kw_only=True)),
     "#kept": lambda: (Attribute | None, optional()),
     "#array": lambda: (ArrayAttr | None, optional()),
-    "#sizes": lambda: (Sequence[int], attribute(i32, default=(), kw_only=True)),
+    "#sizes": lambda: (Sequence[int], attribute(i32, name="op_bundle_sizes", default=())),
+    "#tags": lambda: (ArrayAttr | None, attribute(name="op_bundle_tags")),
     "#fastmath": lambda: (
         FastMath,
         attribute(name="fastmathFlags", default=NO_FAST_MATH, kw_only=True),
@@ -167,8 +170,10 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
      "$value `,` $expected `,` $prob attr-dict `:` type($value)"),
     ("is.constant", "value:any -> i1", _HINT, None),
     ("ssa.copy", "value:any -> =value", _PURE, _ONE),
-    ("assume", "condition:i1 bundle_operands:* op_bundle_sizes:#sizes op_bundle_tags:#array",
-     [KeepsConstantOperands, CodeSize(0)], None),
+    ("assume", "condition:i1 bundle_operands:* bundle_sizes:#sizes bundle_tags:#tags",
+     [KeepsConstantOperands, CodeSize(0)],
+     """$condition (custom<Bundles>($bundle_operands, type($bundle_operands), $bundle_sizes,
+     $bundle_tags)^)? `:` type($condition) attr-dict"""),
     ("experimental.noalias.scope.decl", "scope:#llvm", [CodeSize(0)], "$scope attr-dict"),
     ("dbg.declare", "value:ptr varInfo:#llvm locationExpr:#expression", _NOTE, _VARIABLE),
     ("dbg.value", "value:any varInfo:#llvm locationExpr:#expression", [CodeSize(0)], _VARIABLE),
@@ -248,9 +253,24 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
 # fmt: on
 
 ROWS = {name: row for row in _TABLE for name in row[0].split()}
-# What other modules know of an intrinsic, by its short name: traits, and members of its class.
+# What other modules know of an intrinsic, by its short name.
 FURTHER_TRAITS: dict[str, list[Trait]] = {}
-FURTHER_MEMBERS: dict[str, dict[str, object]] = {}
+
+_SCALARS = dict(
+    pair.split("=")
+    for pair in """smin=MIN_S smax=MAX_S umin=MIN_U umax=MAX_U abs=ABS ctpop=COUNT_ONES
+    ctlz=LEADING_ZEROS cttz=TRAILING_ZEROS bswap=SWAP_BYTES bitreverse=REVERSE_BITS fshl=FUNNEL_SHL
+    fshr=FUNNEL_SHR sadd.sat=ADD_SATURATING_S uadd.sat=ADD_SATURATING_U ssub.sat=SUB_SATURATING_S
+    usub.sat=SUB_SATURATING_U fabs=FABS copysign=COPY_SIGN minimum=MINIMUM maximum=MAXIMUM
+    minnum=MIN_NUMBER maxnum=MAX_NUMBER fma=FMA floor=FLOOR ceil=CEIL round=ROUND
+    roundeven=ROUND_EVEN trunc=ROUND_TO_ZERO sqrt=SQRT exp=EXP exp2=EXP2 exp10=EXP10 log=LOG
+    log2=LOG2 log10=LOG10 sin=SIN cos=COS tan=TAN asin=ASIN acos=ACOS atan=ATAN sinh=SINH cosh=COSH
+    tanh=TANH atan2=ATAN2 pow=FPOWER""".split()  # noqa: SIM905
+)
+# The option of `Computes` for each field that holds flags.
+_FLAG_FIELDS = {"flags": "fastmath", "nsw": "is_int_min_poison", "nonzero": "is_zero_poison"}
+# Rules build these, and find only classes that exist.
+BUILT_BY_RULES = ("smin", "smax", "umin", "umax", "abs", "fshl", "fshr", "bswap")
 
 
 def _field(kind: str) -> tuple[object, object]:
@@ -278,14 +298,14 @@ def intrinsic(name: str) -> Any:
         fields["result"] = None, result(like=output[1:])
     elif output:
         fields["result"] = Result, result(_TYPES[output])
-    further = FURTHER_TRAITS.get(name, [])
-    members = {
-        "syntax": syntax,
-        "__doc__": f"LLVM's `llvm.{name}`.",
-        **FURTHER_MEMBERS.get(name, {}),
-    }
+    traits = [*traits, *FURTHER_TRAITS.get(name, ())]
+    if name in _SCALARS:
+        flags: Any = {option: field for option, field in _FLAG_FIELDS.items() if field in fields}
+        traits.append(Computes(Scalar[_SCALARS[name]], **flags))
     title = "".join(part.capitalize() for part in name.split("."))
-    return op_class(title, fields, PREFIX + name, [*traits, *further], **members)
+    bases = (BundleSyntax,) if "bundle_tags" in fields else ()
+    members = {"syntax": syntax, "__doc__": f"LLVM's `llvm.{name}`."}
+    return op_class(title, fields, PREFIX + name, traits, bases, **members)
 
 
 def define(op_name: str) -> None:

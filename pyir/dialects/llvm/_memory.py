@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from pyir.dialects.llvm._attributes import AtomicKind, NoWrap, Ordering
+from pyir.dialects.llvm._attributes import AtomicKind, Dereferenceable, NoWrap, Ordering
 from pyir.dialects.llvm._fields import (
     ALIAS_METADATA,
     as_value,
@@ -32,7 +32,6 @@ from pyir.ir import (
     FloatType,
     IntegerAttr,
     Op,
-    OpaqueAttr,
     Operation,
     Pure,
     Result,
@@ -51,6 +50,8 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
+    from pyir.text import OpParser, OpPrinter
+
     Tagged = Op
 else:
     Tagged = carrying(ALIAS_METADATA)
@@ -135,7 +136,11 @@ class Load(_LoadOrStore, name="llvm.load", traits=[_if_plain(Effect.READ)]):
     address: Value = operand(PointerType)
     result: Result = result(is_value_type)
     invariant: bool = attribute(UnitAttr, default=False, kw_only=True)
-    dereferenceable: OpaqueAttr | None = attribute(default=None, kw_only=True)
+    dereferenceable: Dereferenceable | None = attribute(default=None, kw_only=True)
+
+    syntax = f"""(`volatile` $volatile^)? $address {_ATOMIC} (`invariant` $invariant^)?
+        (`invariant_group` $invariant_group^)? (`dereferenceable` `` $dereferenceable^)?
+        attr-dict `:` type($address) `->` type($result)"""
 
     @self_contained
     def verify_op(self) -> None:
@@ -171,6 +176,9 @@ class GetElementPtr(Op, name="llvm.getelementptr", traits=[Pure]):
     element_type: Type = attribute(name="elem_type")
     no_wrap: NoWrap = attribute(i32, name="noWrapFlags", default=NoWrap.NONE)
     result: Result = result(is_pointer_like)
+
+    syntax = """($no_wrap^)? $base `[` custom<Indices>($dynamic_indices, $constant_indices) `]`
+        attr-dict `:` functional-type(operands, results) `,` $element_type"""
 
     def __init__(
         self,
@@ -220,6 +228,27 @@ class GetElementPtr(Op, name="llvm.getelementptr", traits=[Pure]):
                 type = type.fields[number]
             else:
                 raise VerificationError(f"index #{position} must be the number of a struct's field")
+
+    @classmethod
+    def parse_indices(cls, parser: OpParser) -> None:
+        """Read `%i, 1`."""
+        values, numbers = [], list[int]()
+        while not parser.peek("]") and (not numbers or parser.accept(",")):
+            if parser.peek("%"):
+                values.append(parser.value())
+                numbers.append(DYNAMIC_INDEX)
+                continue
+            start, number = parser.position, parser.integer()
+            if not DYNAMIC_INDEX < number < -DYNAMIC_INDEX:
+                raise parser.error("this index must be given as a value", start)
+            numbers.append(number)
+        parser.set("dynamic_indices", values)
+        parser.set("constant_indices", numbers)
+
+    @self_contained
+    def print_indices(self, printer: OpPrinter) -> None:
+        """Write what `parse_indices` reads."""
+        printer.write(self.indices)
 
 
 class AtomicRMW(_Access, name="llvm.atomicrmw"):

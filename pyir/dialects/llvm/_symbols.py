@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 from pyir.dialects.llvm._attributes import (
+    C_CONVENTION,
     CallingConvention,
     ComdatKind,
     Linkage,
@@ -14,7 +15,14 @@ from pyir.dialects.llvm._attributes import (
     Visibility,
 )
 from pyir.dialects.llvm._fields import carrying, check_types
-from pyir.dialects.llvm._types import ArrayType, FunctionType, is_llvm_type, is_value_type
+from pyir.dialects.llvm._syntax import AliasSyntax, FuncSyntax, GlobalSyntax, IFuncSyntax
+from pyir.dialects.llvm._types import (
+    ArrayType,
+    FunctionType,
+    is_llvm_type,
+    is_value_type,
+    string_type,
+)
 from pyir.errors import VerificationError
 from pyir.ir import (
     AllocationScope,
@@ -40,7 +48,6 @@ from pyir.ir import (
     Type,
     UnitAttr,
     attribute,
-    i8,
     i32,
     region,
 )
@@ -59,7 +66,6 @@ else:
     )
 
 EXTERNAL = Linkage("external")
-C_CONVENTION = CallingConvention("ccc")
 
 
 def holds_dictionaries(array: ArrayAttr) -> bool:
@@ -87,7 +93,7 @@ class _Placed(_Linked):
                 raise VerificationError(f"{comdat} is no comdat selector")
 
 
-class Func(_Placed, _Tuned, name="llvm.func", traits=[AllocationScope]):
+class Func(FuncSyntax, _Placed, _Tuned, name="llvm.func", traits=[AllocationScope]):
     """A function. It starts with an entry block that has an argument for each input."""
 
     function_type: FunctionType
@@ -169,7 +175,7 @@ def _check_initializer(op: Global | Alias, type: Type | None) -> None:
         raise VerificationError(f"has an initializer that does not return a '{type}'")
 
 
-class Global(_Placed, name="llvm.mlir.global", traits=[SingleBlock]):
+class Global(GlobalSyntax, _Placed, name="llvm.mlir.global", traits=[SingleBlock]):
     """A variable that lasts as long as the program: `Global("count", i32, 0)`.
 
     Its first value is `value`, or what `initializer` returns. With neither it is defined elsewhere.
@@ -208,7 +214,7 @@ class Global(_Placed, name="llvm.mlir.global", traits=[SingleBlock]):
         type, value = self.global_type, self.value
         if not is_value_type(type):
             raise VerificationError(f"cannot hold a '{type}'")
-        if isinstance(value, StringAttr) and type is not _string_type(value):
+        if isinstance(value, StringAttr) and type is not string_type(value):
             raise VerificationError("must be an array of as many i8 as its string has bytes")
         if self.linkage is _APPENDING and not isinstance(type, ArrayType):
             raise VerificationError("must be an array to have 'appending' linkage")
@@ -224,16 +230,12 @@ class Global(_Placed, name="llvm.mlir.global", traits=[SingleBlock]):
 _APPENDING = Linkage("appending")
 
 
-def _string_type(text: StringAttr) -> Type:
-    return ArrayType(i8, len(text.value.encode("utf-8", "surrogateescape")))
-
-
 def _check_indirect_linkage(op: Alias | IFunc) -> None:
     if op.linkage.body in ("appending", "common", "extern_weak"):
         raise VerificationError(f"cannot have '{op.linkage.body}' linkage")
 
 
-class Alias(_Linked, name="llvm.mlir.alias", traits=[SingleBlock]):
+class Alias(AliasSyntax, _Linked, name="llvm.mlir.alias", traits=[SingleBlock]):
     """Another name for the address that `initializer` returns."""
 
     alias_type: Type
@@ -248,7 +250,7 @@ class Alias(_Linked, name="llvm.mlir.alias", traits=[SingleBlock]):
         _check_initializer(self, None)
 
 
-class IFunc(_Linked, name="llvm.mlir.ifunc"):
+class IFunc(IFuncSyntax, _Linked, name="llvm.mlir.ifunc"):
     """A function whose address `resolver` chooses when the program is loaded."""
 
     function_type: Type = attribute(name="i_func_type")

@@ -10,7 +10,7 @@ from typing import Any, Self, cast
 
 from pyir.dialects.llvm._text import STRING, around_strings, last_group, split_list
 from pyir.errors import ParseError, VerificationError
-from pyir.ir import FloatType, IntegerType, OpaqueType, StringAttr, Type, VectorType, i1
+from pyir.ir import FloatType, IntegerType, OpaqueType, StringAttr, Type, VectorType, i1, i8
 from pyir.text import parse_attribute, parse_type
 
 _OWN_NAME = re.compile(
@@ -286,3 +286,7 @@ def member_type(container: Type, position: Sequence[int]) -> Type:
         else:
             raise VerificationError(f"expected an array or a struct, but got '{container}'")
     return container
+
+
+def string_type(text: StringAttr) -> ArrayType:
+    return ArrayType(i8, len(text.value.encode("utf-8", "surrogateescape")))

@@ -36,12 +36,13 @@ class OpParser(AttributeReader):
     def assignments(self) -> tuple[list[ValueName], list[ValueName]]:
         """Read `(%a = %x, %b = %y)`, and return the left and the right sides."""
     def signature(
-        self,
+        self, dots: list[bool] | None = None
     ) -> tuple[list[ValueName], FunctionType, ArrayAttr | None, ArrayAttr | None]:
         """Read `(%a: i32 {attributes}) -> (i32 {attributes})`.
 
         Returns the arguments, which know their types and are none if the text has only types; the
         function's type; and the attributes of the arguments and of the results, if any has some.
+        Given a list `dots`, the arguments may end with `...`, which adds True to it.
         """
     def dynamic_index_list(self, brackets: _Brackets = "[]") -> tuple[list[ValueName], list[int]]:
         """Read `[%a, 4]`. Returns the values, and the numbers with -2**63 for each value."""

@@ -111,13 +111,16 @@ cdef object array_if_any(list dictionaries):
     return None
 
 
-cdef list read_parameters(Parser parser, list types, list dictionaries):
+cdef list read_parameters(Parser parser, list types, list dictionaries, list dots):
     cdef list names = []
     cdef ValueName name
     if not open_list(parser, "()"):
         return names
     cdef bint named = parser.cursor[0] == b"%"
     while not types or accept(parser, b","):
+        if dots is not None and parser.accept_text("..."):
+            dots.append(True)
+            break
         if named:
             name = read_operand(parser)
             expect(parser, b":")
@@ -170,15 +173,16 @@ cdef class OpParser(AttributeReader):
             expect(parser, b")")
         return names, values
 
-    def signature(self):
+    def signature(self, list dots=None):
         """Read `(%a: i32 {attributes}) -> (i32 {attributes})`.
 
         Returns the arguments, which know their types and are none if the text has only types; the
         function's type; and the attributes of the arguments and of the results, if any has some.
+        Given a list `dots`, the arguments may end with `...`, which adds True to it.
         """
         cdef Parser parser = active(self)
         cdef list inputs = [], of_inputs = [], outputs = [], of_outputs = []
-        names = read_parameters(parser, inputs, of_inputs)
+        names = read_parameters(parser, inputs, of_inputs, dots)
         if parser.accept_text("->"):
             if parser.cursor[0] != b"(":
                 outputs.append(parser.parse_type())

@@ -43,6 +43,7 @@ class OpPrinter:
         body: Region | None = None,
         argument_attributes: ArrayAttr | None = None,
         result_attributes: ArrayAttr | None = None,
+        dots: bool = False,
     ) -> None:
         """Write `(%a: i32) -> i32`, with the names of the entry arguments if `body` has a block."""
     def dynamic_index_list(

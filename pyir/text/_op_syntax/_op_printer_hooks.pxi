@@ -194,7 +194,10 @@ cdef class OpPrinter:
             write_value(printer, live_value(<Value?>value))
         write_char(printer, b")")
 
-    def signature(self, type, Region body=None, argument_attributes=None, result_attributes=None):
+    def signature(
+        self, type, Region body=None, argument_attributes=None, result_attributes=None,
+        bint dots=False,
+    ):
         """Write `(%a: i32) -> i32`, with the names of the entry arguments if `body` has a block."""
         cdef Printer printer = active(self)
         if not isinstance(type, FunctionType):
@@ -212,6 +215,8 @@ cdef class OpPrinter:
                 write(printer, ", ")
             attributes = dictionary_at(argument_attributes, index)
             write_argument(printer, <ArgumentNode*>live_value(arguments[index]), attributes)
+        if dots:
+            write(printer, b", ..." if inputs else b"...")
         write_char(printer, b")")
         if not results:
             return

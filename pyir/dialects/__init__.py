@@ -16,6 +16,8 @@ for _name in __all__:
     Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
 # Every module from LLVM names this one, whose attributes stay opaque: nobody need search for it.
 Dialect.offer("dlti", lambda: None)
+# A data layout is an attribute of `dlti`, and its class comes with llvm.
+Dialect.offer("dlti", partial(import_module, f"{__name__}.llvm"))
 
 if TYPE_CHECKING:
     from pyir.dialects import arith, builtin, cf, func, index, llvm, math, memref, scf, ub

@@ -6,7 +6,8 @@ not depend on what a file chose to name. `_spelling` is no part of the identity:
 pieces as last read, with an (alias, target) pair for each mention, for the printer to write back.
 
 A subclass with a name, as in `class Pointer(OpaqueType, name="toy.ptr")`, is the class of all that
-is read under that name. It costs nothing to read, and can decode `body` when it is asked.
+is read under that name. It costs nothing to read, and can decode `body` when it is asked. With
+`aliased=True` its values are printed once, at the top of a file, as `!ptr`, `!ptr1` and so on.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ __all__ = ["OpaqueAttr", "OpaqueType"]
 
 # By the name with its `!` or `#`.
 NAMED_CLASSES: dict[str, type] = {}
+ALIAS_PREFIXES: dict[type, str] = {}
 
 
 class _Opaque:
@@ -29,10 +31,13 @@ class _Opaque:
     _is_open = True
     _parameters: tuple[Any, ...]
 
-    def __init_subclass__(cls, name: str | None = None) -> None:
+    def __init_subclass__(cls, name: str | None = None, aliased: bool = False) -> None:
         super().__init_subclass__()
         if name is not None:
-            NAMED_CLASSES[("!" if issubclass(cls, Type) else "#") + name] = cls
+            sigil = "!" if issubclass(cls, Type) else "#"
+            NAMED_CLASSES[sigil + name] = cls
+            if aliased:
+                ALIAS_PREFIXES[cls] = sigil + name.rpartition(".")[2] + "_" * name[-1].isdigit()
 
     def __new__(cls, *arguments: object) -> Self:
         function = "parse_type" if issubclass(cls, Type) else "parse_attribute"

@@ -3,7 +3,7 @@
 An op, type or attribute that is not defined here is carried as any unknown one is.
 """
 
-from pyir.dialects.llvm import _building, _call_facts, _intrinsics, _memory_facts  # noqa: F401
+from pyir.dialects.llvm import _building, _call_facts, _intrinsics, _memory_facts, _records  # noqa: F401
 from pyir.dialects.llvm._aggregates import (
     ExtractElement,
     ExtractValue,

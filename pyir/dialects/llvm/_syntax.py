@@ -95,7 +95,7 @@ class BundleSyntax:
     @classmethod
     def parse_bundles(cls, parser: OpParser) -> None:
         """Read `["tag"(%a : i32), "other"()]`, if it is there."""
-        tags, sizes, values, types = [], [], list["ValueName"](), list[Any]()
+        tags, sizes, values, types = list[str](), [], list["ValueName"](), list[Any]()
         if not parser.accept("["):
             return
         while not parser.accept("]"):

@@ -29,11 +29,11 @@ cdef enum:
     MAX_HEIGHT = 1004  # just below what the parser takes
     LONGEST_BARE_TUPLE = 16
 
-# In the order that aliases of one depth are printed.
 cdef enum:
-    NO_FAMILY, TUPLE, OTHER_TYPE, OTHER_ATTRIBUTE, DISTINCT, LOCATION, MAP, SET
+    NO_FAMILY, TUPLE, OTHER_TYPE, OTHER_ATTRIBUTE, DISTINCT, LOCATION, MAP, SET, OWN_FAMILY
 
 cdef tuple PREFIXES = (None, "!tuple", "!type", "#attr", "#distinct", "#loc", "#map", "#set")
+cdef dict OWN_PREFIXES = ir.opaque.ALIAS_PREFIXES
 
 
 cdef int family_of(Interned value) except -1:
@@ -49,7 +49,11 @@ cdef int family_of(Interned value) except -1:
         return DISTINCT
     if kind is TupleType and len(value._parameters) > LONGEST_BARE_TUPLE:
         return TUPLE
-    return NO_FAMILY
+    return OWN_FAMILY if kind in OWN_PREFIXES else NO_FAMILY
+
+
+cdef str prefix_of(Use use):
+    return OWN_PREFIXES[type(use.value)] if use.family == OWN_FAMILY else PREFIXES[use.family]
 
 
 cdef size_t gather(tuple parameters, list children) except? 0:
@@ -108,7 +112,7 @@ cdef uint32_t own_flags(Interned value, list children) except? 0:
         for child in children:
             # Only an alias fits both `loc(#a)` and a place for any attribute.
             if isinstance(child, Location):
-                return HAS_IDENTITY
+                return HAS_IDENTITY | (WANTS_ALIAS if family_of(value) else 0)
     return WANTS_ALIAS if family_of(value) else 0
 
 
@@ -184,15 +188,15 @@ cdef class AliasTable:
         ordered.sort(key=definition_order)
         cdef set taken = set()
         for use in ordered:
-            if use.hint is not None and use.hint not in taken:
+            if use.hint is not None and use.family != OWN_FAMILY and use.hint not in taken:
                 use.name = use.hint
                 taken.add(use.name)
-        cdef size_t[8] counts = [0, 0, 0, 0, 0, 0, 0, 0]
+        cdef dict counts = {}
         for use in ordered:
             while use.name is None:
-                prefix = <str>PREFIXES[use.family]
-                name = f"{prefix}{counts[use.family]}" if counts[use.family] else prefix
-                counts[use.family] += 1
+                prefix = prefix_of(use)
+                count = counts[prefix] = counts.get(prefix, -1) + 1
+                name = f"{prefix}{count}" if count else prefix
                 if not taken or name not in taken:
                     use.name = name
         return ordered
@@ -203,7 +207,7 @@ cdef class AliasTable:
 
 
 def definition_order(Use use not None):
-    return use.depth * 8 + use.family
+    return use.depth, prefix_of(use)
 
 
 cdef Use use_of(AliasTable table, Interned value):

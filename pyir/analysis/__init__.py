@@ -2,6 +2,13 @@
 
 from pyir.analysis import _equivalence, _verifier  # noqa: F401  (they install their hooks)
 from pyir.analysis._call_graph import CallGraph
+from pyir.analysis._dataflow import (
+    BackwardAnalysis,
+    Facts,
+    ForwardAnalysis,
+    IntegerRange,
+    integer_ranges,
+)
 from pyir.analysis._dominance import DominanceInfo, PostDominanceInfo
 from pyir.analysis._effects import effects, is_pure, is_speculatable, is_trivially_dead
 from pyir.analysis._slices import backward_slice, topological_sort
@@ -9,13 +16,18 @@ from pyir.analysis._symbols import SymbolUses
 from pyir.analysis._walk import Walk, walk
 
 __all__ = [
+    "BackwardAnalysis",
     "CallGraph",
     "DominanceInfo",
+    "Facts",
+    "ForwardAnalysis",
+    "IntegerRange",
     "PostDominanceInfo",
     "SymbolUses",
     "Walk",
     "backward_slice",
     "effects",
+    "integer_ranges",
     "is_pure",
     "is_speculatable",
     "is_trivially_dead",

@@ -8,21 +8,26 @@ from pyir.passes._miscompile import MiscompileError
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
 from pyir.passes.inline import CallSite, Inline
+from pyir.passes.int_range_optimizations import IntRangeOptimizations
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
 from pyir.passes.optimize import Optimize
 from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.region_dce import RegionDCE, run_region_dce
+from pyir.passes.remove_dead_values import RemoveDeadValues
+from pyir.passes.sccp import SCCP
 from pyir.passes.simplify import SimplifyRegions, simplify_regions
 from pyir.passes.symbol_dce import SymbolDCE
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = [
     "CSE",
+    "SCCP",
     "CallSite",
     "Canonicalize",
     "DropRedundantArguments",
     "EraseUnreachableBlocks",
     "Inline",
+    "IntRangeOptimizations",
     "MergeIdenticalBlocks",
     "MiscompileError",
     "Nested",
@@ -31,6 +36,7 @@ __all__ = [
     "PassManager",
     "PassTiming",
     "RegionDCE",
+    "RemoveDeadValues",
     "SimplifyRegions",
     "SymbolDCE",
     "UntilStable",

@@ -3,10 +3,10 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
-    DEAD, BlockNode, OpNode, Use, ValueNode, block_parent, defining_op, edge_count, freeze,
+    DEAD, OpNode, Use, ValueNode, block_parent, defining_op, edge_count, freeze,
     is_inside, might_be_isolated, op_attributes, op_operands, op_results, op_traits, region_count,
     thaw,
 )
@@ -24,7 +24,7 @@ from pyir.analysis._flow cimport (
     flow_graph, step_of,
 )
 from pyir.analysis._value_facts cimport (
-    Constant, Constants, Range, Ranges, integer_width, operand_range, solve_constants, solve_ranges,
+    Constant, Constants, Range, Ranges, operand_range, solve_constants, solve_ranges,
 )
 from pyir.ir._call_table cimport is_call
 from pyir.ir._schema cimport sizes_attribute
@@ -190,7 +190,8 @@ cdef int simplify_by_ranges(Ranges ranges, Step* step, list needless, list cheap
         value = op_operands(op)[position].value
         if value.type != op_results(op).type or value == op_results(op):
             return 0
-    a, b = operand_range(ranges, op, 0, c.target.width), operand_range(ranges, op, 1, c.target.width)
+    a = operand_range(ranges, op, 0, c.target.width)
+    b = operand_range(ranges, op, 1, c.target.width)
     position = needless_operand(scalar, a, b)
     if position >= 0:
         needless.append((op_handle(op), position))

@@ -10,6 +10,9 @@ from pyir.passes._composite import _Bundle
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
 from pyir.passes.inline import Inline
+from pyir.passes.int_range_optimizations import IntRangeOptimizations
+from pyir.passes.remove_dead_values import RemoveDeadValues
+from pyir.passes.sccp import SCCP
 from pyir.passes.symbol_dce import SymbolDCE
 from pyir.rewrite import RewritePattern
 
@@ -23,7 +26,16 @@ def _level_1(patterns: _Patterns) -> list[Pass]:
 
 
 def _level_2(patterns: _Patterns) -> list[Pass]:
-    return [SymbolDCE(), Inline(_level_1(patterns)), SymbolDCE(), *_level_1(patterns)]
+    return [
+        SymbolDCE(),
+        Inline(_level_1(patterns)),
+        SymbolDCE(),
+        SCCP(),
+        IntRangeOptimizations(),
+        RemoveDeadValues(),
+        *_level_1(patterns),
+        SymbolDCE(),
+    ]
 
 
 class Optimize(_Bundle):

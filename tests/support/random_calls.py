@@ -142,7 +142,8 @@ class CallingProgram(Program):
             ),
             self.function(self.seed, most_blocks=5),
         ]
-        for self.position, helper in enumerate(self.helpers):
+        for position, helper in enumerate(self.helpers):
+            self.position = position
             parts.append(self.helper(helper))
         return "".join(parts)
 

@@ -1,6 +1,7 @@
 """MLIR's text form, in and out."""
 
 from pyir.text import _pickling  # noqa: F401  (it installs itself)
+from pyir.text._attribute_syntax._affine_syntax import read_affine_expression
 from pyir.text._attributes import parse_attribute, parse_type
 from pyir.text._modules import Regions, parse, parse_file
 from pyir.text._op_syntax._op_parser import OpParser, ParsedEdge, ValueName
@@ -16,4 +17,5 @@ __all__ = [
     "parse_attribute",
     "parse_file",
     "parse_type",
+    "read_affine_expression",
 ]

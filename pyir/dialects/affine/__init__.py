@@ -1,5 +1,8 @@
 """The affine dialect: loops, conditions and subscripts that are linear in the loop counters."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from pyir.dialects.affine._access import (
     DmaStart,
     DmaWait,
@@ -11,7 +14,6 @@ from pyir.dialects.affine._access import (
 )
 from pyir.dialects.affine._control import For, If, Parallel, Yield
 from pyir.dialects.affine._indices import Apply, DelinearizeIndex, LinearizeIndex, Max, Min
-from pyir.dialects.affine._lowering import LowerAffine
 from pyir.ir import Dialect
 
 __all__ = [
@@ -34,4 +36,16 @@ __all__ = [
     "Yield",
 ]
 
-Dialect("affine")
+_LOWERING = f"{__name__}._lowering"
+
+Dialect("affine", lowerings=lambda: import_module(_LOWERING).LowerAffine.patterns())
+
+if TYPE_CHECKING:
+    from pyir.dialects.affine._lowering import LowerAffine
+else:
+
+    def __getattr__(name):
+        """Reading IR needs no passes, so the lowering is imported at its first use."""
+        if name != "LowerAffine":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(_LOWERING).LowerAffine

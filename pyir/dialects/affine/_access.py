@@ -20,7 +20,7 @@ from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
     Extent,
-    InlinesOnlyAtTopLevel,
+    InlinedOnlyAtTopLevel,
     IntegerAttr,
     Loads,
     MemRefType,
@@ -106,7 +106,7 @@ class _Stored(Op):
     value: Value
 
 
-class _Access(Op, traits=[InlinesOnlyAtTopLevel]):
+class _Access(Op, traits=[InlinedOnlyAtTopLevel]):
     """The subscripts are the results of `map`, whose inputs are the `indices`."""
 
     memref: Value = operand(MemRefType)
@@ -262,7 +262,7 @@ class Place(NamedTuple):
     indices: Sequence[Value]
 
 
-class _Transfer(Op, traits=[InlinesOnlyAtTopLevel]):
+class _Transfer(Op, traits=[InlinedOnlyAtTopLevel]):
     """As in MLIR, the maps are plain attributes, and say where each part of the operands ends."""
 
     values: Values

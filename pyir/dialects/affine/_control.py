@@ -30,7 +30,7 @@ from pyir.ir import (
     DenseElementsAttr,
     FloatType,
     HasParent,
-    InlinesOnlyAtTopLevel,
+    InlinedOnlyAtTopLevel,
     IntegerAttr,
     IntegerSetAttr,
     IntegerType,
@@ -66,7 +66,7 @@ if TYPE_CHECKING:
 Bound: TypeAlias = int | Value | Operation | tuple[AffineMapAttr, Operands]
 
 _SYMBOL = AffineMapAttr(0, 1, [AffineExpr.symbol(0)])
-_NESTING = [RecursiveEffects, RecursivelySpeculatable, SingleBlock, InlinesOnlyAtTopLevel]
+_NESTING = [RecursiveEffects, RecursivelySpeculatable, SingleBlock, InlinedOnlyAtTopLevel]
 
 
 class Yield(

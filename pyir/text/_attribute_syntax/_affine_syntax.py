@@ -66,17 +66,21 @@ def _read_inputs(
     return names, (dims, len(names) - dims)
 
 
-def _read_operand(reader: AttributeReader, names: dict[str, AffineExpr]) -> AffineExpr:
-    start = reader.position
-    if not reader.at_keyword():
-        return AffineExpr.constant(reader.integer())
-    if (name := reader.keyword()) not in names:
-        raise reader.error(f"{name[:80]!r} is not a dimension or a symbol here", start)
-    return names[name]
-
-
 def _read_expression(reader: AttributeReader, names: dict[str, AffineExpr]) -> AffineExpr:
-    """Operator precedence, with a stack of (precedence, operation, left operand)."""
+    def read_input() -> AffineExpr:
+        start = reader.position
+        if (name := reader.keyword()) not in names:
+            raise reader.error(f"{name[:80]!r} is not a dimension or a symbol here", start)
+        return names[name]
+
+    return read_affine_expression(reader, read_input)
+
+
+def read_affine_expression(
+    reader: AttributeReader, read_input: Callable[[], AffineExpr]
+) -> AffineExpr:
+    """Read an affine expression in a hook. `read_input` reads each word or `%value` in it."""
+    # Operator precedence, with a stack of (precedence, operation, left operand).
     waiting: list[tuple[int, _Operation, AffineExpr]] = []
     minus_one = AffineExpr.constant(-1)
     open_count = 0
@@ -86,7 +90,8 @@ def _read_expression(reader: AttributeReader, names: dict[str, AffineExpr]) -> A
             open_count += prefix == "("
             if open_count > _MAX_NESTING:
                 raise reader.error("parentheses may be nested 1,000 levels deep")
-        value = _read_operand(reader, names)
+        is_input = reader.at_keyword() or reader.peek("%")
+        value = read_input() if is_input else AffineExpr.constant(reader.integer())
         while True:
             token = next(filter(reader.accept, _OPERATORS), None)
             precedence, operation = _OPERATORS[token or "+"]

@@ -38,7 +38,9 @@ from pyir.text import parse, parse_attribute, parse_file, parse_type
 
 # Shipped passes that lie above `pyir.passes`, each with the module that defines it.
 _LATE_PASSES: dict[str, str] = {
+    "convert-linalg-to-loops": "pyir.dialects.linalg._lowering",
     "convert-scf-to-cf": "pyir.native",
+    "lower-affine": "pyir.dialects.affine._lowering",
     "reconcile-unrealized-casts": "pyir.native",
 }
 for _name, _module in _LATE_PASSES.items():

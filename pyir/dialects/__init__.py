@@ -10,7 +10,24 @@ from typing import TYPE_CHECKING
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
 from pyir.ir import Dialect
 
-__all__ = ["arith", "builtin", "cf", "func", "index", "llvm", "math", "memref", "scf", "ub"]
+__all__ = [
+    "affine",
+    "arith",
+    "bufferization",
+    "builtin",
+    "cf",
+    "complex",
+    "func",
+    "index",
+    "linalg",
+    "llvm",
+    "math",
+    "memref",
+    "scf",
+    "tensor",
+    "ub",
+    "vector",
+]
 
 for _name in __all__:
     Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
@@ -20,7 +37,24 @@ Dialect.offer("dlti", lambda: None)
 Dialect.offer("dlti", partial(import_module, f"{__name__}.llvm"))
 
 if TYPE_CHECKING:
-    from pyir.dialects import arith, builtin, cf, func, index, llvm, math, memref, scf, ub
+    from pyir.dialects import (
+        affine,
+        arith,
+        bufferization,
+        builtin,
+        cf,
+        complex,
+        func,
+        index,
+        linalg,
+        llvm,
+        math,
+        memref,
+        scf,
+        tensor,
+        ub,
+        vector,
+    )
 else:
 
     def __getattr__(name):

@@ -110,7 +110,7 @@ class _Access(Op, traits=[InlinedOnlyAtTopLevel]):
     """The subscripts are the results of `map`, whose inputs are the `indices`."""
 
     memref: Value = operand(MemRefType)
-    indices: Values = operand(index, default=())
+    indices: Values = operand(index)
     map: AffineMapAttr
 
     def verify_op(self) -> None:
@@ -307,7 +307,9 @@ class _Transfer(Op, traits=[InlinedOnlyAtTopLevel]):
             parser.add_attributes({name: map})
             parser.expect(",")
             groups.append([memref, *indices])
-        sizes = parser.values()
+        sizes = [parser.value()]
+        if parser.accept(","):
+            sizes += parser.values()
         parser.attr_dict()
         parser.expect(":")
         memref_types = parser.types()

@@ -314,9 +314,7 @@ def _kinds() -> type[AtomicRMWKind]:
     return dialects.memref.AtomicRMWKind
 
 
-class Parallel(
-    Op, name="affine.parallel", traits=[*_NESTING, AllocationScope, LoopLike("region")]
-):
+class Parallel(Op, name="affine.parallel", traits=[*_NESTING, AllocationScope, LoopLike("region")]):
     """A nest of loops whose iterations may run in any order: `Parallel([0, 0], [4, 8])`.
 
     Each side of the bounds is a list of ints, or a map with a result for each counter and its
@@ -416,7 +414,9 @@ class Parallel(
             inputs += names
         parser.set("inputs", inputs)
         has_steps = parser.accept("step")
-        parser.set("steps", read_list(parser, "()", parser.integer) if has_steps else [1] * len(counters))
+        parser.set(
+            "steps", read_list(parser, "()", parser.integer) if has_steps else [1] * len(counters)
+        )
         words = read_list(parser, "()", parser.string) if parser.accept("reduce") else []
         known = {kind.name.lower(): kind.value for kind in _kinds()} if words else {}
         if unknown := [word for word in words if word not in known]:

@@ -24,6 +24,7 @@ from pyir.dialects.affine._operands import (
 )
 from pyir.ir import (
     AffineMapAttr,
+    BoolAttr,
     NoEffects,
     Operation,
     Pure,
@@ -115,7 +116,9 @@ _BASIS = 'custom<DynamicIndexList>($dynamic_basis, $static_basis, "()")'
 
 
 def _check_basis(count: int, values: Sequence[Value], numbers: Sequence[int]) -> None:
-    require(count - len(numbers) in (0, 1), "expects a basis with a size for each index but the first")
+    require(
+        count - len(numbers) in (0, 1), "expects a basis with a size for each index but the first"
+    )
     check_indices("basis sizes", len(numbers), values, numbers)
 
 
@@ -183,15 +186,30 @@ class LinearizeIndex(CheckedOp, name="affine.linearize_index", traits=[Pure]):
     indices: Values = operand(index)
     dynamic_basis: Values = operand(index)
     static_basis: Sequence[int]
-    disjoint: bool = attribute(UnitAttr, default=False)
+    # MLIR stores this flag as `unit` or as `false`.
+    flag: UnitAttr | BoolAttr = attribute(name="disjoint", default=BoolAttr(False))
     result = result(index)
 
     syntax = (
-        f"(`disjoint` $disjoint^)? ` ` `[` $indices `]` `by` {_BASIS} attr-dict `:` type($result)"
+        f"`` custom<Flag>($flag) ` ` `[` $indices `]` `by` {_BASIS} attr-dict `:` type($result)"
     )
 
     def __init__(self, indices: Operands, basis: Indices, *, disjoint: bool = False) -> None:
-        super().__init__(indices, *split_indices(basis), disjoint)
+        super().__init__(indices, *split_indices(basis), UnitAttr() if disjoint else False)
+
+    @property
+    def disjoint(self) -> bool:
+        """Whether each index is promised to be below its size."""
+        return self.flag is not BoolAttr(False)
+
+    @classmethod
+    def parse_flag(cls, parser: OpParser) -> None:
+        """Read `disjoint`, if it is there."""
+        parser.set("flag", UnitAttr() if parser.accept("disjoint") else False)
+
+    def print_flag(self, printer: OpPrinter) -> None:
+        """Write what `parse_flag` reads."""
+        printer.write(" disjoint" if self.disjoint else "")
 
     @property
     def basis(self) -> tuple[int | Value, ...]:

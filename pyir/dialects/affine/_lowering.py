@@ -159,7 +159,9 @@ def _lower_transfer(op: DmaStart | DmaWait, _: Rewriter) -> Sequence[Value]:
     places, (count, *strides) = op._parts()
     *ends, tag = ([place.memref, *_results_of(place.map, place.indices)] for place in places)
     if ends:
-        return Operation.create("memref.dma_start", [*ends[0], *ends[1], count, *tag, *strides]).results
+        return Operation.create(
+            "memref.dma_start", [*ends[0], *ends[1], count, *tag, *strides]
+        ).results
     return Operation.create("memref.dma_wait", [*tag, count]).results
 
 

@@ -22,7 +22,6 @@ from pyir.text import OpParser, OpPrinter, ValueName, read_affine_expression
 
 MapOrSet: TypeAlias = AffineMapAttr | IntegerSetAttr
 _T = TypeVar("_T")
-_MapOrSet = TypeVar("_MapOrSet", AffineMapAttr, IntegerSetAttr)
 
 
 def input_count(map: MapOrSet) -> int:
@@ -173,12 +172,12 @@ def _expressions_of(map: MapOrSet) -> Sequence[AffineExpr]:
     return map.results if isinstance(map, AffineMapAttr) else map.constraints
 
 
-def without_constants(
-    map: _MapOrSet, operands: Sequence[Value]
-) -> tuple[_MapOrSet, tuple[Value, ...]]:
+def _without_constants(
+    map: MapOrSet, operands: Sequence[Value]
+) -> tuple[MapOrSet, tuple[Value, ...]]:
     """The same function, with constant operands written into it, and unused ones left out."""
     numbers = [value.constant for value in operands]
-    inputs = [*map_inputs(map.num_dims, map.num_symbols)]
+    inputs = _inputs(map.num_dims, map.num_symbols)
     for position, number in enumerate(numbers):
         if isinstance(number, int):
             inputs[position] = AffineExpr.constant(number)
@@ -186,7 +185,7 @@ def without_constants(
     leaves = [part for part in parts_of(expressions) if part.kind in ("dim", "symbol")]
     used = sorted(input_position(leaf, map.num_dims) for leaf in leaves)
     dims = sum(position < map.num_dims for position in used)
-    for position, renumbered in zip(used, map_inputs(dims, len(used) - dims), strict=True):
+    for position, renumbered in zip(used, _inputs(dims, len(used) - dims), strict=True):
         inputs[position] = renumbered
     expressions = substitute(expressions, map.num_dims, inputs)
     kept = tuple(operands[position] for position in used)
@@ -195,14 +194,14 @@ def without_constants(
     return IntegerSetAttr(dims, len(used) - dims, expressions, map.is_equality), kept
 
 
-def map_inputs(num_dims: int, num_symbols: int) -> list[AffineExpr]:
+def _inputs(num_dims: int, num_symbols: int) -> list[AffineExpr]:
     return [*map(AffineExpr.dim, range(num_dims)), *map(AffineExpr.symbol, range(num_symbols))]
 
 
 def fold_constants(op: Operation, map_field: str, operands_field: str) -> None:
     """Write the constant operands of one of the op's maps into that map."""
     operands = getattr(op, operands_field)
-    map, kept = without_constants(getattr(op, map_field), operands)
+    map, kept = _without_constants(getattr(op, map_field), operands)
     if len(kept) < len(operands):
         setattr(op, map_field, map)
         setattr(op, operands_field, kept)

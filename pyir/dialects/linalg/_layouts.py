@@ -56,7 +56,7 @@ class _Ends(CheckedOp):
 
 
 class _Padding(_Ends):
-    padding_value: Value | None = operand(like="source", transform=element_of, default=None)
+    padding_value: Value | None = operand(like="source", transform=element_of, kw_only=True)
 
 
 def _has_static_shapes(op: Any) -> bool:
@@ -69,7 +69,7 @@ class _Tiling(CheckedOp, traits=[NoEffects, SpeculatableIf(_has_static_shapes)])
     dynamic_inner_tiles: Values = operand(index)
     static_inner_tiles: Sequence[int]
     inner_dims_pos: Sequence[int]
-    outer_dims_perm: Sequence[int] | None = None
+    outer_dims_perm: Sequence[int] | None = attribute(default=None, kw_only=True)
 
     @property
     def inner_tiles(self) -> tuple[int | Value, ...]:
@@ -93,7 +93,9 @@ class _Tiling(CheckedOp, traits=[NoEffects, SpeculatableIf(_has_static_shapes)])
             size = outer[position]
             outer[position] = None if size is None or tile is None else -(-size // tile)
         expected = [*(outer[position] for position in order), *tiles]
-        require(may_match(expected, shape_of(tiled)), f"cannot tile '{plain.type}' as '{tiled.type}'")
+        require(
+            may_match(expected, shape_of(tiled)), f"cannot tile '{plain.type}' as '{tiled.type}'"
+        )
 
 
 class Pack(_Tiling, _Padding, name="linalg.pack"):

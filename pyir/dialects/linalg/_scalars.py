@@ -92,7 +92,9 @@ def convert(value: Value, type: Type, unsigned: bool = False) -> Value:
         return value
     if isinstance(type, ComplexType) and isinstance(part := type.element_type, FloatType):
         if isinstance(source, ComplexType):
-            old = [_build(name, source.element_type, value) for name in ("complex.re", "complex.im")]
+            old = [
+                _build(name, source.element_type, value) for name in ("complex.re", "complex.im")
+            ]
             parts = [convert(each, part, unsigned) for each in old]
         else:
             parts = [convert(value, part, unsigned), constant(FloatAttr(0.0, part), part)]

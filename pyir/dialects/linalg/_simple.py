@@ -40,7 +40,6 @@ from pyir.ir import (
     Values,
     operand,
     region,
-    results,
 )
 
 if TYPE_CHECKING:
@@ -142,7 +141,7 @@ class Map(_WithPayload, name="linalg.map"):
 
     inputs: Values = operand(ARRAY)
     output: Value = operand(ARRAY)
-    results: Results = results(RankedTensorType)
+    results: Results
     region = region()
 
     result_names = "mapped"
@@ -181,7 +180,7 @@ class Reduce(_WithPayload, name="linalg.reduce", traits=[SameVariadicOperandSize
     inputs: Values = operand(ARRAY)
     outputs: Values = operand(ARRAY)
     dimensions: Sequence[int]
-    results: Results = results(RankedTensorType)
+    results: Results
     region = region()
 
     result_names = "reduced"
@@ -230,7 +229,7 @@ class Reduce(_WithPayload, name="linalg.reduce", traits=[SameVariadicOperandSize
 class _Movement(StructuredOp):
     input: Value = operand(ARRAY)
     output: Value = operand(ARRAY)
-    results: Results = results(RankedTensorType)
+    results: Results
     region = region()
 
     _listed = ""

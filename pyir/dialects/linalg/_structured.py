@@ -39,7 +39,6 @@ from pyir.ir import (
     operand,
     region,
     result,
-    results,
 )
 
 if TYPE_CHECKING:
@@ -232,7 +231,7 @@ class OpWithLists(StructuredOp):
 
     inputs: Values
     outputs: Values = operand(ShapedType)
-    results: Results = results(RankedTensorType)
+    results: Results
     region = region()
 
     @property

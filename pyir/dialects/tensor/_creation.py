@@ -189,9 +189,7 @@ def _padded_shape(source: Value, low: Sequence[int], high: Sequence[int]) -> lis
     return [None if None in sizes else sum(sizes) for sizes in parts]
 
 
-class Pad(
-    Op, name="tensor.pad", traits=[RecursiveEffects, RecursivelySpeculatable, SingleBlock]
-):
+class Pad(Op, name="tensor.pad", traits=[RecursiveEffects, RecursivelySpeculatable, SingleBlock]):
     """Adds elements before and after each dimension: `Pad(source, [0, 1], [n, 1])`.
 
     The `body` computes each new element from its indices, and ends with a `Yield`.
@@ -224,10 +222,10 @@ class Pad(
         nofold: bool = False,
     ) -> None:
         source = as_value(source)
-        dynamic, static = zip(split_indices(low), split_indices(high), strict=True)
-        shape = _padded_shape(source, *static)
+        (low_values, low_numbers), (high_values, high_numbers) = map(split_indices, (low, high))
+        shape = _padded_shape(source, low_numbers, high_numbers)
         type = type or RankedTensorType(shape, element_of(source.type))
-        super().__init__(source, *dynamic, *static, nofold, type)
+        super().__init__(source, low_values, high_values, low_numbers, high_numbers, nofold, type)
         self.region.add_block([index] * len(shape))
 
     @property

@@ -59,14 +59,20 @@ class _Conversion(CheckedOp, traits=[Pure]):
         shapes = shaped(self.source).shape, shaped(self.result).shape
         require(may_match(*shapes), "expects shapes that agree where both are known")
 
-    @folder(when=same_type("source", "result") | defined_by("source", "tensor.cast", "tensor.bitcast"))
+    @folder(
+        when=same_type("source", "result") | defined_by("source", "tensor.cast", "tensor.bitcast")
+    )
     def fold(self) -> Value | None:
         """Drop a cast that changes nothing, or that undoes another."""
         op = earlier_op(self.source, self)
         if self.source.type is self.result.type:
             return self.source
         is_undoing = op is not None and op.name == self.name
-        return op.operands[0] if op and is_undoing and op.operands[0].type is self.result.type else None
+        return (
+            op.operands[0]
+            if op and is_undoing and op.operands[0].type is self.result.type
+            else None
+        )
 
 
 class Cast(_Conversion, name="tensor.cast"):

@@ -1,6 +1,13 @@
 """The vector dialect: values of `VectorType`, of any rank, and moving them to and from memory."""
 
-from pyir.dialects.vector._arithmetic import FMA, Contract, MultiReduction, OuterProduct, Reduction, Scan
+from pyir.dialects.vector._arithmetic import (
+    FMA,
+    Contract,
+    MultiReduction,
+    OuterProduct,
+    Reduction,
+    Scan,
+)
 from pyir.dialects.vector._attributes import (
     CombiningKind,
     CombiningKindAttr,

@@ -101,7 +101,9 @@ class MultiReduction(CheckedOp, name="vector.multi_reduction", traits=PURE_UNLES
     reduction_dims: Sequence[int]
     result = result(like="acc")
 
-    syntax = "$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($acc)"
+    syntax = (
+        "$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($acc)"
+    )
 
     def verify_op(self) -> None:
         """Check the result's type against the dimensions that are left."""
@@ -121,7 +123,10 @@ class Scan(CheckedOp, name="vector.scan", traits=[Pure]):
     dest = result(like="source")
     accumulated_value = result(like="initial_value")
 
-    syntax = "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
+    syntax = (
+        "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
+    )
+    result_names = ("dest", "accumulated_value")
 
     def verify_op(self) -> None:
         """Check that the initial value lacks just the one dimension."""
@@ -198,7 +203,7 @@ def _iterator(kind: IteratorType | str) -> IteratorTypeAttr:
 
 
 class Contract(CheckedOp, name="vector.contract", traits=PURE_UNLESS_MASKED):
-    """Combines products of `lhs` and `rhs` with `acc`. The maps give the subscripts of the three."""
+    """Combines products of `lhs` and `rhs` with `acc`. The maps give their subscripts."""
 
     lhs: Value = operand(has_rank)
     rhs: Value = operand(has_rank)

@@ -226,7 +226,9 @@ class Insert(CheckedOp, name="vector.insert", traits=[Pure]):
 
     syntax = f"$value `,` $dest {_POSITION} attr-dict `:` type($value) `into` type($dest)"
 
-    def __init__(self, value: Value | Operation, dest: Value | Operation, position: Indices) -> None:
+    def __init__(
+        self, value: Value | Operation, dest: Value | Operation, position: Indices
+    ) -> None:
         super().__init__(value, dest, *split_indices(position))
 
     @property

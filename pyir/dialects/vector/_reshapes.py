@@ -158,7 +158,9 @@ class Transpose(CheckedOp, name="vector.transpose", traits=[Pure]):
         source, order = self.source, list(self.permutation)
         if order != sorted(order) and isinstance(inner := earlier_op(source, self), Transpose):
             source, order = inner.source, [inner.permutation[position] for position in order]
-        return source if order == sorted(order) else reshaped_constant(self.source, self.result.type)
+        return (
+            source if order == sorted(order) else reshaped_constant(self.source, self.result.type)
+        )
 
 
 def _shuffled(type: Type, count: int) -> VectorType:
@@ -245,3 +247,4 @@ class Deinterleave(Op, name="vector.deinterleave", traits=[Pure]):
     odd = result(like="even")
 
     syntax = "$source attr-dict `:` type($source) `->` type($even)"
+    result_names = ("res1", "res2")

@@ -107,7 +107,9 @@ class _Transfer(CheckedOp):
         if self.mask is not None:
             printer.write(", ", self.mask)
         is_usual = self.permutation_map is _usual_map(self.base.type, vector.type)
-        hidden = ["permutation_map"] * is_usual + ["in_bounds"] * (not any(self.in_bounds.to_python()))
+        hidden = ["permutation_map"] * is_usual + ["in_bounds"] * (
+            not any(self.in_bounds.to_python())
+        )
         write_dictionary(printer, self, hidden)
         printer.write(" : ", types_of(typed))
 

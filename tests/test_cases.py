@@ -13,13 +13,16 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, python_environment
+from support import ROOT, Mlir, python_environment
 
 CASES = sorted((ROOT / "tests" / "cases").rglob("*.mlir"))
 TIME_LIMIT = 30
 PYTHON = shlex.quote(sys.executable)
 PRELUDE = f"""
 set -o pipefail
+PATH=$PATH:{shlex.quote(str(Mlir.bin))}
+mlir-translate() {{ LD_PRELOAD= command mlir-translate "$@"; }}
+llc() {{ LD_PRELOAD= command llc "$@"; }}
 pyir-opt() {{ {PYTHON} -m pyir "$@"; }}
 FileCheck() {{ LD_PRELOAD= {PYTHON} -m filecheck "$@"; }}
 not() {{ "$@"; test $? = 1; }}
@@ -29,6 +32,8 @@ not() {{ "$@"; test $? = 1; }}
 def run_case(path):
     commands = re.findall(r"^// RUN:(.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
     assert commands, "the file has no RUN line"
+    if Mlir().missing_tools():
+        commands = [command for command in commands if "mlir-translate" not in command]
     for command in commands:
         with subprocess.Popen(
             ["bash", "-c", PRELUDE + command.replace("%s", shlex.quote(str(path)))],

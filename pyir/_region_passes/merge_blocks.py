@@ -6,6 +6,7 @@ Algorithm:  twins are blocks with equal successors, argument types and ops, whos
             those are looked at again.
 Invariant:  a value becomes an argument only if every branch into the twins can pass it, and every
             op that uses it can do with an argument. Otherwise only twins that agree on it merge.
+            Twins that hold a convergent op stay apart.
 Complexity: O(ops + uses + new operands) expected time, no recursion.
 """
 
@@ -19,7 +20,13 @@ from pyir._region_passes._twins import BlockMerger, Difference
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Block, Operation, Region, Value
 from pyir._storage._opinfo import op_info
-from pyir.ir.traits import ConstantLike, FixedOperands, KeepsConstantOperands, _token_types
+from pyir.ir.traits import (
+    ConstantLike,
+    Convergent,
+    FixedOperands,
+    KeepsConstantOperands,
+    _token_types,
+)
 
 __all__ = ["MergeIdenticalBlocks", "merge_identical_blocks"]
 
@@ -40,6 +47,8 @@ class MergeIdenticalBlocks(ScopedPass):
 
 
 def _merge(merger: BlockMerger, twins: list[Block]) -> bool:
+    if any(map(Convergent.holds, twins[0].walk(Convergent))):
+        return False
     obstacles = list(filterfalse(_may_become_argument, merger.differences(twins)))
     if not obstacles:
         return merger.merge(twins)
@@ -64,7 +73,7 @@ def _is_fixed(op: Operation, position: int, values: list[Value]) -> bool:
     for trait in info.trait_objects:
         if trait is KeepsConstantOperands and any(map(_is_constant, values)):
             return True
-        if isinstance(trait, FixedOperands):
+        if isinstance(trait, FixedOperands) and (trait._when is None or trait._when(op)):
             if not trait._operands or position in trait._operands:
                 return True
             names = [name for name in trait._operands if isinstance(name, str)]

@@ -56,7 +56,13 @@ cdef Attribute constant_of(ValueNode* value):
     cdef PyObject* found = (<DictionaryAttr>op.properties).find("value")
     if found == NULL:
         found = (<DictionaryAttr>op_attributes(op)).find("value")
-    return None if found == NULL else <Attribute>found
+    if found == NULL:
+        return None
+    cdef tuple parameters = (<Attribute>found)._parameters
+    if len(parameters) == 2 and <PyObject*>parameters[1] != value.type:
+        if (read_as := getattr(<object>found, "_read_as", None)) is not None:
+            return read_as(<object>value.type)
+    return <Attribute>found
 
 
 @cython.no_gc
@@ -149,7 +155,10 @@ cdef class Value:
 
     @property
     def constant_attribute(self):
-        """The `value` attribute of the defining op if that is constant-like, else None."""
+        """The `value` attribute of the defining op if that is constant-like, else None.
+
+        A number that is given in another type of number than the value's is converted.
+        """
         return constant_of(live_value(self))
 
     @property

@@ -39,6 +39,7 @@ class Dialect:
       a function that returns those and is called when they are first needed.
     - `lowerings`, given in the same way, rewrite its ops into those of other dialects on the way
       to native code. They may be conversion patterns.
+    - `passes(stage)` returns the passes that `-O2` runs for it at a stage: see `DialectPasses`.
     - `closed` says that all its ops are defined, so that any other name is a mistake.
 
     What a dialect cannot build comes from arith, ub and cf. A later object of the same name
@@ -54,9 +55,10 @@ class Dialect:
         branch: Callable[[Edge], Operation] | None = None,
         patterns: _Patterns = (),
         lowerings: _Patterns = (),
+        passes: Callable[[str], Iterable[Any]] | None = None,
         closed: bool = False,
     ) -> None:
-        for builder in (constant, undefined, branch):
+        for builder in (constant, undefined, branch, passes):
             if builder is not None and not callable(builder):
                 raise DefinitionError(f"a dialect's builders are functions, unlike {builder!r}")
         earlier = Dialect.find(_checked_dialect_name(name))
@@ -64,7 +66,9 @@ class Dialect:
         self.constant: Callable[[Attribute, Type], _Built] | None = constant
         self.undefined: Callable[[Type], _Built] | None = undefined
         self.branch: Callable[[Edge], Operation] | None = branch
+        self.passes: Callable[[str], Iterable[Any]] | None = passes
         if earlier is not None:
+            self.passes = passes or earlier.passes
             self.constant = constant or earlier.constant
             self.undefined = undefined or earlier.undefined
             self.branch = branch or earlier.branch

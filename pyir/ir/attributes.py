@@ -103,6 +103,10 @@ class IntegerAttr(Attribute):
         """The value."""
         return self.value
 
+    def _read_as(self, type: Type) -> Attribute:
+        is_integer = isinstance(type, IntegerType | IndexType)
+        return IntegerAttr.wrapping(self.value, type) if is_integer else self
+
 
 class BoolAttr(IntegerAttr):
     """`true` or `false`: the integer attributes of type `i1`."""
@@ -141,6 +145,14 @@ class FloatAttr(Attribute):
     def to_python(self) -> float:
         """The value."""
         return self.value
+
+    def _read_as(self, type: Type) -> Attribute:
+        """A type of the same width takes the bits."""
+        if not isinstance(type, IntegerType | FloatType) or type.width != self.type.width:
+            return self
+        if isinstance(type, FloatType):
+            return FloatAttr.from_bits(self.bits, type)
+        return IntegerAttr.wrapping(self.bits, type)
 
 
 def float_bits(value: float, type: FloatType) -> int:

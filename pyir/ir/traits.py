@@ -20,6 +20,7 @@ __all__ = [
     "AllocationScope",
     "Commutative",
     "ConstantLike",
+    "Convergent",
     "Effect",
     "EffectsFrom",
     "FirstInBlock",
@@ -212,21 +213,40 @@ class SpeculatableIf(Trait):
 class FixedOperands(Trait):
     """These operands, by position or field name, must not become block arguments.
 
-    With no arguments, that holds for all of them.
+    With no operands, that holds for all of them. With `when`, it holds only for the ops that this
+    function accepts.
     """
 
     _bits = int(TraitBit.FIXED_OPERANDS)
 
-    def __init__(self, *operands: int | str) -> None:
+    def __init__(self, *operands: int | str, when: Callable[[Any], bool] | None = None) -> None:
         if not all(isinstance(operand, int | str) for operand in operands):
             raise DefinitionError(f"FixedOperands takes positions or names, not {operands!r}")
         self._operands = operands
+        self._when = None if when is None else _callable(when, "FixedOperands")
 
     def _compile(self, draft: Draft) -> None:
         for name in self._operands if draft.schema is not None else ():
             field = draft.schema.by_name.get(name) if draft.schema else None  # type: ignore[arg-type]
             if isinstance(name, str) and (field is None or field.kind != FieldKind.OPERAND):
                 raise DefinitionError(f"FixedOperands names '{name}', which is no operand")
+
+
+class Convergent(Interface):
+    """The op works with the other threads that reach the very same op, as a barrier does.
+
+    So it is neither merged with another nor copied. With `when`, that holds only for the ops that
+    this function accepts.
+    """
+
+    def __init__(self, when: Callable[[Any], bool] | None = None) -> None:
+        self._when = None if when is None else _callable(when, "Convergent")
+
+    @classmethod
+    def holds(cls, op: Operation) -> bool:
+        """Whether this op is convergent."""
+        trait = cls.of(op)
+        return trait is not None and (trait._when is None or bool(trait._when(op)))
 
 
 class ForwardsOnly(Trait):

@@ -7,6 +7,7 @@ from pyir.passes._manager import PassManager, PassTiming
 from pyir.passes._miscompile import MiscompileError
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
+from pyir.passes.dialect_passes import DialectPasses
 from pyir.passes.inline import CallSite, Inline
 from pyir.passes.int_range_optimizations import IntRangeOptimizations
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
@@ -24,6 +25,7 @@ __all__ = [
     "SCCP",
     "CallSite",
     "Canonicalize",
+    "DialectPasses",
     "DropRedundantArguments",
     "EraseUnreachableBlocks",
     "Inline",

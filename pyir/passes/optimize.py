@@ -9,6 +9,7 @@ from pyir._rewriter._pass import Pass
 from pyir.passes._composite import _Bundle
 from pyir.passes.canonicalize import Canonicalize
 from pyir.passes.cse import CSE
+from pyir.passes.dialect_passes import DialectPasses
 from pyir.passes.inline import Inline
 from pyir.passes.int_range_optimizations import IntRangeOptimizations
 from pyir.passes.remove_dead_values import RemoveDeadValues
@@ -28,13 +29,16 @@ def _level_1(patterns: _Patterns) -> list[Pass]:
 def _level_2(patterns: _Patterns) -> list[Pass]:
     return [
         SymbolDCE(),
+        DialectPasses("early"),
         Inline(_level_1(patterns)),
         SymbolDCE(),
+        DialectPasses("middle"),
         SCCP(),
         IntRangeOptimizations(),
         RemoveDeadValues(),
         *_level_1(patterns),
         SymbolDCE(),
+        DialectPasses("late"),
     ]
 
 

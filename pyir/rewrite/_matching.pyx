@@ -15,6 +15,7 @@ from pyir._storage._containers cimport Stack, free_map, map_entry, map_get
 from pyir._storage._edits cimport finish, insert_op, replace_all_uses, replace_op
 from pyir._storage._handles cimport (
     Operation, Value, ValueList, as_value, live_op, live_value, op_handle,
+    value_handle,
 )
 from pyir._storage._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type
 from pyir._storage._opinfo cimport CONSTANT_LIKE, TERMINATOR, OpInfo, Span

@@ -284,9 +284,13 @@ cdef class Tester:
         if value == NULL:
             return False
         if test.kind == IS_CONSTANT:
-            return constant_of(value) != NULL and (
-                not test.choices or self.is_one_of(constant_of(value), test.choices)
-            )
+            if constant_of(value) == NULL or not test.choices:
+                return constant_of(value) != NULL
+            stated = (<Attribute>constant_of(value))._parameters
+            if len(stated) != 2 or <PyObject*>stated[1] == value.type:
+                return self.is_one_of(constant_of(value), test.choices)
+            converted = value_handle(value).constant_attribute
+            return self.is_one_of(<PyObject*>converted, test.choices)
         if test.kind == HAS_TYPE:
             return is_of_type(value.type, test.choices)
         if test.kind == DEFINED_BY:

@@ -226,9 +226,29 @@ __all__ = [
     "void",
 ]
 
+
+def _patterns_module() -> list[object]:
+    from pyir.dialects.llvm import _patterns
+
+    return [_patterns]
+
+
+def _passes(stage: str) -> list[object]:
+    from pyir.dialects.llvm._globals import SimplifyGlobals
+    from pyir.dialects.llvm._library import LibraryCalls
+    from pyir.dialects.llvm._tail_calls import MarkTailCalls
+
+    return [{"early": LibraryCalls, "middle": SimplifyGlobals, "late": MarkTailCalls}[stage]()]
+
+
 declare_token_type(token)
 Dialect(
-    "llvm", constant=_building.constant, undefined=_building.undefined, branch=_building.branch
+    "llvm",
+    constant=_building.constant,
+    undefined=_building.undefined,
+    branch=_building.branch,
+    patterns=_patterns_module,
+    passes=_passes,
 ).define_later([_intrinsics.PREFIX + name for name in _intrinsics.ROWS], _intrinsics.define)
 for _name in _intrinsics.BUILT_BY_RULES:
     intrinsic(_name)

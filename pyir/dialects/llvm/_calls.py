@@ -22,13 +22,17 @@ from pyir.dialects.llvm._fields import (
 from pyir.dialects.llvm._memory import Tagged
 from pyir.dialects.llvm._symbols import Alias, Func, IFunc, holds_dictionaries
 from pyir.dialects.llvm._syntax import CallSyntax
+from pyir.dialects.llvm._text import Record
 from pyir.dialects.llvm._types import FunctionType, PointerType, is_llvm_type
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
     ArrayAttr,
+    Convergent,
     Edge,
+    Effect,
+    EffectsFrom,
+    FixedOperands,
     InsertionPoint,
-    KeepsConstantOperands,
     Op,
     OpaqueAttr,
     Operation,
@@ -47,6 +51,28 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter
 
 
+def touched_memory(op: Operation) -> Effect:
+    """What the attributes of a call or a function let it do: nothing, read, or anything."""
+    stated = op.properties
+    if "will_return" not in stated or "no_unwind" not in stated or "convergent" in stated:
+        return Effect.UNKNOWN
+    kinds = set(Record(stated.get("memory_effects")).entries.values())
+    if not kinds or not kinds <= {"none", "read"} or "op_bundle_tags" in stated:
+        return Effect.UNKNOWN
+    return Effect.READ if "read" in kinds else Effect.NONE
+
+
+def _needs_its_operands(call: _FunctionCall) -> bool:
+    """An intrinsic or a bundle may take only a constant, or only an alloca."""
+    return bool(call.bundle_sizes) or (call.callee or "").startswith("llvm.")
+
+
+def _is_convergent(call: _FunctionCall) -> bool:
+    # An invoke has no attribute for it, but only a convergent function may hold such a call.
+    source = call.parent_op if call.callee is None else call.lookup_symbol(call.callee)
+    return any(each is not None and "convergent" in each.properties for each in (call, source))
+
+
 class Bundled(Op):
     bundle_sizes: Sequence[int] = attribute(i32, name="op_bundle_sizes", default=(), kw_only=True)
     bundle_tags: ArrayAttr | None = attribute(name="op_bundle_tags", default=None, kw_only=True)
@@ -63,7 +89,9 @@ class _Calling(CallSyntax, Bundled):
     results: Results
 
 
-class _FunctionCall(_Calling):
+class _FunctionCall(
+    _Calling, traits=[FixedOperands(when=_needs_its_operands), Convergent(_is_convergent)]
+):
     callee: str | None = attribute(SymbolRefAttr, default=None, kw_only=True)
     variadic_type: FunctionType | None = attribute(
         name="var_callee_type", default=None, kw_only=True
@@ -135,7 +163,12 @@ def _call_fields(
     }
 
 
-class Call(_FunctionCall, Tagged, name="llvm.call"):
+class Call(
+    _FunctionCall,
+    Tagged,
+    name="llvm.call",
+    traits=[EffectsFrom(touched_memory, properties_only=True)],
+):
     """Calls a function, given as an op, by name or as a pointer: `Call(function, [x, y])`.
 
     `type` is needed for a pointer, and for the name of a function that does not exist yet.
@@ -216,7 +249,7 @@ class Invoke(_FunctionCall, Branching, name="llvm.invoke"):
         self._print_rest(printer, "callee")
 
 
-class CallIntrinsic(_Calling, name="llvm.call_intrinsic", traits=[KeepsConstantOperands]):
+class CallIntrinsic(_Calling, name="llvm.call_intrinsic", traits=[FixedOperands(), Convergent()]):
     """Calls an intrinsic by LLVM's name for it: `CallIntrinsic([f64], "llvm.modf.f64", [x])`."""
 
     intrinsic: str = attribute(name="intrin")
@@ -247,7 +280,7 @@ class AsmDialect(Enum):
     ATT, INTEL = range(2)
 
 
-class InlineAsm(Op, name="llvm.inline_asm", traits=[KeepsConstantOperands]):
+class InlineAsm(Op, name="llvm.inline_asm", traits=[FixedOperands()]):
     """Runs assembly code. It is always kept."""
 
     results: Results

@@ -83,13 +83,9 @@ def quality(name: str, programs: Path, folder: Path) -> Figures:
     )
     run(llvm("clang", "out.o", "-lm", "-o", "program"), folder)
     counter = ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=no", "--log-file=log"]
-        "valgrind",
-        "-q",
-        "--tool=cachegrind",
-        "--cache-sim=no",
-        "--cachegrind-out-file=counts",
-    ]
-    if not is_right(run([*counter, "--cachegrind-out-file=counts", "./program", *arguments], folder, stdin)):
+    if not is_right(
+        run([*counter, "--cachegrind-out-file=counts", "./program", *arguments], folder, stdin)
+    ):
         sys.exit(f"the output of {name} is wrong")
     executed = re.findall(r"^summary: (\d+)", (folder / "counts").read_text(), re.MULTILINE)
     sections = run(llvm("llvm-size", "-A", "out.o"), folder).decode()

@@ -220,16 +220,16 @@ class Conversion:
             try:
                 if self._apply(pattern, op, groups, key):
                     return True
-                reasons.append(f"'{pattern.name}' does not match")
             except CannotConvert as refusal:
                 if op.is_erased:
                     raise IRError(f"'{pattern.name}' gave up after it erased its op") from refusal
-                reasons.append(f"'{pattern.name}': {refusal}")
+                reasons += [f"{refusal} ({pattern.name})"] if str(refusal) else []
             except Exception as error:
                 error.add_note(f"while '{pattern.name}' was converting {op!r}")
                 raise
             self._erase_leftovers()
-        self.reasons[op] = "; ".join(reasons)
+        tried = ", ".join(pattern.name for pattern in patterns)
+        self.reasons[op] = "; ".join(reasons) or f"no pattern matches it (tried {tried})"
         return False
 
     def _apply(

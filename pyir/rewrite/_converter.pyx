@@ -23,6 +23,7 @@ from pyir._storage._handles cimport (
     op_handle, read_operand, read_successor, value_handle,
 )
 from pyir._storage._interned cimport EMPTY_DICTIONARY, DictionaryAttr, Type
+from pyir._storage._platform cimport reset_variable, set_variable
 from pyir._storage._opinfo cimport FIRST_IN_BLOCK, OpInfo, op_info
 
 cdef enum:
@@ -374,7 +375,7 @@ cdef class Converter(Sink):
         cdef list depths = [0] * len(pending)
         cdef Operation op
         cdef int depth
-        token = ambient_sink.set(sink_for(self))
+        token = set_variable(ambient_sink, sink_for(self))
         try:
             while pending:
                 op, depth = <Operation?>pending.pop(), depths.pop()
@@ -395,7 +396,7 @@ cdef class Converter(Sink):
                     pending.append(op)
                     depths.append(depth + 1)
         finally:
-            ambient_sink.reset(token)
+            reset_variable(ambient_sink, token)
 
     def stale_edges(self):
         """The edges whose operands no longer have the types of their target's arguments."""

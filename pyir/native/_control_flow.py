@@ -11,10 +11,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyir._rewriter._pass import Pass
+from pyir._rewriter._pass import Pass, whole_rewrites
+from pyir._storage._opinfo import op_info
+from pyir.ir._draft import Draft
 from pyir.dialects import arith, cf, scf
 from pyir.ir import (
-    Block,
+    Block, BranchOn, DenseElementsAttr, Edge, IndexType, IntegerType, LoopLike, RecursiveEffects, RegionFlow, ReturnLike, i1,
     InsertionPoint,
     NoTerminator,
     Operation,
@@ -51,118 +53,134 @@ def split_at(op: Operation, rewriter: Rewriter) -> tuple[Block, Block]:
     return head, rewriter.split_block(head, op)
 
 
-def _add_results(op: Operation, tail: Block) -> list[Value]:
-    return [tail.add_argument(result.type) for result in op.results]
+def _move_before(region: Region, tail: Block, rewriter: Rewriter) -> None:
+    assert tail.parent_region is not None
+    rewriter.inline_region(region, tail.parent_region, before=tail)
 
 
-def _move_before(region: Region, tail: Block, rewriter: Rewriter) -> list[Block]:
-    blocks, destination = list(region.blocks), tail.parent_region
-    assert destination is not None
-    rewriter.inline_region(region, destination, before=tail)
-    return blocks
+def _exits(region: Region) -> list[tuple[Operation, ReturnLike]]:
+    """The ops that leave a region. Refuses if one does not say what it hands over."""
+    found = []
+    for block in region.blocks:
+        last = block.operations[-1] if block.operations else None
+        if last is not None and (kind := ReturnLike.of(last)) is not None:
+            found.append((last, kind))
+        elif last is None or not (last.successors or last.name.endswith(".unreachable")):
+            raise CannotConvert("one of its blocks does not end in a ReturnLike op or a branch")
+    return found
 
 
-def _take_terminator(block: Block) -> tuple[Value, ...]:
-    """Erase the op that ends a block, and return its operands."""
-    terminator = block.operations[-1]
-    values = tuple(terminator.operands)
-    terminator.erase()
-    return values
+def _check_only_control(op: Operation) -> None:
+    if not op.name.startswith("scf.") and (not op.has_trait(RecursiveEffects) or op.successors):
+        raise CannotConvert("without RecursiveEffects, it may do more than run its regions")
 
 
-def inline_arm(region: Region, tail: Block, rewriter: Rewriter, exit: str = "scf.yield") -> Block:
-    """Move a region before `tail`, to which its `exit` ops now branch. Return its first block."""
-    blocks = _move_before(region, tail, rewriter)
-    for block in blocks:
-        if block.operations[-1].name == exit:
-            values = _take_terminator(block)
-            with InsertionPoint(block):
-                cf.Branch(tail(*values))
-    return blocks[0] if blocks else tail
+def case_numbers(op: Operation, choice: BranchOn) -> list[int] | None:
+    """The cases of a switch. None for an op that chooses by true and false."""
+    if choice._cases is None:
+        return None
+    listed = op.properties.get(_property(op, choice._cases))
+    if isinstance(listed, DenseElementsAttr):
+        return list(listed.values)
+    return [] if listed is None else list(listed.to_python())
 
 
-@pattern
-def lower_for(op: scf.For, rewriter: Rewriter) -> Sequence[Value]:
+def _property(op: Operation, field: str) -> str:
+    return Draft(op.name, op_info(op.name).schema).property(field)
+
+
+def _branch(chooser: Operation, edges: Sequence[Edge]) -> None:
+    choice = BranchOn.of(chooser)
+    if choice is None or (flag := choice.condition(chooser)) is None:
+        cf.Branch(edges[0])
+    elif (numbers := case_numbers(chooser, choice)) is None and flag.type is i1:
+        cf.CondBranch(flag, *edges)
+    else:
+        flag = arith.IndexCast(flag, i64).result if flag.type is index else flag
+        cf.Switch(flag, edges[0], zip([0] if numbers is None else numbers, edges[1:], strict=True))
+
+
+@pattern(root=RegionFlow)
+def lower_regions(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
+    """Any op that says where control goes: `scf.if`, `scf.while`, and users' ops like them."""
+    flow = RegionFlow.of(op)
+    if flow is None or getattr(LoopLike.of(op), "_bounds", None):
+        return None
+    _check_only_control(op)
+    steps = [(op, flow.targets(op), flow.passed_values(op))]
+    for region in op.regions:
+        targets = flow.targets(op, region)
+        steps += [(last, targets, kind.values(last)) for last, kind in _exits(region)]
+    for chooser, targets, values in steps:
+        if len(targets) != 1 and not chooser.has_trait(BranchOn):
+            raise CannotConvert(f"'{chooser.name}' does not say, with BranchOn, where it goes")
+        taken = (op.results if each is None else each.entry_block.arguments for each in targets)
+        if any(len(each) != len(values) for each in taken):
+            raise CannotConvert("it makes up values for its regions or results")
     head, tail = split_at(op, rewriter)
-    (test,) = _move_before(op.region, tail, rewriter)
-    body = rewriter.split_block(test, test.operations[0])
-    counter, *carried = test.arguments
+    results = [tail.add_argument(result.type) for result in op.results]
+    for chooser, targets, _ in steps:
+        kind = ReturnLike.of(chooser)
+        values = flow.passed_values(op) if kind is None or chooser is op else kind.values(chooser)
+        edges = [(tail if each is None else each.entry_block)(*values) for each in targets]
+        with InsertionPoint(head if chooser is op else chooser):
+            _branch(chooser, edges)
+        if chooser is not op:
+            chooser.erase()
+    for region in op.regions:
+        _move_before(region, tail, rewriter)
+    return results
+
+
+@pattern(root=LoopLike)
+def lower_counted_loop(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
+    """Any loop with bounds: `scf.for`, and users' ops like it."""
+    loop, flow = LoopLike.of(op), RegionFlow.of(op)
+    if loop is None or loop._bounds is None:
+        return None
+    _check_only_control(op)
+    lower, upper, step = (
+        op.operands[each] if isinstance(each, int) else getattr(op, each) for each in loop._bounds
+    )
+    carried = () if flow is None else flow.passed_values(op)
+    exits = _exits(op.regions[0])
+    if len(op.regions) != 1 or not exits or len(carried) != len(op.results):
+        raise CannotConvert("it is not one body that hands the carried values on")
+    test = op.regions[0].entry_block
+    if len(test.arguments) != 1 + len(carried) or not isinstance(step.type, IntegerType | IndexType):
+        raise CannotConvert("its body does not take an integer counter and the carried values")
+    is_unsigned = loop._unsigned is not None and _property(op, loop._unsigned) in op.properties
+    less = arith.CmpIPredicate.ULT if is_unsigned else arith.CmpIPredicate.SLT
+    head, tail = split_at(op, rewriter)
+    _move_before(op.regions[0], tail, rewriter)
+    body, counter = rewriter.split_block(test, test.operations[0]), test.arguments[0]
     with InsertionPoint(head):
-        cf.Branch(test(op.lower_bound, *op.init_args))
+        cf.Branch(test(lower, *carried))
     with InsertionPoint(test):
-        less = arith.CmpIPredicate.ULT if op.unsigned else arith.CmpIPredicate.SLT
-        cf.CondBranch(arith.CmpI(less, counter, op.upper_bound), body(), tail())
-    yielded = _take_terminator(body)
-    with InsertionPoint(body):
-        following = arith.AddI(counter, op.step)
-        if _may_wrap(op):
-            more = arith.CmpI(less, counter, following)
-            following = arith.Select(more, following, op.upper_bound)  # type: ignore[assignment]
-        back = cf.Branch(test(following, *yielded))
-    for name, value in op.attributes.items():
-        if name.startswith("llvm."):
-            back.attributes[name] = value
-    return carried
+        cf.CondBranch(arith.CmpI(less, counter, upper), body(), tail())
+    for last, kind in exits:
+        with InsertionPoint(last):
+            following = arith.AddI(counter, step).result
+            if _may_wrap(upper, step, is_unsigned):
+                following = arith.Select(arith.CmpI(less, counter, following), following, upper).result
+            back = cf.Branch(test(following, *kind.values(last)))
+        last.erase()
+        for name, value in op.attributes.items():
+            if name.startswith("llvm."):
+                back.attributes[name] = value
+    return test.arguments[1:]
 
 
-def _may_wrap(op: scf.For) -> bool:
+def _may_wrap(upper: Value, step: Value, is_unsigned: bool) -> bool:
     """Whether the counter may pass the largest number of its type on its last step."""
-    width, step = getattr(op.step.type, "width", 64), op.step.constant
-    if step == 1:
+    width, stride = getattr(step.type, "width", 64), step.constant
+    if stride == 1:
         return False
-    if step is None or (upper := op.upper_bound.constant) is None:
-        return op.step.type is not index  # an index counts memory, so it stays far below
-    if op.unsigned:
-        return bool(upper % (1 << width) + step % (1 << width) > 1 << width)
-    return bool(upper + step > 1 << width - 1)
-
-
-@pattern
-def lower_if(op: scf.If, rewriter: Rewriter) -> Sequence[Value]:
-    head, tail = split_at(op, rewriter)
-    results = _add_results(op, tail)
-    if_true, if_false = (inline_arm(region, tail, rewriter) for region in op.regions)
-    with InsertionPoint(head):
-        cf.CondBranch(op.condition, if_true(), if_false())
-    return results
-
-
-@pattern
-def lower_index_switch(op: scf.IndexSwitch, rewriter: Rewriter) -> Sequence[Value]:
-    head, tail = split_at(op, rewriter)
-    results = _add_results(op, tail)
-    cases = [inline_arm(region, tail, rewriter)() for region in op.case_regions]
-    default = inline_arm(op.default_region, tail, rewriter)
-    with InsertionPoint(head):
-        cf.Switch(arith.IndexCast(op.selector, i64), default(), zip(op.cases, cases, strict=True))
-    return results
-
-
-@pattern
-def lower_execute_region(op: scf.ExecuteRegion, rewriter: Rewriter) -> Sequence[Value]:
-    head, tail = split_at(op, rewriter)
-    results = _add_results(op, tail)
-    entry = inline_arm(op.region, tail, rewriter)
-    with InsertionPoint(head):
-        cf.Branch(entry())
-    return results
-
-
-@pattern
-def lower_while(op: scf.While, rewriter: Rewriter) -> Sequence[Value]:
-    head, tail = split_at(op, rewriter)
-    results = _add_results(op, tail)
-    (before,) = _move_before(op.before_region, tail, rewriter)
-    (after,) = _move_before(op.after_region, tail, rewriter)
-    with InsertionPoint(head):
-        cf.Branch(before(*op.init_args))
-    condition, *values = _take_terminator(before)
-    with InsertionPoint(before):
-        cf.CondBranch(condition, after(*values), tail(*values))
-    yielded = _take_terminator(after)
-    with InsertionPoint(after):
-        cf.Branch(before(*yielded))
-    return results
+    if stride is None or (end := upper.constant) is None:
+        return step.type is not index  # an index counts memory, so it stays far below
+    if is_unsigned:
+        return bool(end % (1 << width) + stride % (1 << width) > 1 << width)
+    return bool(end + stride > 1 << width - 1)
 
 
 def build_nest(
@@ -209,7 +227,7 @@ def lower_forall(op: scf.Forall, rewriter: Rewriter) -> Sequence[Value]:
     check_splittable(op)
     if op.outputs:
         raise CannotConvert("it has tensor outputs, which must be bufferized first")
-    _take_terminator(op.body)
+    op.body.operations[-1].erase()
     bounds = list(zip(op.lower_bounds, op.upper_bounds, op.steps, strict=True))
     if not bounds:
         rewriter.inline_block(op.body, op)
@@ -221,15 +239,7 @@ def lower_forall(op: scf.Forall, rewriter: Rewriter) -> Sequence[Value]:
     return ()
 
 
-PATTERNS = (
-    lower_for,
-    lower_if,
-    lower_index_switch,
-    lower_execute_region,
-    lower_while,
-    lower_parallel,
-    lower_forall,
-)
+PATTERNS = lower_counted_loop, lower_regions, lower_parallel, lower_forall
 
 
 class ConvertSCFToCF(Pass):
@@ -237,6 +247,7 @@ class ConvertSCFToCF(Pass):
 
     name = "convert-scf-to-cf"
 
+    @whole_rewrites
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Lower the ops of the scf dialect in `regions`."""
         target = ConversionTarget(legal=Operation, illegal="scf")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from typing import Any
 
 from pyir.analysis._diagnostics import failure
@@ -39,8 +40,11 @@ def emit_llvm(module: Operation, *, line_tables: bool = False) -> str:
         raise TypeError(f"expected a module, not {type(module).__name__}")
     if module.name != "builtin.module":
         raise IRError(f"LLVM IR is made from a module, not from '{module.name}'")
-    module.verify()
-    emitter = Emitter(module, line_tables)
+    return llvm_text(Emitter(module, line_tables))
+
+
+def llvm_text(emitter: Emitter) -> str:
+    emitter.op.verify()
     try:
         return emitter.text()
     except Inexpressible as error:
@@ -60,10 +64,10 @@ def _number(properties: Any, name: str) -> int:
 class Emitter:
     """Writes the symbols of one module. `op` is the one to blame for a failure."""
 
-    def __init__(self, module: Operation, line_tables: bool) -> None:
+    def __init__(self, module: Operation, line_tables: bool, omitted: Container[str] = ()) -> None:
         self.op = self._module = module
         self.types, self.metadata = Types(), Metadata()
-        self._line_tables = line_tables
+        self._line_tables, self._omitted = line_tables, omitted
         self._lines: list[str] = []
         self._named: dict[str, list[str]] = {}
         self._structors: dict[str, list[str]] = {}
@@ -142,6 +146,8 @@ class Emitter:
     def _function(self, op: Operation, properties: Any) -> None:
         types, signature = self.types, properties["function_type"].value
         name, is_defined = properties["sym_name"].value, bool(op.regions[0].blocks)
+        if name in self._omitted:
+            return
         arguments = [
             f"{types[type]} {value_attributes(properties.get('arg_attrs'), at, types)}%{at}"
             for at, type in enumerate(signature.inputs)

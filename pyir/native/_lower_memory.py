@@ -220,7 +220,7 @@ def lower_global(op: memref.Global, operands: Operands, context: Context) -> obj
     is_zero = isinstance(value, UnitAttr) or (value is not None and 0 in type.shape)
     if isinstance(value, DenseElementsAttr) and not type.shape:
         shaped = RankedTensorType([1], value.type.element_type)
-        value = DenseElementsAttr._intern(shaped, *value._parameters[1:])
+        value = DenseElementsAttr._of(shaped, value._parameters[1])
     if value is not None and not is_zero:
         properties["value"] = value
     is_hidden = op.sym_visibility == "private" and value is not None

@@ -278,11 +278,11 @@ def _rows(value: DenseElementsAttr, types: Sequence[Any]) -> list[Value]:
     if isinstance(value.type.element_type, ComplexType) or not isinstance(data, bytes):
         raise CannotConvert("its elements are not numbers")
     if value.is_splat:
-        row = DenseElementsAttr._intern(types[0], *value._parameters[1:])
+        row = DenseElementsAttr._of(types[0], data)
         return [make("mlir.constant", (), types[0], value=row)] * len(types)
     size = len(data) // len(types)
     rows = (data[start : start + size] for start in range(0, len(data), size))
-    attributes = [DenseElementsAttr.from_bytes(types[0], row) for row in rows]
+    attributes = [DenseElementsAttr._of(types[0], row) for row in rows]
     return [make("mlir.constant", (), types[0], value=each) for each in attributes]
 
 

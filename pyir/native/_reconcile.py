@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyir._rewriter._pass import Pass
+from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir.ir import Region
 from pyir.rewrite import Rewriter
 from pyir.rewrite._casts import CAST, reconcile
@@ -20,6 +20,7 @@ class ReconcileUnrealizedCasts(Pass):
 
     name = "reconcile-unrealized-casts"
 
+    @whole_rewrites
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Reconcile the casts in `regions`."""
         casts = [cast for region in regions for cast in region.walk(CAST)]

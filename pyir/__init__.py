@@ -39,13 +39,13 @@ from pyir.text import parse, parse_attribute, parse_file, parse_type
 # Shipped passes that lie above `pyir.passes`, each with the module that defines it.
 _LATE_PASSES: dict[str, str] = {
     "convert-linalg-to-loops": "pyir.dialects.linalg._lowering",
-    "convert-scf-to-cf": "pyir.native",
-    "convert-to-llvm": "pyir.native",
+    "convert-scf-to-cf": "pyir.native._control_flow",
+    "convert-to-llvm": "pyir.native._to_llvm",
     "llvm-library-calls": "pyir.dialects.llvm._library",
     "llvm-mark-tail-calls": "pyir.dialects.llvm._tail_calls",
     "llvm-simplify-globals": "pyir.dialects.llvm._globals",
     "lower-affine": "pyir.dialects.affine._lowering",
-    "reconcile-unrealized-casts": "pyir.native",
+    "reconcile-unrealized-casts": "pyir.native._reconcile",
 }
 for _name, _module in _LATE_PASSES.items():
     _offered_passes[_name] = _partial(_import_module, _module)

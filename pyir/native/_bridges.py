@@ -41,7 +41,9 @@ class _Mover:
         for at, each in enumerate(member_types(type)):
             member = f"{text} {whole}, {self._types[each]} {self.load(each)}"
             is_vector = isinstance(type, VectorType)
-            whole = self.compute(f"insertelement {member}, i32 {at}" if is_vector else f"insertvalue {member}, {at}")
+            whole = self.compute(
+                f"insertelement {member}, i32 {at}" if is_vector else f"insertvalue {member}, {at}"
+            )
         return whole
 
     def store(self, type: Type, value: str) -> None:
@@ -53,7 +55,11 @@ class _Mover:
             return
         for at, each in enumerate(member_types(type)):
             is_vector = isinstance(type, VectorType)
-            step = f"extractelement {text} {value}, i32 {at}" if is_vector else f"extractvalue {text} {value}, {at}"
+            step = (
+                f"extractelement {text} {value}, i32 {at}"
+                if is_vector
+                else f"extractvalue {text} {value}, {at}"
+            )
             self.store(each, self.compute(step))
 
     def _resized(self, value: str, old: str, new: str, type: Any, is_load: bool) -> str:
@@ -61,7 +67,9 @@ class _Mover:
             return value
         if isinstance(type, IntegerType):
             return self.compute(f"{'trunc' if is_load else 'zext'} {old} {value} to {new}")
-        return self.compute(f"{'fptrunc' if is_load == (type.width < 64) else 'fpext'} {old} {value} to {new}")
+        return self.compute(
+            f"{'fptrunc' if is_load == (type.width < 64) else 'fpext'} {old} {value} to {new}"
+        )
 
 
 def _is_leaf(type: Type) -> bool:
@@ -82,7 +90,10 @@ def _typed(properties: Any, types: Types, values: Sequence[str]) -> Iterator[str
 
 def entry(properties: Any, types: Types) -> str:
     """What follows the name of a function that calls any with these properties of `llvm.func`."""
-    signature, lines = properties["function_type"].value, ["(ptr %function, ptr %words) noinline optnone {"]
+    signature, lines = (
+        properties["function_type"].value,
+        ["(ptr %function, ptr %words) noinline optnone {"],
+    )
     loader = _Mover(types, lines)
     arguments = ", ".join(_typed(properties, types, [*map(loader.load, signature.inputs)]))
     call = f"call {convention(properties)}{types[signature]} %function({arguments})"

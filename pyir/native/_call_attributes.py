@@ -23,9 +23,9 @@ _CONVENTIONS = dict(
 )
 _VALUE_FLAGS = {
     f"llvm.{word}": word
-    for word in """allocalign allocptr dead_on_unwind dead_on_return immarg inreg nest noalias nofree
-    nonnull noundef readnone readonly returned signext swifterror swiftself writable writeonly
-    zeroext""".split()  # noqa: SIM905
+    for word in """allocalign allocptr dead_on_unwind dead_on_return immarg inreg nest noalias
+    nofree nonnull noundef readnone readonly returned signext swifterror swiftself writable
+    writeonly zeroext""".split()  # noqa: SIM905
 } | {"llvm.nocapture": "captures(none)"}
 _VALUE_NUMBERS = {
     "llvm.align": "align {}",
@@ -47,7 +47,10 @@ _FUNCTION_FLAGS = {
     "arm_streaming": '"aarch64_pstate_sm_enabled"',
     "arm_locally_streaming": '"aarch64_pstate_sm_body"',
     "arm_streaming_compatible": '"aarch64_pstate_sm_compatible"',
-    **{f"arm_{word}_za": f'"aarch64_{word}_za"' for word in ("new", "in", "out", "inout", "preserves")},
+    **{
+        f"arm_{word}_za": f'"aarch64_{word}_za"'
+        for word in ("new", "in", "out", "inout", "preserves")
+    },
 }
 _FUNCTION_STRINGS = frozenset(
     """target_cpu tune_cpu reciprocal_estimates prefer_vector_width denormal_fp_math fp_contract

@@ -81,7 +81,7 @@ cdef class Codec:
 
     cdef Kind kind
     cdef int width
-    cdef object signed  # as in IntegerType
+    cdef object is_signed  # as in IntegerType
     cdef public Py_ssize_t count
     cdef public object type
 
@@ -89,10 +89,10 @@ cdef class Codec:
         self.type, self.count = type, count
 
     @staticmethod
-    def number(type, int width, signed, bint is_float):
+    def number(type, int width, is_signed, bint is_float):
         """For a float, which travels as a double, or an integer of up to 64 bits."""
         cdef Codec codec = Codec(type, 1)
-        codec.kind, codec.width, codec.signed = FLOAT if is_float else INTEGER, width, signed
+        codec.kind, codec.width, codec.is_signed = FLOAT if is_float else INTEGER, width, is_signed
         return codec
 
     def encode(self, value, held):
@@ -113,11 +113,11 @@ cdef class Codec:
         cdef bint fits
         word[0] = PyLong_AsUnsignedLongLongMask(value)
         if overflow:
-            fits = overflow > 0 and self.width == 64 and self.signed is not True and not value >> 64
+            fits = self.width == 64 and self.is_signed is not True and not value >> 64
         elif number < 0:
-            fits = self.signed is not False and number >> (self.width - 1) == -1
+            fits = self.is_signed is not False and number >> (self.width - 1) == -1
         else:
-            fits = number >> (self.width - 1) <= (self.signed is not True)
+            fits = number >> (self.width - 1) <= (self.is_signed is not True)
         if not fits:
             raise ValueError(f"the integer is out of range for {self.type}")
         return 0
@@ -126,9 +126,9 @@ cdef class Codec:
         if self.kind == FLOAT:
             return (<double*>&word)[0]
         cdef int unused = 64 - self.width
-        if self.signed is False:
+        if self.is_signed is False:
             return word << unused >> unused
-        if self.width == 1 and self.signed is None:
+        if self.width == 1 and self.is_signed is None:
             return <bint>(word & 1)
         return <int64_t>(word << unused) >> unused
 

@@ -7,7 +7,6 @@ import struct
 import sys
 from collections.abc import Sequence
 from functools import cache
-from math import prod
 from typing import Any
 
 from pyir.dialects import llvm
@@ -53,12 +52,22 @@ class Codecs:
         """Raises TypeError if Python has no such values."""
         if (pieces := self._types.own.convert(type)) != (type,) or isinstance(type, TupleType):
             pieces = type.types if pieces == (type,) else pieces  # type: ignore[attr-defined]
-            parts = [self.of(each, is_written=is_written, is_external=is_external) for each in pieces]
-            return parts[0] if len(parts) == 1 and not isinstance(type, TupleType) else _Tuple(type, parts)
+            parts = [
+                self.of(each, is_written=is_written, is_external=is_external) for each in pieces
+            ]
+            return (
+                parts[0]
+                if len(parts) == 1 and not isinstance(type, TupleType)
+                else _Tuple(type, parts)
+            )
         if isinstance(type, IndexType):
             return Codec.number(type, 64, None, False)
         if isinstance(type, IntegerType):
-            return _Wide(type) if type.width > 64 else Codec.number(type, type.width, type.signed, False)
+            return (
+                _Wide(type)
+                if type.width > 64
+                else Codec.number(type, type.width, type.signed, False)
+            )
         if isinstance(type, FloatType) and self._types.convert(type) == (type,):
             return Codec.number(type, 64, None, True)
         if isinstance(type, ComplexType):
@@ -215,16 +224,15 @@ class _MemRef(Codec):
             raise TypeError(f"{self.type} needs an array or another buffer, not {kind}") from None
         code = view.format.lstrip(_NATIVE_ORDER)
         if code not in self._codes or view.itemsize != self._size or view.suboffsets:
-            raise TypeError(
-                f"{self.type} cannot hold elements of format '{view.format}' and {view.itemsize} bytes"
-            )
+            given = f"format '{view.format}' and {view.itemsize} bytes"
+            raise TypeError(f"{self.type} cannot hold elements of {given}")
         if view.readonly and self._is_written:
             raise ValueError("the buffer is read-only, and the function may write to it")
         return view
 
     def _from_lists(self, rows: Any) -> Memory:
         """A copy, as the interpreter makes one."""
-        shape, elements = [], [rows]
+        shape, elements = list[int](), [rows]
         while elements and isinstance(elements[0], list | tuple) and len(shape) <= 64:
             shape.append(len(elements[0]))
             if not all(isinstance(row, list | tuple) and len(row) == shape[-1] for row in elements):
@@ -246,10 +254,12 @@ class _MemRef(Codec):
             raise ValueError(f"the shape {list(shape)} does not fit {type}")
         wanted = row_major(shape) if type.layout is None else static_numbers(type)[1 + type.rank :]
         for size, given, known in zip(shape, strides, wanted, strict=True):
-            if size > 1 and known not in (None, given) and prod(shape):
+            if size > 1 and known not in (None, given) and 0 not in shape:
                 advice = "it needs a contiguous array" if type.layout is None else "they are fixed"
                 raise ValueError(f"the strides {strides} do not fit {type}: {advice}")
-        return [given if known is None else known for given, known in zip(strides, wanted, strict=True)]
+        return [
+            given if known is None else known for given, known in zip(strides, wanted, strict=True)
+        ]
 
     def decode(self, words: Sequence[int], held: list[Any] | None) -> memoryview:
         """Without `held`, the memory is only lent to an external for the time of its call."""

@@ -13,19 +13,29 @@ from collections.abc import Sequence
 
 from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir._storage._opinfo import op_info
-from pyir.ir._draft import Draft
 from pyir.dialects import arith, cf, scf
 from pyir.ir import (
-    Block, BranchOn, DenseElementsAttr, Edge, IndexType, IntegerType, LoopLike, RecursiveEffects, RegionFlow, ReturnLike, i1,
+    Block,
+    BranchOn,
+    DenseElementsAttr,
+    Edge,
+    IndexType,
     InsertionPoint,
+    IntegerType,
+    LoopLike,
     NoTerminator,
     Operation,
+    RecursiveEffects,
     Region,
+    RegionFlow,
+    ReturnLike,
     SingleBlock,
     Value,
+    i1,
     i64,
     index,
 )
+from pyir.ir._draft import Draft
 from pyir.rewrite import (
     CannotConvert,
     ConversionRewriter,
@@ -147,7 +157,9 @@ def lower_counted_loop(op: Operation, rewriter: Rewriter) -> Sequence[Value] | N
     if len(op.regions) != 1 or not exits or len(carried) != len(op.results):
         raise CannotConvert("it is not one body that hands the carried values on")
     test = op.regions[0].entry_block
-    if len(test.arguments) != 1 + len(carried) or not isinstance(step.type, IntegerType | IndexType):
+    if len(test.arguments) != 1 + len(carried) or not isinstance(
+        step.type, IntegerType | IndexType
+    ):
         raise CannotConvert("its body does not take an integer counter and the carried values")
     is_unsigned = loop._unsigned is not None and _property(op, loop._unsigned) in op.properties
     less = arith.CmpIPredicate.ULT if is_unsigned else arith.CmpIPredicate.SLT
@@ -162,7 +174,9 @@ def lower_counted_loop(op: Operation, rewriter: Rewriter) -> Sequence[Value] | N
         with InsertionPoint(last):
             following = arith.AddI(counter, step).result
             if _may_wrap(upper, step, is_unsigned):
-                following = arith.Select(arith.CmpI(less, counter, following), following, upper).result
+                following = arith.Select(
+                    arith.CmpI(less, counter, following), following, upper
+                ).result
             back = cf.Branch(test(following, *kind.values(last)))
         last.erase()
         for name, value in op.attributes.items():

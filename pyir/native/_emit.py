@@ -19,7 +19,9 @@ _COMDAT_KINDS = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"]
 _VISIBILITIES = ["", "hidden ", "protected "]
 _UNNAMED = ["", "local_unnamed_addr ", "unnamed_addr "]
 _FLAG_BEHAVIOURS = "- error warning require override append append_unique max min".split()  # noqa: SIM905
-_LAYOUT_ENTRY = re.compile(r"(?:([if]\d+)|!llvm\.ptr(?:<(\d+)>)?) = dense<\[?([\d, ]+)\]?> : vector<(\d)")
+_LAYOUT_ENTRY = re.compile(
+    r"(?:([if]\d+)|!llvm\.ptr(?:<(\d+)>)?) = dense<\[?([\d, ]+)\]?> : vector<(\d)"
+)
 _LAYOUT_LETTERS = {
     "mangling_mode": "m:",
     "legal_int_widths": "n",
@@ -66,12 +68,13 @@ class Emitter:
 
     def __init__(self, module: Operation, line_tables: bool, omitted: Container[str] = ()) -> None:
         self.op = self._module = module
-        self.types, self.metadata = Types(), Metadata()
+        self.types: Types = Types()
+        self.metadata: Metadata = Metadata()
         self._line_tables, self._omitted = line_tables, omitted
         self._lines: list[str] = []
         self._named: dict[str, list[str]] = {}
         self._structors: dict[str, list[str]] = {}
-        self._tags: dict[Operation, dict[str, int]] = {}
+        self._tags: dict[Operation, dict[object, int]] = {}
 
     def symbol(self, reference: Any) -> str:
         return identifier("@", reference.leaf)
@@ -81,23 +84,23 @@ class Emitter:
             return Inexpressible("pyir has no translation for it in this place")
         return Inexpressible("it is not of the llvm dialect, so lower it first")
 
-    def block_address(self, address: OpaqueAttr) -> str:
-        fields = self.metadata.fields(address)
-        reference: Any = parse_attribute(fields["function"])
-        if (function := self._module.lookup_symbol(reference)) is None:
-            raise Inexpressible(f"there is no function {reference}")
+    def block_address(self, address: Any) -> str:
+        if (function := self._module.lookup_symbol(address.function)) is None:
+            raise Inexpressible(f"there is no function {address.function}")
         if function not in self._tags:
             self._tags[function] = {
-                self.metadata.fields(tag.properties["tag"])["id"]: number
+                tag.properties["tag"]: number
                 for number, block in enumerate(function.regions[0].blocks)
                 for tag in block.walk("llvm.blocktag")
             }
-        number = self._tags[function][self.metadata.fields(fields["tag"])["id"]]
-        return f"blockaddress({self.symbol(reference)}, %b{number})"
+        return (
+            f"blockaddress({self.symbol(address.function)}, %b{self._tags[function][address.tag]})"
+        )
 
     def text(self) -> str:
         head = self._target(self._module.attributes)
-        for self.op in self._module.regions[0].entry_block.operations:
+        for op in self._module.regions[0].entry_block.operations:
+            self.op = op
             write = _WRITERS.get(self.op.name)
             if write is None:
                 raise self.unknown(self.op)
@@ -187,7 +190,9 @@ class Emitter:
         if space := _number(properties, "addr_space"):
             text += f"addrspace({space}) "
         text += "externally_initialized " * ("externally_initialized" in properties)
-        text += f"{'constant' if 'constant' in properties else 'global'} {self.types[type]}{initial}"
+        text += (
+            f"{'constant' if 'constant' in properties else 'global'} {self.types[type]}{initial}"
+        )
         self._define(properties, ", ".join([text, *self._placement(properties)]))
 
     def _define(self, properties: Any, text: str) -> None:
@@ -199,7 +204,9 @@ class Emitter:
         target = Body(self, op.regions[0]).initial_value()
         # An expression is written without its type here.
         target = f"{pointer} {target}" if target.startswith("@") else target
-        self._define(properties, f"{head}alias {self.types[properties['alias_type'].value]}, {target}")
+        self._define(
+            properties, f"{head}alias {self.types[properties['alias_type'].value]}, {target}"
+        )
 
     def _ifunc(self, op: Operation, properties: Any) -> None:
         type, resolver = self.types[properties["i_func_type"].value], properties["resolver"]
@@ -233,7 +240,11 @@ class Emitter:
             elif isinstance(value, StringAttr):
                 text = "!" + quoted(value.value)
             if isinstance(value, IntegerAttr | StringAttr) and key != '"Debug Info Version"':
-                parts = [f"i32 {_FLAG_BEHAVIOURS.index(behaviour)}", "!" + quoted(string_in(key)), text]
+                parts = [
+                    f"i32 {_FLAG_BEHAVIOURS.index(behaviour)}",
+                    "!" + quoted(string_in(key)),
+                    text,
+                ]
                 self._named.setdefault("llvm.module.flags", []).append(self.metadata.listed(parts))
 
 
@@ -250,7 +261,9 @@ def _layout_item(entry: str) -> str:
     if key not in _LAYOUT_LETTERS:
         return ""
     stated = parse_attribute(value).to_python()
-    return _LAYOUT_LETTERS[key] + ":".join(map(str, stated if isinstance(stated, list) else [stated]))
+    return _LAYOUT_LETTERS[key] + ":".join(
+        map(str, stated if isinstance(stated, list) else [stated])
+    )
 
 
 _WRITERS = {

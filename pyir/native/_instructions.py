@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pyir.dialects import llvm
 from pyir.ir import Block, FloatType, Operation, Region, Type, Value, VectorType
 from pyir.native._call_attributes import convention, function_attributes, value_attributes
-from pyir.native._spelling import Inexpressible, identifier, keyword, member_types, quoted
+from pyir.native._spelling import Inexpressible, Types, identifier, keyword, member_types, quoted
 
 if TYPE_CHECKING:
     from pyir.native._emit import Emitter
@@ -80,7 +80,8 @@ class Body:
     """Writes one region. Constants are written where they are used."""
 
     def __init__(self, emitter: Emitter, region: Region) -> None:
-        self._emitter, self._types, self._metadata = emitter, emitter.types, emitter.metadata
+        self._emitter, self._metadata = emitter, emitter.metadata
+        self._types: Types = emitter.types
         self._region = region
         self._names: dict[Value, str] = {}
         self._labels = {block: f"b{number}" for number, block in enumerate(region.blocks)}
@@ -165,7 +166,7 @@ class Body:
         listed = {block: self._name_values(block) for block in self._labels}
         for position, argument in enumerate(self._region.entry_block.arguments):
             names[argument] = f"%{position}"
-        bodies = {}
+        bodies: dict[Block, list[str]] = {}
         for block, ops in listed.items():
             lines = bodies[block] = []
             for emitter.op in ops:
@@ -202,12 +203,15 @@ class Body:
         incoming, names = self._incoming.get(block), self._names
         for position, argument in enumerate(block.arguments if incoming else ()):
             pairs = [f"[ {names[values[position]]}, %{label} ]" for label, values in incoming or ()]
-            lines.append(f"  {names[argument]} = phi {self._types[argument.type]} {', '.join(pairs)}")
+            lines.append(
+                f"  {names[argument]} = phi {self._types[argument.type]} {', '.join(pairs)}"
+            )
         return lines
 
     def _follow_edges(self, op: Operation, block: Block) -> None:
         """A phi has one value for each block before it, so an edge that differs needs its own."""
-        self._targets, passed = [], {}
+        passed: dict[Block, tuple[Value, ...]] = {}
+        self._targets = []
         for edge in op.edges:
             source, target, values = self._labels[block], edge.target, edge.operands
             label = self._labels[target]
@@ -323,7 +327,9 @@ class Body:
         return f"ret {self._listed(op.operands) or 'void'}"
 
     def _landing_pad(self, op: Operation) -> str:
-        text = f"landingpad {self._types[op.result.type]}" + " cleanup" * ("cleanup" in op.properties)
+        text = f"landingpad {self._types[op.result.type]}" + " cleanup" * (
+            "cleanup" in op.properties
+        )
         for clause in op.operands:
             word = "filter" if isinstance(clause.type, llvm.ArrayType) else "catch"
             text += f" {word} {self._typed(clause)}"

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pyir.analysis._diagnostics import failure, symbol_name
 from pyir.errors import InterpreterError, IRError
@@ -33,6 +33,7 @@ from pyir.rewrite import CannotConvert, Rewriter
 
 _TABLE = "pyir.functions"
 _MEMREFS = MemRefType, UnrankedMemRefType
+_Signature = tuple[tuple[Codec, ...], tuple[Codec, ...]]
 _CFunction: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
 
 
@@ -81,7 +82,7 @@ def _with_rounding(text: str) -> str:
 def emit_object(module: Operation, *, level: int = 2, for_this_cpu: bool = False) -> bytes:
     """The contents of an object file, for a module at any level that pyir can lower.
 
-    The code is position independent, and runs on any processor of this family unless `for_this_cpu`.
+    The code is position independent. Unless `for_this_cpu`, any processor of this family runs it.
     Declarations are left to the linker. It needs llvmlite, and leaves the module unchanged.
     """
     copy = _checked_copy(module, level)
@@ -181,13 +182,15 @@ class _Compilation:
             for entries in op.properties, op.attributes:
                 for key, value in entries.items():
                     if value in renamed:
-                        entries[key] = renamed[value]  # type: ignore[index]
+                        entries[key] = renamed[value]
 
     def _keeps_memrefs(self) -> bool:
         """Whether a memref that a function returns might also have been stored somewhere."""
-        return any(isinstance(op.operands[0].type, _MEMREFS) for op in self._module.walk("memref.store"))
+        return any(
+            isinstance(op.operands[0].type, _MEMREFS) for op in self._module.walk("memref.store")
+        )
 
-    def _signature(self, op: Operation, written: set[Value]) -> tuple[tuple[Codec, ...], ...] | str:
+    def _signature(self, op: Operation, written: set[Value]) -> _Signature | str:
         """The codecs of the arguments and the results, or why there are none."""
         blocks = op.regions[0].blocks
         try:
@@ -210,7 +213,11 @@ class _Compilation:
             public = self._public_names.get(name, name)
             external = self._externals.get(public, self._externals.get(C_PREFIX + public))
             if isinstance(external, int | _CFunction):
-                address = external if isinstance(external, int) else ctypes.cast(external, ctypes.c_void_p).value
+                address = (
+                    external
+                    if isinstance(external, int)
+                    else ctypes.cast(external, ctypes.c_void_p).value
+                )
                 self._imports[C_PREFIX * (C_INTERFACE in op.attributes) + name] = address or 0
             elif external is not None and name in functions:
                 op.attributes.pop(C_INTERFACE, None)
@@ -249,14 +256,19 @@ class _Compilation:
             if not isinstance(signature, str) and self._has_address(name, symbols)
         ]
         entries: dict[str, str] = {}
-        table = []
+        table: list[str] = []
         for name in names:
             entry = _bridges.entry(symbols[name].properties, types)
             table += entries.setdefault(entry, f"@pyir.entry.{len(entries)}"), identifier("@", name)
         parts += [f"define internal void {name}{entry}" for entry, name in entries.items()]
-        parts.append(f"@{_TABLE} = constant [{len(table) + 1} x ptr] [{''.join(f'ptr {each}, ' for each in table)}ptr null]")
-        late_types = [f"{name} = type {body}" for name, body in [*types.definitions.items()][known:]]
-        code = _backend.object_code(_with_rounding("\n".join([text, *late_types, *parts])), target, level)
+        members = "".join(f"ptr {each}, " for each in table)
+        parts.append(f"@{_TABLE} = constant [{len(table) + 1} x ptr] [{members}ptr null]")
+        late_types = [
+            f"{name} = type {body}" for name, body in [*types.definitions.items()][known:]
+        ]
+        code = _backend.object_code(
+            _with_rounding("\n".join([text, *late_types, *parts])), target, level
+        )
         library = _backend.load(code, self._imports, [_TABLE])
         functions = self._functions(names, library)
         for name in constructors:
@@ -268,7 +280,10 @@ class _Compilation:
         if op is None or op.name != "llvm.func":
             return False
         is_bound = name in self._callbacks or name in self._imports
-        return is_bound or (bool(op.regions[0].blocks) and "available_externally" not in str(op.properties.get("linkage")))
+        return is_bound or (
+            bool(op.regions[0].blocks)
+            and "available_externally" not in str(op.properties.get("linkage"))
+        )
 
     def _functions(self, names: list[str], library: Any) -> dict[str, Function | str]:
         table = (ctypes.c_size_t * (2 * len(names))).from_address(library[_TABLE])
@@ -279,9 +294,9 @@ class _Compilation:
         }
         for name, entry, address in zip(names, table[::2], table[1::2], strict=True):
             public = self._public_names.get(name, name)
-            inputs, results = self._signatures[name]  # type: ignore[misc]
+            inputs, results = cast(_Signature, self._signatures[name])
             blame = partial(_blame, f"arguments for @{public}")
-            found[public] = Function(entry, address, inputs, results, owner, blame)  # type: ignore[arg-type]
+            found[public] = Function(entry, address, inputs, results, owner, blame)
         return found
 
 
@@ -306,7 +321,11 @@ def _is_weak(op: Operation) -> bool:
 
 
 def _referenced(module: Operation) -> set[object]:
-    return {value for op in module.walk() for value in (*op.properties.values(), *op.attributes.values())}
+    return {
+        value
+        for op in module.walk()
+        for value in (*op.properties.values(), *op.attributes.values())
+    }
 
 
 def _take_constructors(module: Operation) -> list[str]:

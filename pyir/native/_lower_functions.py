@@ -54,7 +54,9 @@ def signature_of(op: Operation) -> FunctionType:
         raise CannotConvert("it has neither a signature nor a body")
     lasts = [block.operations[-1] for block in blocks if block.operations]
     returned = next((kind.values(last) for last in lasts if (kind := ReturnLike.of(last))), ())
-    return FunctionType([each.type for each in blocks[0].arguments], [each.type for each in returned])
+    return FunctionType(
+        [each.type for each in blocks[0].arguments], [each.type for each in returned]
+    )
 
 
 def _argument_attributes(listed: Any, types: Sequence[Type], context: Context) -> ArrayAttr:
@@ -90,7 +92,11 @@ def lower_function(op: Operation, operands: Operands, context: Context) -> objec
     properties |= {key: op.attributes.get(key) for key in ("passthrough", "personality")}
     new = build.function(name.value, type, **{k: v for k, v in properties.items() if v is not None})
     new.attributes.update(
-        {k: v for k, v in op.attributes.items() if "." in k and k not in ("llvm.linkage", "func.varargs")}
+        {
+            k: v
+            for k, v in op.attributes.items()
+            if "." in k and k not in ("llvm.linkage", "func.varargs")
+        }
     )
     context.inline_region(body, new.regions[0])
     for block in new.regions[0].blocks:
@@ -106,7 +112,8 @@ def _add_c_interface(new: Operation, name: str, signature: FunctionType, context
     result = types.result_type(signature.results)
     is_indirect = isinstance(result, llvm.StructType)
     parts = [
-        (llvm.ptr,) if isinstance(each, _MEMREFS) else types.convert(each) for each in signature.inputs
+        (llvm.ptr,) if isinstance(each, _MEMREFS) else types.convert(each)
+        for each in signature.inputs
     ]
     inputs = [llvm.ptr] * is_indirect + [type for part in parts for type in part]
     c_result = llvm.void if is_indirect else result
@@ -145,7 +152,7 @@ def descriptor_bytes(rank: Value) -> build.Number:
 def _move_descriptors(
     op: Operation, types: Sequence[Type], groups: _Groups, context: Context, to_heap: bool
 ) -> _Groups:
-    """The descriptor of an unranked memref leaves a function on the heap, and the caller frees it."""
+    """The descriptor of an unranked memref is returned on the heap, and the caller frees it."""
     moved = []
     for type, group in zip(types, groups, strict=True):
         if isinstance(type, UnrankedMemRefType):
@@ -167,7 +174,10 @@ def lower_return(op: Operation, operands: Operands, context: Context) -> object:
     if len(kind.values(op)) != len(op.operands) or op.successors:
         raise CannotConvert("it does more than return its operands")
     types = [value.type for value in op.operands]
-    if context.types.result_type(types) is not parent.properties["function_type"].to_python().result:
+    if (
+        context.types.result_type(types)
+        is not parent.properties["function_type"].to_python().result
+    ):
         raise CannotConvert("it returns other types than its function does")
     groups = _move_descriptors(op, types, operands.groups, context, to_heap=True)
     values = [value for group in groups for value in group]
@@ -177,7 +187,7 @@ def lower_return(op: Operation, operands: Operands, context: Context) -> object:
 @conversion(root=CallLike)
 def lower_call(op: Operation, operands: Operands, context: Context) -> object:
     kind = CallLike.of(op)
-    callee = kind and kind.callee(op)
+    callee = None if kind is None else kind.callee(op)
     if kind is None or callee is None or op.successors or op.regions:
         raise CannotConvert("it does more than call a function")
     types = [result.type for result in op.results]
@@ -212,10 +222,13 @@ def lower_branch(op: Operation, operands: Operands, context: Context) -> object:
     is_plain = effects(op) == Effect.NONE or (effects(op) & Effect.UNKNOWN and not op.regions)
     if own != (choice is not None) or op.results or not is_plain:
         raise CannotConvert("it does more than branch")
-    hints: dict[str, object] = {
-        "loop_annotation": value for key, value in op.attributes.items() if key.endswith("loop_annotation")
-    }
-    condition = choice and choice.condition(op)
+    hints: dict[str, object] = {}
+    if (
+        annotation := op.attributes.get("llvm.loop_annotation")
+        or op.attributes.get("loop_annotation")
+    ) is not None:
+        hints["loop_annotation"] = annotation
+    condition = None if choice is None else choice.condition(op)
     if choice is None or condition is None:
         if len(edges) != 1:
             raise CannotConvert("it does not say, with BranchOn, which edge it takes")
@@ -225,7 +238,9 @@ def lower_branch(op: Operation, operands: Operands, context: Context) -> object:
         return build.switch(flag, numbers, edges)
     if "branch_weights" in op.properties:
         hints["branch_weights"] = op.properties["branch_weights"]
-    return build.branch_if(flag if flag.type is i1 else build.compare("ne", flag, 0), *edges, **hints)
+    return build.branch_if(
+        flag if flag.type is i1 else build.compare("ne", flag, 0), edges[0], edges[1], **hints
+    )
 
 
 @conversion(root="ub.unreachable", uniform=True)

@@ -110,7 +110,9 @@ def _on_heap(op: Any, count: Number, context: Context) -> list[Value]:
     type, types = op.result.type, context.types
     alignment = max(op.alignment or 1, types.layout.alignment(types.storage(type.element_type)))
     slack = alignment if alignment > _MALLOC_ALIGNMENT else 0
-    allocated = aligned = context.allocate(op, plus(times(count, types.size(type.element_type)), slack))
+    allocated = aligned = context.allocate(
+        op, plus(times(count, types.size(type.element_type)), slack)
+    )
     if slack:
         negated = same("sub", constant(0), build.make("ptrtoint", [allocated], i64))
         aligned = build.offset(allocated, i8, same("and", negated, constant(alignment - 1)))
@@ -130,10 +132,15 @@ def lower_alloc(op: memref.Alloc, operands: Operands, context: Context) -> objec
 @conversion
 def lower_realloc(op: memref.Realloc, operands: Operands, context: Context) -> object:
     type: Any = op.result.type
-    source, (size,) = Descriptor(op.source.type, operands.source), shape_from(type, operands.flat[5:])
+    source, (size,) = (
+        Descriptor(op.source.type, operands.source),
+        shape_from(type, operands.flat[5:]),
+    )
     pointers = _on_heap(op, size, context)
     kept = same("intr.umin", value_of(size), value_of(source.sizes[0]))
-    build.move_bytes(pointers[1], source.aligned, times(kept, context.types.size(type.element_type)))
+    build.move_bytes(
+        pointers[1], source.aligned, times(kept, context.types.size(type.element_type))
+    )
     context.free(op, source.allocated)
     return fields_of(type, pointers, 0, [size], [1])
 
@@ -158,7 +165,11 @@ def _on_stack(op: Operation, type: Type, count: Number, pointer: Type, **hints: 
     region, point = op.parent_region, InsertionPoint(op)
     is_in_function = region is not None and region.parent_op.name == "llvm.func"
     if region and is_in_function and isinstance(count, int) and is_private(op.result):
-        point = point if op.parent_block is region.entry_block else InsertionPoint.at_start(region.entry_block)
+        point = (
+            point
+            if op.parent_block is region.entry_block
+            else InsertionPoint.at_start(region.entry_block)
+        )
     with point:
         return build.alloca(type, count, pointer, **hints)
 
@@ -192,7 +203,9 @@ def release_stack_in_scopes(regions: Sequence[Region]) -> None:
             if inner is not None and len(inner.blocks) == 1:
                 scopes[inner] = None
     for region in scopes:
-        if region.parent_op.name.startswith("scf.") and not region.parent_op.has_trait(FunctionLike):
+        if region.parent_op.name.startswith("scf.") and not region.parent_op.has_trait(
+            FunctionLike
+        ):
             _release_stack(region)
 
 
@@ -237,7 +250,10 @@ def lower_get_global(op: memref.GetGlobal, operands: Operands, context: Context)
     if type.layout is not None:
         raise CannotConvert("a global with a layout is not supported")
     pointer = context.types.convert(type)[0]
-    pointers = build.make("inttoptr", [constant(GLOBAL_MARK)], pointer), build.address_of(op.symbol, pointer)
+    pointers = (
+        build.make("inttoptr", [constant(GLOBAL_MARK)], pointer),
+        build.address_of(op.symbol, pointer),
+    )
     return fields_of(type, pointers, 0, type.shape, row_major(type.shape))
 
 
@@ -254,10 +270,14 @@ def _is_contiguous(type: Type) -> bool:
 
 @conversion
 def lower_copy(op: memref.Copy, operands: Operands, context: Context) -> object:
-    types, sides = context.types, list(zip((op.source.type, op.target.type), operands.groups, strict=True))
+    types, sides = (
+        context.types,
+        list(zip((op.source.type, op.target.type), operands.groups, strict=True)),
+    )
     element = op.source.type.element_type  # type: ignore[attr-defined]
     if not all(isinstance(type, MemRefType) for type, _ in sides):
-        _copy_unranked(*(Unranked(t, as_unranked(t, v, context)) for t, v in sides), types.storage(element))  # type: ignore[call-arg, arg-type]
+        origin, destination = (Unranked(t, as_unranked(t, v, context)) for t, v in sides)
+        _copy_unranked(origin, destination, types.storage(element))
         return ()
     source, target = (Descriptor(*side) for side in sides)
     if _is_contiguous(source.type) and _is_contiguous(target.type):
@@ -288,7 +308,9 @@ def _copy_unranked(source: Unranked, target: Unranked, element: Type) -> None:
             dimension, (rest, *positions) = placing.induction_variable, placing.iter_args
             size = source.read(source.size_position(dimension))
             index = same("urem", rest, size)
-            steps = [same("mul", index, side.read(side.stride_position(dimension))) for side in sides]
+            steps = [
+                same("mul", index, side.read(side.stride_position(dimension))) for side in sides
+            ]
             scf.Yield([same("udiv", rest, size), *map(same, ["add"] * 2, positions, steps)])
         origin, destination = (
             build.offset(side.pointers()[1], element, position)
@@ -305,7 +327,9 @@ def lower_dma_start(op: memref.DmaStart, operands: Operands, context: Context) -
     if strides:
         raise CannotConvert("a strided transfer depends on the machine")
     origin, destination = (
-        Descriptor(part[0].type, operands.of(part[:1])).address(operands.of(part[1:]), context.types)
+        Descriptor(part[0].type, operands.of(part[:1])).address(
+            operands.of(part[1:]), context.types
+        )
         for part in (source, target)
     )
     size = context.types.size(source[0].type.element_type)  # type: ignore[attr-defined]
@@ -330,7 +354,9 @@ def _exchange_loop(
     assert tail.parent_region is not None
     loop = tail.parent_region.add_block([integer], before=tail)
     with InsertionPoint(head):
-        first = build.make("load", [address], integer, ordering=_MONOTONIC, alignment=type.width // 8)
+        first = build.make(
+            "load", [address], integer, ordering=_MONOTONIC, alignment=type.width // 8
+        )
         build.branch(loop(first))
     with InsertionPoint(loop):
         old, mark = build.make("bitcast", loop.arguments, type), build.do("unreachable")
@@ -339,7 +365,9 @@ def _exchange_loop(
         orderings = {"success_ordering": _ACQUIRE_RELEASE, "failure_ordering": _MONOTONIC}
         arguments = address, loop.arguments[0], new
         pair = build.make("cmpxchg", arguments, struct_of((integer, i1)), **orderings)
-        build.branch_if(build.extract(pair, [1], i1), tail(), loop(build.extract(pair, [0], integer)))
+        build.branch_if(
+            build.extract(pair, [1], i1), tail(), loop(build.extract(pair, [0], integer))
+        )
     mark.erase()
     return old
 
@@ -354,7 +382,9 @@ def lower_atomic(op: memref.AtomicRMW, operands: Operands, context: Context) -> 
 
 
 @conversion
-def lower_generic_atomic(op: memref.GenericAtomicRMW, operands: Operands, context: Context) -> object:
+def lower_generic_atomic(
+    op: memref.GenericAtomicRMW, operands: Operands, context: Context
+) -> object:
     def update(old: Value, mark: Operation) -> Value:
         last = op.body.operations[-1]
         context.convert_block(op.body)
@@ -376,7 +406,7 @@ def lower_any_access(op: Operation, operands: Operands, context: Context) -> obj
     _check_foreign(op)
     access: Any = Loads.of(op) or Stores.of(op)
     types, base, extent = context.types, access.address(op), access.extent(op)
-    value = access.value(op) if isinstance(access, Stores) else op.result
+    value: Any = access.value(op) if isinstance(access, Stores) else op.result
     indices = [build.resize(index, i64) for index in operands.of(access.indices(op))]
     if extent is None:
         raise CannotConvert("it is not a plain access")

@@ -60,7 +60,8 @@ _INTRINSICS = _table(
     ADD_SATURATING_U=uadd.sat SUB_SATURATING_S=ssub.sat SUB_SATURATING_U=usub.sat SWAP_BYTES=bswap
     REVERSE_BITS=bitreverse FUNNEL_SHL=fshl FUNNEL_SHR=fshr FABS COPY_SIGN=copysign MINIMUM MAXIMUM
     MIN_NUMBER=minnum MAX_NUMBER=maxnum FMA FLOOR CEIL ROUND ROUND_EVEN=roundeven FPOWER=pow ATAN2
-    ROUND_TO_ZERO=trunc SQRT EXP EXP2 EXP10 LOG LOG2 LOG10 SIN COS TAN ASIN ACOS ATAN SINH COSH TANH"""
+    ROUND_TO_ZERO=trunc SQRT EXP EXP2 EXP10 LOG LOG2 LOG10 SIN COS TAN ASIN ACOS ATAN
+    SINH COSH TANH"""
 )
 _OVERFLOWS = _table(
     """ADD_OVERFLOW_S=sadd ADD_OVERFLOW_U=uadd SUB_OVERFLOW_S=ssub SUB_OVERFLOW_U=usub
@@ -69,12 +70,18 @@ _OVERFLOWS = _table(
 _LIBRARY = _table("CBRT EXPM1 LOG1P ERF ERFC ASINH ACOSH ATANH")
 # The masks of `llvm.is.fpclass`.
 _CLASSES = {Scalar.IS_NAN: 3, Scalar.IS_INFINITE: 516, Scalar.IS_FINITE: 504, Scalar.IS_NORMAL: 264}
-_UNIT_FLAGS = {ScalarFlag.EXACT: "isExact", ScalarFlag.DISJOINT: "isDisjoint", ScalarFlag.NNEG: "nonNeg"}
+_UNIT_FLAGS = {
+    ScalarFlag.EXACT: "isExact",
+    ScalarFlag.DISJOINT: "isDisjoint",
+    ScalarFlag.NNEG: "nonNeg",
+}
 _ANY_TYPE = Scalar.SELECT, Scalar.FREEZE, Scalar.BITCAST
 
 
 def _flag_properties(flags: ScalarFlag, name: str) -> dict[str, object]:
-    found: dict[str, object] = {word: UnitAttr() for flag, word in _UNIT_FLAGS.items() if flag in flags}
+    found: dict[str, object] = {
+        word: UnitAttr() for flag, word in _UNIT_FLAGS.items() if flag in flags
+    }
     if flags.value & 3:
         found["overflowFlags"] = IntegerAttr(flags.value & 3, i32)
     if flags & ScalarFlag.FAST and name not in ("fpext", "fptrunc"):
@@ -238,7 +245,9 @@ def call_math(op: Operation, context: Context, name: str, *values: Value) -> Val
         vector = build.poison(type)
         for lane in map(constant, range(type.shape[0])):
             elements = [make("extractelement", [each, lane], type.element_type) for each in values]
-            vector = make("insertelement", [vector, call_math(op, context, name, *elements), lane], type)
+            vector = make(
+                "insertelement", [vector, call_math(op, context, name, *elements), lane], type
+            )
         return vector
     wide = f32 if type.width < 32 else type
     name += {32: "f", 64: "", 80: "l", 128: "f128"}[wide.width]
@@ -265,7 +274,11 @@ def _constants(value: Attribute, types: Sequence[Type]) -> list[Value]:
         return [build.address_of(value.root)]
     if isinstance(value, IntegerAttr) and isinstance(type, IntegerType | FloatType):
         return [constant(int(value.value), type)]
-    if isinstance(value, FloatAttr) and isinstance(type, IntegerType) and type.width == value.type.width:
+    if (
+        isinstance(value, FloatAttr)
+        and isinstance(type, IntegerType)
+        and type.width == value.type.width
+    ):
         return [constant(value.bits, type)]
     if isinstance(value, FloatAttr) and isinstance(type, FloatType):
         exact = value if value.type is type else FloatAttr(value.value, type)

@@ -83,7 +83,9 @@ def lower_collapse_shape(op: memref.CollapseShape, operands: Operands) -> object
         for at in group[1:]:
             size, inner = source.sizes[at], source.strides[at]
             if isinstance(size, Value) and source.type.layout is not None:
-                stride = build.select(build.compare("eq", size, 1), value_of(stride), value_of(inner))
+                stride = build.select(
+                    build.compare("eq", size, 1), value_of(stride), value_of(inner)
+                )
             elif size != 1:
                 stride = inner
         sizes.append(product([source.sizes[at] for at in group]))
@@ -105,7 +107,9 @@ def lower_reshape(op: memref.Reshape, operands: Operands, context: Context) -> o
     source, type, types = op.source.type, op.result.type, context.types
     fields, shape = operands.groups[0], Descriptor(op.shape.type, operands.groups[1])
     pointers = pointers_of(source, fields)
-    offset: Number = fields[2] if isinstance(source, MemRefType) else Unranked(source, fields).read(2)
+    offset: Number = (
+        fields[2] if isinstance(source, MemRefType) else Unranked(source, fields).read(2)
+    )
 
     def size(dimension: Number) -> Value:
         stored = types.storage(shape.type.element_type)
@@ -164,7 +168,9 @@ def lower_memory_space_cast(op: memref.MemorySpaceCast, operands: Operands) -> o
 
 
 @conversion(uniform=True)
-def lower_promise(op: memref.AssumeAlignment | memref.DistinctObjects, operands: Operands) -> object:
+def lower_promise(
+    op: memref.AssumeAlignment | memref.DistinctObjects, operands: Operands
+) -> object:
     return operands.groups
 
 

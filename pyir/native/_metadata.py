@@ -16,6 +16,7 @@ from pyir.ir import (
     NameLocation,
     OpaqueAttr,
     Operation,
+    ParametrizedAttr,
 )
 from pyir.native._spelling import quoted
 from pyir.text import parse_attribute
@@ -80,7 +81,7 @@ class Metadata:
         if isinstance(attribute, str):
             found = _MENTION.fullmatch(attribute)
             return attribute if found is None else self._text(self._mentioned[int(found[1])])
-        if not isinstance(attribute, OpaqueAttr):
+        if isinstance(attribute, ParametrizedAttr) or not isinstance(attribute, OpaqueAttr):
             return str(attribute)
         for piece in attribute._parameters[1:]:
             if not isinstance(piece, str) and piece not in self._numbers:
@@ -164,13 +165,17 @@ class Metadata:
         if (position := _position(location)) is None:
             return self.node(f"!DILocation(line: 0, scope: {subprogram})")
         file = self._file(position.filename)
-        scope = self.node(f"!DILexicalBlockFile(scope: {subprogram}, file: {file}, discriminator: 0)")
+        scope = self.node(
+            f"!DILexicalBlockFile(scope: {subprogram}, file: {file}, discriminator: 0)"
+        )
         column = position.column if position.column < 1 << 16 else 0
         return self.node(f"!DILocation(line: {position.line}, column: {column}, scope: {scope})")
 
     def _file(self, name: str) -> str:
         if ("file", name) not in self._made:
-            self._made["file", name] = self.node(f'!DIFile(filename: {quoted(name)}, directory: "")')
+            self._made["file", name] = self.node(
+                f'!DIFile(filename: {quoted(name)}, directory: "")'
+            )
         return self._made["file", name]
 
 

@@ -84,7 +84,9 @@ class Lowering:
         self._reasons: dict[Operation, str] = {}
         self.count = 0
 
-    def _run(self, patterns: Sequence[Any], *, is_own: bool, last_first: bool = False) -> Conversion:
+    def _run(
+        self, patterns: Sequence[Any], *, is_own: bool, last_first: bool = False
+    ) -> Conversion:
         rewriter = ConversionRewriter(self._listener) if is_own else self._context
         types = self._own if is_own else self.types
         target = ConversionTarget(legal=["llvm", "builtin.module"])

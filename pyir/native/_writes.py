@@ -1,7 +1,7 @@
 """Which arguments a function may write to, so that the JIT can take read-only arrays for others.
 
 Algorithm:  follow each memref or pointer argument through views, edges and calls. Any
-            use that is not known to only read marks the value, and the mark goes back to its sources.
+            use that is not known to only read marks the value, and then its sources.
 Complexity: linear in the uses that are reached.
 """
 
@@ -28,7 +28,10 @@ from pyir.ir import (
 def written_arguments(functions: Iterable[Operation]) -> set[Value]:
     """The IR must have no regions left but those of functions."""
     pending: list[Value] = [
-        argument for function in functions for argument in _arguments(function) if _may_point(argument)
+        argument
+        for function in functions
+        for argument in _arguments(function)
+        if _may_point(argument)
     ]
     sources: dict[Value, list[Value]] = {node: [] for node in pending}
     written: list[Value] = []
@@ -76,7 +79,9 @@ def _flows(value: Value) -> Iterator[Value | None]:
                     yield None
                     continue
                 taken = edge.target.arguments[edge.produced_count :]
-                yield from (new for old, new in zip(edge.operands, taken, strict=True) if old is value)
+                yield from (
+                    new for old, new in zip(edge.operands, taken, strict=True) if old is value
+                )
         elif (copy := Copies.of(op)) is not None:
             if copy.address(op) is value:
                 yield None

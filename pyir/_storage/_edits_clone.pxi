@@ -52,6 +52,8 @@ cdef inline void* copy_or_same(PointerMap* copies, void* original) noexcept:
 
 
 cdef OpNode* clone_op(OpNode* op, PointerMap* copies) noexcept:
+    global edits
+    edits += 1  # the copy may lie where an op that something is known of once did
     cdef Stack pairs = new_stack()
     cdef OpNode* root = copy_shell(op, copies)
     push(&pairs, op)

@@ -33,6 +33,7 @@ cdef class Operation:
         cdef DictionaryAttr discardable = as_dictionary(attributes)
         if info.schema is not None:
             inherent, discardable = info.schema.normalize(inherent, discardable)
+            info = info.op_class._info_for(info, inherent)
         for target in targets:
             live_block(<Block?>target)
         cdef Stack* nodes = values.nodes()
@@ -226,9 +227,15 @@ cdef class Operation:
         """Raise a `VerificationError` if this op, or one nested in it, breaks a rule."""
         hooks.verify(self)
 
-    def to_text(self, *, generic=False, locations=False):
-        """The op as MLIR text, in custom or generic form, and with or without locations."""
-        return hooks.op_text(self, generic=generic, locations=locations)
+    def to_text(
+        self, *, generic=False, locations=False, local_scope=False, elide_elements_over=None
+    ):
+        """The op as MLIR text, in custom or generic form, and with or without locations.
+
+        With `local_scope`, maps and locations stand where they are used, and have no aliases. With
+        `elide_elements_over`, a constant with more elements than that is left out.
+        """
+        return hooks.op_text(self, generic, locations, local_scope, elide_elements_over)
 
     def is_equivalent(self, Operation other not None, *, locations=False):
         """Whether two ops have the same structure, and use the same values from outside."""

@@ -103,6 +103,7 @@ class OpInfo:
         successor_groups: Groups | None = None,
         edge_layouts: tuple[EdgeLayout, ...] = (),
         tables: tuple[Any, ...] | None = None,
+        lists: bool = True,
     ) -> None: ...
 
 def op_info(name: str) -> OpInfo: ...

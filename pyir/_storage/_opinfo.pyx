@@ -144,8 +144,9 @@ cdef class OpInfo:
         self, uint32_t traits, uint32_t effects, tuple trait_objects not None, effects_hook,
         speculation_hook, op_class=None, schema=None, Groups operand_groups=None,
         Groups successor_groups=None, tuple edge_layouts=(), tuple tables=None,
+        bint lists=True,
     ):
-        """Replace whatever was known about the name."""
+        """Replace whatever was known. Unless it `lists` the record, the name keeps another."""
         global last_serial
         # Keeps the old definition alive, so that no finalizer sees half of the new one.
         _replaced = (
@@ -164,7 +165,8 @@ cdef class OpInfo:
         self.effects_cache = self.text_cache = self.verifier_cache = self.rewrite_cache = None
         last_serial = last_serial + 1 or 1
         self.serial = last_serial
-        defined[self.name] = self
+        if lists:
+            defined[self.name] = self
 
 
 cpdef OpInfo op_info(str name):

@@ -3,6 +3,7 @@
 One sweep checks the structure, each op before its contents. Only then do the checks that ops and
 traits define in Python run, inner ops first, so they can rely on the structure of the whole tree.
 It takes O(ops + uses + edges) time at any depth: a use finds its definition's region in a table.
+Fields, and checks that are `self_contained`, are checked on the first op of each shape only.
 """
 
 cimport cython
@@ -12,8 +13,8 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
 from pyir._storage._containers cimport (
-    PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, new_map, new_stack,
-    pop, push, reallocate,
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, mix, new_map,
+    new_stack, pop, push, reallocate,
 )
 from pyir._core cimport (
     DEAD, ORDERED, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op, edge_count,
@@ -31,9 +32,11 @@ from pyir.analysis._dominance cimport (
     dominator_tree, is_reachable_node, prefetch_after, tree_dominates,
 )
 from pyir.ir._schema cimport Schema
+from pyir.ir._shape_table cimport ShapeTable, find_shape, free_shapes, shape_value
 
 from pyir.analysis._diagnostics import failure, raise_for_check
-from pyir.ir import Op, StringAttr, Trait
+from pyir.ir import HasParent, Op, StringAttr, Trait
+from pyir.ir._shapes import is_self_contained
 
 cdef enum:
     OPS_BETWEEN_SIGNAL_CHECKS = 4096
@@ -49,11 +52,13 @@ include "_verifier_rules.pxi"
 cdef class Plan:
     cdef Schema schema
     cdef tuple checks
+    cdef tuple checks_of_each  # those that the first op of a shape does not answer for the others
+    cdef bint asks_parent
 
 
 # Shared, so that many unknown op names make no objects for the cycle collector to sweep.
 cdef Plan NOTHING_TO_ASK = Plan.__new__(Plan)
-NOTHING_TO_ASK.checks = ()
+NOTHING_TO_ASK.checks = NOTHING_TO_ASK.checks_of_each = ()
 
 
 cdef Plan make_plan(OpInfo info):
@@ -65,6 +70,11 @@ cdef Plan make_plan(OpInfo info):
     if op_class is not None and op_class.verify_op is not Op.verify_op:
         checks.append(op_class.verify_op)
     plan.checks = tuple(checks)
+    of_parent = [trait.verify for trait in traits if type(trait) is HasParent]
+    plan.asks_parent = bool(of_parent)
+    plan.checks_of_each = tuple(
+        [check for check in checks if not is_self_contained(check) and check not in of_parent]
+    )
     if not checks and plan.schema is None:
         plan = NOTHING_TO_ASK
     if info.serial == serial:
@@ -83,6 +93,7 @@ cdef struct Frame:
     BlockNode* block
     OpNode* op
     size_t isolation  # the outermost level whose values may be used here
+    OpNode* symbols   # the nearest op around it that might be a symbol table
     bint reachable
     bint is_graph
 
@@ -93,13 +104,17 @@ cdef class Verifier:
     cdef Frame* frames
     cdef size_t depth, capacity
     cdef PointerMap levels  # from the region of each frame to 1 + its level
-    cdef Stack with_checks  # ops that have Python checks, inner before outer
+    cdef ShapeTable shapes
+    cdef Stack open_ops     # for each op around the sweep, whether it is the first of its shape
+    cdef Stack with_checks  # ops that have Python checks, inner before outer; odd if the first
     cdef uint32_t steps
     cdef Operation anchor   # keeps the enclosing ops pinned, so that a handle here costs O(1)
 
     def __dealloc__(self):
         PyMem_Free(self.frames)
         free_map(&self.levels)
+        free_shapes(&self.shapes)
+        free_stack(&self.open_ops)
         free_stack(&self.with_checks)
 
     cdef inline int count_step(self) except -1:
@@ -108,7 +123,10 @@ cdef class Verifier:
 
     cdef void enter(self, BlockNode* block, OpNode* op) noexcept:
         cdef size_t isolation = self.frames[self.depth - 1].isolation if self.depth else 0
+        cdef OpNode* symbols = self.frames[self.depth - 1].symbols if self.depth else NULL
         cdef RegionNode* region = block.region
+        if region != NULL and op_traits(region.owner) & (REGISTERED | SYMBOL_TABLE) != REGISTERED:
+            symbols = region.owner
         if self.depth == self.capacity:
             self.capacity = 2 * self.capacity + 8
             self.frames = <Frame*>reallocate(self.frames, self.capacity * sizeof(Frame))
@@ -116,7 +134,7 @@ cdef class Verifier:
             isolation = self.depth
         map_entry(&self.levels, scope_of(block))[0] = self.depth + 1
         self.frames[self.depth] = Frame(
-            block, op, isolation, is_reachable_node(block),
+            block, op, isolation, symbols, is_reachable_node(block),
             region != NULL and is_graph_region(region),
         )
         self.depth += 1
@@ -131,9 +149,22 @@ cdef class Verifier:
             self.enter(op.block, op)
         free_stack(&ancestors)
 
+    cdef inline bint is_first_of_shape(self, OpNode* op, Plan plan) noexcept:
+        if plan is NOTHING_TO_ASK or self.depth == 0 or op_traits(op) & SYMBOL_TABLE:
+            return True
+        cdef size_t context = 0
+        if len(plan.checks) != len(plan.checks_of_each):
+            context = <size_t>self.frames[self.depth - 1].symbols
+        if plan.asks_parent and parent_op(op) != NULL:
+            context = mix(context, (<OpInfo>parent_op(op).info).serial)
+        cdef size_t* seen = shape_value(&self.shapes, find_shape(&self.shapes, op, <void*>context))
+        seen[0] += 1
+        return seen[0] == 1
+
     cdef int check_tree(self, OpNode* root) except -1:
         cdef OpNode* op = root
         cdef BlockNode* block
+        cdef bint is_first
         self.enter_ancestors(root)
         while True:
             self.count_step()
@@ -141,15 +172,17 @@ cdef class Verifier:
             check_links(op)
             if op != root:
                 self.check_operands(op)
-            check_op(op, plan_for(op).schema)
+            plan = plan_for(op)
+            is_first = self.is_first_of_shape(op, plan)
+            check_op(op, plan.schema, is_first)
             block = NULL
             if region_count(op):
                 self.anchor = op_handle(op)
                 block = filled_block(op, op_regions(op), NULL)
             # Finish ops until one has another after it.
             while block == NULL:
-                if plan_for(op).checks:
-                    push(&self.with_checks, op)
+                if plan.checks if is_first else plan.checks_of_each:
+                    push(&self.with_checks, <void*>(<size_t>op | is_first))
                 if op == root:
                     return 0
                 if op.next != NULL:
@@ -158,8 +191,10 @@ cdef class Verifier:
                 block = filled_block(parent_op(op), op.block.region, op.block)
                 if block == NULL or block.region != op.block.region:
                     map_remove(&self.levels, op.block.region)
-                op = parent_op(op)
+                op, is_first = parent_op(op), pop(&self.open_ops) != NULL
+                plan = plan_for(op)
             if block != NULL:
+                push(&self.open_ops, <void*><size_t>is_first)
                 op = block.first
                 self.enter(block, op)
             else:
@@ -209,14 +244,15 @@ cdef class Verifier:
         return block != NULL
 
     cdef int run_checks(self) except -1:
-        cdef size_t index
+        cdef size_t index, is_first
         cdef OpNode* op
         for index in range(self.with_checks.size):
             self.count_step()
-            op = <OpNode*>self.with_checks.items[index]
-            handle = op_handle(op)
+            is_first = <size_t>self.with_checks.items[index] & 1
+            op = <OpNode*>(<size_t>self.with_checks.items[index] ^ is_first)
+            handle, plan = op_handle(op), plan_for(op)
             try:
-                for check in plan_for(op).checks:
+                for check in plan.checks if is_first else plan.checks_of_each:
                     if check(handle) is False:
                         raise TypeError("a check must raise VerificationError, not return False")
             except Exception as error:

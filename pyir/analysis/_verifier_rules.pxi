@@ -37,12 +37,12 @@ cdef int check_links(OpNode* op) except -1:
     return 0
 
 
-cdef int check_op(OpNode* op, Schema schema) except -1:
+cdef int check_op(OpNode* op, Schema schema, bint is_first_of_shape) except -1:
     cdef uint32_t traits = op_traits(op), index
     cdef str objection = None
-    if schema is not None:
+    if schema is not None and (is_first_of_shape or schema.has_entry_rule):
         try:
-            objection = schema.objection(op)
+            objection = schema.objection(op) if is_first_of_shape else schema.entry_objection(op)
         except Exception as error:
             raise_for_check(op_handle(op), error)
         if objection is not None:

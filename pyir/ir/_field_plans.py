@@ -41,6 +41,7 @@ class FieldPlan:
     expectation: object = None
     like: str | None = None
     transform: Any = None
+    compatible = False
     property_name: str | None = None
     default: Attribute | None = None
     omit_default = False
@@ -157,6 +158,7 @@ def _kind(kinds: tuple[Any, ...], declaration: _Declaration | None) -> FieldKind
 
 def _plan_values(plan: FieldPlan, options: dict[str, Any]) -> None:
     plan.like, plan.transform = options.get("like"), options.get("transform")
+    plan.compatible = bool(options.get("compatible"))
     plan.property_name = options.get("segments")
     if plan.property_name is not None and plan.arity is not GroupKind.VARIADIC:
         raise DefinitionError("only a list of operands has `segments`")

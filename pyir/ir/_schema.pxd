@@ -31,6 +31,7 @@ cdef class Field:
     cdef readonly object constraint   # None, a Type, or (Type) -> bool
     cdef readonly Field like          # the field whose type(s) this one has, or None
     cdef readonly object transform    # (Type) -> Type, applied to that type, or None
+    cdef bint compatible              # whether a tensor's shape need only be compatible with that
     cdef Type transformed_from, transformed_to
     # Attributes. `constraint` is then (Attribute) -> bool.
     cdef readonly str property_name   # also that of a variadic edge's segment sizes
@@ -41,7 +42,7 @@ cdef class Field:
     # Regions.
     cdef readonly object arguments    # None, types, or (op) -> types: those of the entry block
     cdef readonly object expectation  # its str is `constraint` in words
-    cdef list accepted                # a few things that `constraint` has passed
+    cdef set accepted                 # some things that `constraint` has passed
 
     cdef bint accepts(self, object type_or_attribute) except -1  # may run Python
     cdef Type derive(self, Type source)                          # may run Python
@@ -58,9 +59,13 @@ cdef class Schema:
     cdef readonly DictionaryAttr default_properties
     cdef readonly bint may_stand_alone
     cdef tuple positional
+    cdef dict by_property               # the attribute field of each of those names, or None
+    cdef bint has_entry_rule            # whether a function gives some region's argument types
 
     # Why the op does not fit the fields, or None. May run Python, so freeze or own the op.
     cdef str objection(self, OpNode* op)
+    cdef str entry_objection(self, OpNode* op)  # the part of that which may look beyond the shape
+    cdef bint has_inferable_types(self, OpNode* op) except -1  # none is only compatible
     cdef str shape_objection(self, OpNode* op)
 
 

@@ -19,16 +19,21 @@ from pyir._storage._handles cimport (
     insert_new, live_block, live_op, live_value, op_handle, read_operand, read_successor,
     region_handle, value_handle,
 )
-from pyir._storage._interned cimport Attribute, DictionaryAttr, Type, as_dictionary, hooks, intern
+from pyir._storage._interned cimport (
+    Attribute, DictionaryAttr, Interned, Type, as_dictionary, hooks, intern,
+)
 from pyir._storage._opinfo cimport OPTIONAL, SINGLE, VARIADIC, Groups, OpInfo, Span
 
 from pyir.errors import IRError, VerificationError
+from pyir.ir.opaque import OpaqueAttr
+from pyir.ir.types import are_compatible_tensors
 
 cdef enum:
-    REMEMBERED = 12
+    REMEMBERED = 256
     PLAIN_OPERANDS = 4
 
 cdef object MISSING = object()
+cdef str OLD_SIZES_NAME = "operand_segment_sizes"  # until MLIR 17
 
 include "_schema_construction.pxi"
 
@@ -40,6 +45,14 @@ cpdef Attribute sizes_attribute(list sizes):
     for index in range(len(data) // sizeof(int)):
         (<int*>PyBytes_AS_STRING(data))[index] = sizes[index]
     return <Attribute>intern(hooks.dense_array, (hooks.i32, data))
+
+
+cdef bint is_small(object type_or_attribute) noexcept:
+    """Whether it is harmless to keep alive, unlike a tensor's data."""
+    for parameter in (<Interned>type_or_attribute)._parameters:
+        if type(parameter) is bytes and len(<bytes>parameter) > 256:
+            return False
+    return True
 
 
 @cython.final
@@ -56,7 +69,7 @@ cdef class Field:
         self.default, self.omit_default, self.codec = plan.default, plan.omit_default, plan.codec
         if self.kind == ATTRIBUTE:
             self.encode, self.decode = self.codec.encode, self.codec.decode
-        self.accepted = []
+        self.compatible, self.accepted = plan.compatible, set()
 
     def take_types_from(self, Field like not None):
         self.like = like
@@ -67,14 +80,14 @@ cdef class Field:
     cdef bint accepts(self, object type_or_attribute) except -1:
         if self.constraint is None or self.constraint is type_or_attribute:
             return True
-        for known in self.accepted:
-            if known is type_or_attribute:
-                return True
+        if type_or_attribute in self.accepted:
+            return True
         if isinstance(self.constraint, Type) or not self.constraint(type_or_attribute):
             return False
         if len(self.accepted) >= REMEMBERED:
-            del self.accepted[0]
-        self.accepted.append(type_or_attribute)
+            self.accepted = set()
+        if isinstance(type_or_attribute, Interned) and is_small(type_or_attribute):
+            self.accepted.add(type_or_attribute)
         return True
 
     cdef Type derive(self, Type source):
@@ -224,7 +237,7 @@ cdef inline Type type_at(Field field, OpNode* op, uint32_t position):
     return None if value == NULL else <Type>value.type
 
 
-cdef str type_objection(Field field, OpNode* op):
+cdef str type_objection(Field field, OpNode* op, bint exactly=False):
     cdef Span span = Span(0, 0), source = Span(0, 0)
     cdef uint32_t offset
     cdef Field like = field.like
@@ -251,7 +264,9 @@ cdef str type_objection(Field field, OpNode* op):
                                 and like.kind != ATTRIBUTE):
             continue
         expected = field.derive(expected)
-        if actual is not expected:
+        if actual is not expected and (
+            exactly or not field.compatible or not are_compatible_tensors(actual, expected)
+        ):
             return (
                 f"'{field.name}' must have type '{expected}' to go with '{like.name}', "
                 f"but got '{actual}'"
@@ -319,29 +334,52 @@ cdef class Schema:
         self.by_name = {field.name: field for field in fields}
         self.positional = tuple([field for field in fields if field.is_positional])
         self.property_names = tuple(sorted(names - {None}))
+        self.by_property = dict.fromkeys(self.property_names)
+        for field in fields:
+            self.has_entry_rule |= callable(field.arguments)
+            if field.kind == ATTRIBUTE:
+                self.by_property[field.property_name] = field
         self.default_properties = as_dictionary(defaults)
 
+    def knows(self, DictionaryAttr properties not None):
+        """Whether each property is declared, and is no opaque attribute in place of another."""
+        cdef tuple entries = properties._parameters
+        cdef Py_ssize_t index
+        for index in range(0, len(entries), 2):
+            field = self.by_property.get(entries[index], MISSING)
+            if field is MISSING:
+                return False
+            if type(entries[index + 1]) is OpaqueAttr and field is not None:
+                if not (<Field>field).accepts(entries[index + 1]):
+                    return False
+        return True
+
     def normalize(self, DictionaryAttr properties not None, DictionaryAttr attributes not None):
-        """Move the declared attributes to the properties, as MLIR does, and add the defaults."""
-        cdef PyObject* found
+        """Move the declared attributes to the properties, as MLIR does, and add the defaults.
+
+        An attribute stays where it is if there is a property of its name.
+        """
         cdef str sizes_name = self.operand_groups.sizes_name
-        for name in self.property_names:
-            spelling = name
-            if name == sizes_name and properties.find(name) == NULL == attributes.find(name):
-                spelling = "operand_segment_sizes"  # its name until MLIR 17
-            found = attributes.find(spelling)
-            if found != NULL:
-                properties = properties.replace(name, <Attribute>found)
-                attributes = attributes.replace(spelling, None)
-            elif spelling is not name and properties.find(spelling) != NULL:
-                properties = properties.replace(name, properties[spelling]).replace(spelling, None)
-            elif properties.find(name) == NULL and self.default_properties.find(name) != NULL:
-                properties = properties.replace(name, self.default_properties[name])
-        if sizes_name is not None and properties.find(sizes_name) == NULL:
-            if SINGLE not in self.operand_groups.kinds:  # an op with no operands may leave them out
-                sizes = sizes_attribute([0] * self.operand_groups.count)
-                properties = properties.replace(sizes_name, sizes)
-        return properties, attributes
+        cdef tuple entries = attributes._parameters
+        cdef Py_ssize_t index
+        for index in range(0, len(entries), 2):
+            name = entries[index]
+            if name in self.by_property and properties.find(name) == NULL:
+                properties = properties.replace(name, entries[index + 1])
+                attributes = attributes.replace(name, None)
+        entries = self.default_properties._parameters
+        for index in range(0, len(entries), 2):
+            if properties.find(entries[index]) == NULL:
+                properties = properties.replace(entries[index], entries[index + 1])
+        if sizes_name is None or properties.find(sizes_name) != NULL:
+            return properties, attributes
+        if (sizes := attributes.get(OLD_SIZES_NAME)) is not None:
+            attributes = attributes.replace(OLD_SIZES_NAME, None)
+        elif (sizes := properties.get(OLD_SIZES_NAME)) is not None:
+            properties = properties.replace(OLD_SIZES_NAME, None)
+        elif SINGLE not in self.operand_groups.kinds:  # an op with no operands may leave them out
+            sizes = sizes_attribute([0] * self.operand_groups.count)
+        return properties.replace(sizes_name, sizes), attributes
 
     cdef str shape_objection(self, OpNode* op):
         return (
@@ -360,6 +398,18 @@ cdef class Schema:
         for field in self.fields:
             if found is None and (field.kind == OPERAND or field.kind == RESULT):
                 found = type_objection(field, op)
+        return self.entry_objection(op) if found is None and region_count(op) else found
+
+    cdef bint has_inferable_types(self, OpNode* op) except -1:
+        cdef Field field
+        for field in self.fields:
+            if field.compatible and type_objection(field, op, True) is not None:
+                return False
+        return True
+
+    cdef str entry_objection(self, OpNode* op):
+        cdef str found = None
+        cdef Field field
         for field in self.fields:
             if found is None and field.arguments is not None:
                 found = entry_objection(field, op)

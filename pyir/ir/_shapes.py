@@ -32,8 +32,10 @@ def self_contained(method: _Method) -> _Method:
     """Promise that a method looks only at the op's shape: its types, properties and attributes.
 
     It goes on `verify_op`, on a trait's `verify`, or on a print hook, for which it also covers the
-    parse hook. The method is then called once for each shape instead of once for each op, so it
-    must not look at regions, at other ops, or at which values the operands are.
+    parse hook. The method is then called once for each shape instead of once for each op. It may
+    look up symbols, and see whether a region has a block, the types of its entry arguments, and
+    the name and operand types of the op that ends its only block. It must look at no other op, and
+    not at where the operands come from.
     """
     if not callable(method):
         raise DefinitionError(f"self_contained decorates a method, not {method!r}")

@@ -65,6 +65,7 @@ def operand(
     *,
     like: str | None = None,
     transform: Callable[[Any], Type] | None = None,
+    compatible: bool = False,
     segments: str | None = None,
     default: tuple[()] | None = None,
     kw_only: bool = False,
@@ -75,12 +76,13 @@ def operand(
     `like`, the type is that of another field, passed through `transform` if there is one. `default`
     tells type checkers that an optional or variadic operand may be left out. A list of lists reads
     as one flat list: `segments` names the `Sequence[int]` field, stored as `i32`, with their sizes.
+    With `compatible`, a tensor may differ from the type that `like` gives where a size is unknown.
     """
     return _Declaration(
         "operand",
         constraint=constraint,
         like=like,
-        transform=transform,
+        transform=transform, compatible=compatible,
         segments=segments,
         kw_only=kw_only,
     )
@@ -91,13 +93,14 @@ def result(
     *,
     like: str | None = None,
     transform: Callable[[Any], Type] | None = None,
+    compatible: bool = False,
 ) -> Result:
     """Declare a result. Its type is inferred if the constraint is one type, or `like` is given.
 
     Otherwise annotate the field as `Result`, and the constructor takes the type.
     """
     return cast(
-        Result, _Declaration("result", constraint=constraint, like=like, transform=transform)
+        Result, _Declaration("result", constraint=constraint, like=like, transform=transform, compatible=compatible)
     )
 
 
@@ -106,10 +109,11 @@ def results(
     *,
     like: str | None = None,
     transform: Callable[[Any], Type] | None = None,
+    compatible: bool = False,
 ) -> Results:
     """Declare any number of results, as `result` does. With `like`, there is one for each value."""
     return cast(
-        Results, _Declaration("results", constraint=constraint, like=like, transform=transform)
+        Results, _Declaration("results", constraint=constraint, like=like, transform=transform, compatible=compatible)
     )
 
 

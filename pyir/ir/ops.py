@@ -8,12 +8,13 @@ from types import FunctionType
 from typing import Any, ClassVar, dataclass_transform, get_origin
 
 from pyir._storage._handles import Edge, Operation, Value
-from pyir._storage._interned import Type
+from pyir._storage._interned import DictionaryAttr, Type
 from pyir._storage._opinfo import GroupKind, Groups, OpInfo, TraitBit, op_info
 from pyir.errors import DefinitionError
 from pyir.ir import _shapes
 from pyir.ir._field_plans import UNANNOTATED, FieldPlan, constructor_signature, plan_field
 from pyir.ir._schema import ConstructedOp, Field, FieldKind, Schema
+from pyir.ir._shadows import shadow_of
 from pyir.ir.dense import DenseArrayAttr
 from pyir.ir.fields import _Declaration, attribute, edge, operand
 from pyir.ir.traits import Trait, _checked_name, _install, _listed_traits, _summarize, _Traits
@@ -276,6 +277,11 @@ class Op(ConstructedOp, metaclass=_OpClass):
     _traits: ClassVar[tuple[Trait, ...]]
     _plans: ClassVar[dict[str, FieldPlan]]
     _definition: ClassVar[tuple[OpInfo, Schema, str] | None]
+
+    @staticmethod
+    def _info_for(info: OpInfo, properties: DictionaryAttr) -> OpInfo:
+        """The definition that an op of a class gets if it is made with these properties."""
+        return info if info.schema.knows(properties) else shadow_of(info)
 
     def verify_op(self) -> None:
         """Check what the fields cannot say, and raise `VerificationError` if it does not hold.

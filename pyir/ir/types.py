@@ -322,3 +322,18 @@ f32 = FloatType("f32")
 f64 = FloatType("f64")
 
 installed_hooks().i32 = i32
+
+
+def are_compatible_tensors(first: Type, second: Type) -> bool:
+    """Whether one tensor might have both types: they differ only where a size is not known."""
+    tensors = (RankedTensorType, UnrankedTensorType)
+    if not isinstance(first, tensors) or not isinstance(second, tensors):
+        return False
+    if first.element_type is not second.element_type:
+        return False
+    if not isinstance(first, RankedTensorType) or not isinstance(second, RankedTensorType):
+        return True
+    sizes = zip(first.shape, second.shape, strict=False)
+    return (first.rank, first.encoding) == (second.rank, second.encoding) and all(
+        None in pair or pair[0] == pair[1] for pair in sizes
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias, cast
 
@@ -13,7 +14,7 @@ from pyir.ir import _parameters
 from pyir.ir.ops import _definition_checks
 from pyir.text._formats._syntax import Syntax
 from pyir.text._op_syntax._op_parser import parse_source
-from pyir.text._op_syntax._op_printer import print_blocks, print_op
+from pyir.text._op_syntax._op_printer import forget_names, print_blocks, print_op
 
 if TYPE_CHECKING:
     from pyir.dialects.builtin import Module
@@ -111,16 +112,27 @@ def _verifies(op: Operation) -> bool:
     return True
 
 
-def _op_text(op: Operation, *, generic: bool = False, locations: bool = False) -> str:
-    if generic:
-        return print_op(op, True, locations)
-    return _custom_if_possible(lambda generic: print_op(op, generic, locations), op)
+def _op_text(
+    op: Operation,
+    generic: bool = False,
+    locations: bool = False,
+    local_scope: bool = False,
+    elide_elements_over: int | None = None,
+) -> str:
+    most = -1
+    if elide_elements_over is not None:
+        most = _parameters.bounded(elide_elements_over, 0, sys.maxsize, "elide_elements_over")
+
+    def write(generic: bool) -> str:
+        return print_op(op, generic, locations, False, local_scope, most)
+
+    return write(True) if generic else _custom_if_possible(write, op)
 
 
 def _block_text(source: Block | Region) -> str:
     return _custom_if_possible(lambda generic: print_blocks(source, generic), source.parent_op)
 
 
-_definition_checks.append(Syntax)
+_definition_checks.extend([Syntax, forget_names])
 installed_hooks().op_text = _op_text
 installed_hooks().block_text = _block_text

@@ -57,8 +57,10 @@ def custom_objection(name: str, default_prefix: str) -> str:
         short = [each.removeprefix(default_prefix) for each in classes]
         guesses = sorted(each for each in classes if each.partition(".")[2] == name)
         return f"unknown op '{name[:100]}'{_question(guesses or _closest(name, short, 0.7))}"
+    dialect = name.partition(".")[0][:100]
     return generic_objection(name) or (
-        f"pyir does not know the custom syntax of '{name[:100]}'"
+        f"pyir does not know the custom syntax of '{name[:100]}', an op of the {dialect} dialect"
         f"{_question(_closest(name, _classes(), 0.88)) or '.'} "
-        "To read another dialect, convert the file with `mlir-opt --mlir-print-op-generic`"
+        "Convert the file to generic form with `mlir-opt --mlir-print-op-generic`, or import the "
+        "dialect from its TableGen file with `python -m pyir.tablegen`"
     )

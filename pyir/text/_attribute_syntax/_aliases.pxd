@@ -12,6 +12,7 @@ cdef enum:
     HAS_IDENTITY = 0x2000000  # a distinct id or a resource, which the whole text must agree on
     WANTS_ALIAS = 0x4000000   # MLIR, or the text that it was read from, gives it an alias
     IS_SPELLED = 0x8000000    # this very value is opaque text that mentions aliases
+    HAS_ELEMENTS = 0x10000000  # dense or sparse ones, which a printer may leave out
 
 
 @cython.final

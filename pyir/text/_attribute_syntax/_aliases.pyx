@@ -17,6 +17,7 @@ from pyir import ir
 cdef type AffineMapAttr = ir.AffineMapAttr, IntegerSetAttr = ir.IntegerSetAttr
 cdef type DistinctAttr = ir.DistinctAttr, UnitAttr = ir.UnitAttr, TupleType = ir.TupleType
 cdef type DenseResourceElementsAttr = ir.DenseResourceElementsAttr
+cdef type DenseElementsAttr = ir.DenseElementsAttr, SparseElementsAttr = ir.SparseElementsAttr
 cdef type NameLocation = ir.NameLocation, UnknownLocation = ir.UnknownLocation
 cdef type OpaqueAttr = ir.OpaqueAttr, OpaqueType = ir.OpaqueType
 
@@ -97,7 +98,7 @@ cdef uint32_t measure(Interned root) except 0:
             if not child.text_flags & WEIGHT:
                 pending.append(child)
             weight += child.text_flags & WEIGHT
-            flags |= child.text_flags & (HAS_IDENTITY | WANTS_ALIAS)
+            flags |= child.text_flags & (HAS_IDENTITY | WANTS_ALIAS | HAS_ELEMENTS)
         if len(pending) == waiting:
             flags |= own_flags(value, children) | (HEAVY if weight > HEAVY_WEIGHT else 0)
             value.text_flags = flags | <uint32_t>min(weight, WEIGHT)
@@ -113,6 +114,8 @@ cdef uint32_t own_flags(Interned value, list children) except? 0:
             # Only an alias fits both `loc(#a)` and a place for any attribute.
             if isinstance(child, Location):
                 return HAS_IDENTITY | (WANTS_ALIAS if family_of(value) else 0)
+    if kind is DenseElementsAttr or kind is SparseElementsAttr:
+        return HAS_ELEMENTS
     return WANTS_ALIAS if family_of(value) else 0
 
 

@@ -72,6 +72,7 @@ cdef class AttributeReader:
 # 1,000 levels, and what holds them and what they hold: a dictionary, an element's type.
 cdef enum:
     MAX_ATTRIBUTE_NESTING = 1008
+    LEVELS_ON_A_STACK = 64  # see _fresh_stack.py
 
 
 cdef inline int descend(AttributeParser parser) except -1:

@@ -34,6 +34,7 @@ from pyir.errors import ParseError
 from pyir.ir import _dialect, _floats, attributes, dense, types
 from pyir.text._attribute_syntax import _affine_syntax, _builtin_syntax, _resources
 from pyir.text._formats import _parametrized
+from pyir.text._fresh_stack import on_fresh_stack
 
 FILE_METADATA = "pyir.file_metadata"
 
@@ -79,7 +80,8 @@ cdef class AttributeParser(Lexer):
             return <Type>known
         descend(self)
         try:
-            result = read_type(self)
+            is_deep = self.nesting % LEVELS_ON_A_STACK == 0
+            result = <Type>on_fresh_stack(_read_type, self) if is_deep else read_type(self)
         finally:
             self.nesting -= 1
         if self.token_end == stop:
@@ -120,6 +122,8 @@ cdef class AttributeParser(Lexer):
     cdef Attribute parse_attribute(self, Type type):
         descend(self)
         try:
+            if self.nesting % LEVELS_ON_A_STACK == 0:
+                return <Attribute>on_fresh_stack(_read_attribute, self, type)
             return read_attribute(self, type)
         finally:
             self.nesting -= 1
@@ -188,6 +192,14 @@ cdef class AttributeParser(Lexer):
         if not at_end(self):
             raise self.expected("the end of the text")
         return value
+
+
+def _read_type(AttributeParser parser not None):
+    return read_type(parser)
+
+
+def _read_attribute(AttributeParser parser not None, Type type):
+    return read_attribute(parser, type)
 
 
 cdef bint at_definition(AttributeParser parser) noexcept:

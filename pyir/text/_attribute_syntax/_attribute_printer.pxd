@@ -41,6 +41,7 @@ cdef class AttributePrinter(Buffer):
     # set this while printing something too early, and call `visit` when its turn comes.
     cdef bint postpone_visits
     cdef bint expanding             # inside a value that needs no alias
+    cdef Py_ssize_t most_elements   # that a constant may have to be written out, or -1
     cdef object aliases             # an AliasTable
     cdef dict stripped_texts
     cdef list held                  # the values of the holes
@@ -63,6 +64,9 @@ cdef class AttributePrinter(Buffer):
     cdef int print_stripped(self, Interned value) except -1
     # `loc(#loc3)` after an op; for a block argument, MLIR writes `loc("file":1:2)` instead.
     cdef int print_location(self, Location location, bint of_argument) except -1
+
+    # Writes again what left a hole: its value in `held`, in the style that `holes` has.
+    cdef int repeat_hole(self, Interned value, int style) except -1
 
     # Gives `value`, and what it holds, their places in the order of aliases. Cheap if it has none.
     cdef int visit(self, Interned value) except -1

@@ -20,6 +20,7 @@ from pyir.ir import attributes, dense, locations, opaque, parametrized
 from pyir.ir import types as builtin_types
 from pyir.text._attribute_syntax import _pieces, _resources
 from pyir.text._formats import _parametrized
+from pyir.text._fresh_stack import on_fresh_stack
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
@@ -28,6 +29,7 @@ cdef extern from "Python.h":
     void* PyUnicode_DATA(PyObject* text)
 
 cdef enum:
+    LEVELS_ON_A_STACK = 64
     MAX_NESTING = 1500  # aliases keep real values well below this
     SHORTEST_HANDED_OVER = 4096  # shorter text is copied out of the buffer
     LONGEST_NESTED_CACHE = 128  # or deep nesting would store its text many times
@@ -78,7 +80,7 @@ cdef class AttributePrinter(Buffer):
     """A buffer that types, attributes and locations can be written to."""
 
     def __cinit__(self):
-        self.held, self.stripped_texts = [], {}
+        self.held, self.stripped_texts, self.most_elements = [], {}, -1
         self.aliases = AliasTable(False)
 
     def __init__(self, bint local_scope=False):
@@ -160,6 +162,9 @@ cdef class AttributePrinter(Buffer):
         else:
             leave_hole(self, location, IN_LOCATION, False)
         return write_char(self, b")")
+
+    cdef int repeat_hole(self, Interned value, int style) except -1:
+        return leave_hole(self, value, style, True)
 
     cdef int visit(self, Interned value) except -1:
         if is_plain(self, value):

@@ -57,6 +57,23 @@ cdef int write_pieces(AttributePrinter printer, object pieces) except -1:
 
 cdef int write_value(AttributePrinter printer, Interned value, int style) except -1:
     """Write the outermost level of `value` itself, whether or not it has an alias."""
+    cdef AliasTable table = <AliasTable>printer.aliases
+    if table.nesting == MAX_NESTING:
+        raise RecursionError("a print_parameters hook gives pieces that nest without end")
+    table.nesting += 1
+    try:
+        if table.nesting % LEVELS_ON_A_STACK == 0:
+            return on_fresh_stack(_write_level, printer, value, style)
+        return write_level(printer, value, style)
+    finally:
+        table.nesting -= 1
+
+
+def _write_level(AttributePrinter printer not None, Interned value not None, int style):
+    return write_level(printer, value, style)
+
+
+cdef int write_level(AttributePrinter printer, Interned value, int style) except -1:
     if isinstance(value, Location):
         if style == IN_LOCATION:
             return write_location(printer, value)
@@ -66,14 +83,7 @@ cdef int write_value(AttributePrinter printer, Interned value, int style) except
     known = type(value)
     if known not in KINDS:
         known = known_base(known)
-    cdef AliasTable table = <AliasTable>printer.aliases
-    if table.nesting == MAX_NESTING:
-        raise RecursionError("a print_parameters hook gives pieces that nest without end")
-    table.nesting += 1
-    try:
-        value_type = write_body(printer, value, known, style)
-    finally:
-        table.nesting -= 1
+    value_type = write_body(printer, value, known, style)
     if value_type is not None and style != WITHOUT_TYPE:
         write(printer, " : ")
         write_child(printer, <Type?>value_type, WHOLE)
@@ -132,6 +142,9 @@ cdef object write_body(AttributePrinter printer, Interned value, object known, i
     elif kind == PARAMETRIZED:
         write_pieces(printer, _parametrized.pieces(value, style == STRIPPED))
         return _parametrized.trailing_type(value)
+    elif printer.most_elements >= 0 and _pieces.has_more_elements(value, printer.most_elements):
+        write(printer, "dense_resource<__elided__>")
+        return parameters[0]
     else:
         write_pieces(printer, _pieces.SPELLERS[known](value))
         if known in _pieces.ELEMENTS:

@@ -69,13 +69,14 @@ def read_strided(reader: AttributeReader) -> StridedLayoutAttr:
 
 
 def hex_elements(type: types.ShapedType, text: str) -> DenseElementsAttr:
-    """The elements of `dense<"0x...">`, where booleans are packed eight to a byte."""
+    """The elements of `dense<"0x...">`, where booleans take a bit each, or after MLIR 22 a byte."""
     data = hex_bytes(text)
     element = type.element_type
     if (
         isinstance(element, types.IntegerType)
         and element.width == 1
         and data not in (b"\0", b"\xff")
+        and len(data) != type.num_elements
     ):
         count = type.num_elements
         if len(data) != (count + 7) // 8:

@@ -7,13 +7,16 @@ from libc.string cimport strncmp
 from pyir._core cimport Place, keep_place
 from pyir._storage._handles cimport location_at, place_in_scope, place_of
 from pyir._storage._interned cimport Attribute, Location, intern
-from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser, LocationAlias, descend
+from pyir.text._attribute_syntax._attribute_parser cimport (
+    LEVELS_ON_A_STACK, AttributeParser, LocationAlias, descend,
+)
 from pyir.text._lexer cimport (
     ALIAS_SPAN, STRING_SPAN, accept, advance_to, expect, is_digit, suffix_name_end,
 )
 from pyir.text._attribute_syntax._opaque cimport is_alias
 
 from pyir.ir import attributes, locations
+from pyir.text._fresh_stack import on_fresh_stack
 
 cdef type FileLocation = locations.FileLocation, NameLocation = locations.NameLocation
 cdef type CallSiteLocation = locations.CallSiteLocation, FusedLocation = locations.FusedLocation
@@ -37,9 +40,15 @@ cdef object read_trailing_location(AttributeParser parser):
 cdef Location read_location(AttributeParser parser):
     descend(parser)
     try:
+        if parser.nesting % LEVELS_ON_A_STACK == 0:
+            return <Location>on_fresh_stack(_read_location_level, parser)
         return read_location_level(parser)
     finally:
         parser.nesting -= 1
+
+
+def _read_location_level(AttributeParser parser not None):
+    return read_location_level(parser)
 
 
 cdef Location read_location_level(AttributeParser parser):

@@ -118,10 +118,7 @@ def array_elements(array: dense.DenseArrayAttr) -> str:
     return ", ".join(_element_texts(array._parameters[1], array.element_type, sys.byteorder))
 
 
-def _hex_elements(data: bytes, type: Type) -> str:
-    if isinstance(type, types.IntegerType) and type.width == 1:
-        bits = data[::-1].translate(b"01".ljust(256))
-        data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
+def _hex_elements(data: bytes) -> str:
     return f'"0x{data.hex().upper()}"'
 
 
@@ -133,12 +130,14 @@ def _is_too_wide_to_list(type: Type) -> bool:
 def _elements(attribute: dense.DenseElementsAttr, allow_hex: bool = True) -> list[Piece]:
     type, data = attribute._parameters
     items: list[Piece]
+    # MLIR 22 packs the bits of hexadecimal booleans, and later versions do not. All read a list.
+    allow_hex &= getattr(type.element_type, "width", 0) != 1
     if isinstance(data, tuple):
         items = list(map(Quoted, data))
     elif (data and _is_too_wide_to_list(type.element_type)) or (
         allow_hex and not attribute.is_splat and type.num_elements > _MOST_LISTED_ELEMENTS
     ):
-        return [_hex_elements(data, type.element_type)]
+        return [_hex_elements(data)]
     else:
         items = list(_element_texts(data, type.element_type))
     if len(items) <= 1:
@@ -154,6 +153,13 @@ def _elements(attribute: dense.DenseElementsAttr, allow_hex: bool = True) -> lis
             closed += 1
         pieces += item, "]" * closed + (", " + "[" * closed if count < len(items) else "")
     return pieces
+
+
+def has_more_elements(value: Any, limit: int) -> bool:
+    """Whether it is a constant that lists more elements than that."""
+    if not isinstance(value, ELEMENTS) or getattr(value, "is_splat", False):
+        return False
+    return value.type.num_elements > limit
 
 
 def _sparse(attribute: dense.SparseElementsAttr) -> list[Piece]:

@@ -66,6 +66,7 @@ cdef class Syntax:
     cdef list steps              # None if the op has only the generic form
     cdef bint has_hooks, has_prop_dict
     cdef bint is_self_contained  # the text of an op follows from its shape
+    cdef bint suits_by_shape     # so does whether it has a custom form
     cdef frozenset shown         # the properties that the steps write
     cdef dict declared           # each property's default, or None; True for segment sizes
     cdef tuple typed_fields      # operands and results
@@ -73,7 +74,7 @@ cdef class Syntax:
     cdef str terminator          # the name of the implicit one, or None
     cdef bytes short_name        # without the dialect, or None if that would be ambiguous
     cdef str dialect             # with its dot
-    cdef object result_names, argument_names, verify_op, finish_parsing
+    cdef object result_names, argument_names, verify_op, fits_syntax, finish_parsing
 
 
 cdef Syntax syntax_of(OpInfo info)  # None for an op with no class; may run Python

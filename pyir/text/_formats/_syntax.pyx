@@ -46,6 +46,8 @@ cdef class Syntax:
         self.verify_op = None if cls.verify_op is Op.verify_op else cls.verify_op
         read_conventions(self, cls)
         read_syntax(self, cls)
+        checks = self.verify_op if self.has_hooks else None, self.fits_syntax
+        self.suits_by_shape = all([each is None or is_self_contained(each) for each in checks])
         self.is_self_contained = True
         for step in self.steps or ():
             if (<Step>step).kind == HOOK and not is_self_contained((<Step>step).print_hook):
@@ -76,6 +78,7 @@ cdef int read_conventions(Syntax syntax, object cls) except -1:
     names = syntax.argument_names = setting(syntax, cls, "argument_names")
     if not (names is None or callable(names)):
         raise DefinitionError("`argument_names` is a method that takes a region")
+    syntax.fits_syntax = setting(syntax, cls, "fits_syntax")
     syntax.finish_parsing = setting(syntax, cls, "finish_parsing")
     return 0
 

@@ -13,7 +13,7 @@ from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport INT64_MAX, INT64_MIN, UINT16_MAX, UINT32_MAX, int64_t, uint32_t, uint64_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memcpy
 
 from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, map_remove, push, reallocate,
@@ -24,9 +24,11 @@ from pyir._core cimport (
     op_results, op_traits, set_argument_place, set_attributes, set_name, set_op_place,
     set_properties, set_target, set_type, set_use, settle, unlink_op,
 )
+from pyir._storage._edits cimport check_editable
+from pyir._storage._interrupts cimport check_memory
 from pyir._storage._handles cimport Operation, op_handle, place_of
 from pyir._storage._interned cimport (
-    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Location, Type, hooks, intern,
+    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Location, Type, as_dictionary, hooks, intern,
 )
 from pyir._storage._opinfo cimport (
     OPTIONAL, REGISTERED, SINGLE, SINGLE_BLOCK, TERMINATOR, VARIADIC, OpInfo, op_info,
@@ -37,6 +39,7 @@ from pyir.ir._schema cimport (
 from pyir.text._attribute_syntax._attribute_parser cimport (
     AttributeParser, AttributeReader, LocationAlias,
 )
+from pyir.text._attribute_syntax._guesses cimport LONGEST_GUESS, guess_signature_end
 from pyir.text._lexer cimport (
     FIRST_FREE_KIND, Span, accept, advance_to, at_end, continues_identifier, expect, is_digit,
     starts_identifier, suffix_name_end,
@@ -49,7 +52,8 @@ from pyir.text._formats._syntax cimport (
 )
 
 from pyir.errors import DefinitionError, IRError, VerificationError
-from pyir.ir import _enums, at_location
+from pyir.ir import Op, _enums, at_location
+from pyir.ir._shadows import shadow_of
 from pyir.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
 from pyir.ir.types import FunctionType, i64
 from pyir.text import _unknown_ops
@@ -63,6 +67,8 @@ cdef enum:
     GENERIC_NAME_SPAN = FIRST_FREE_KIND
     CUSTOM_NAME_SPAN = FIRST_FREE_KIND + 1
     STRIPPED_SPAN = FIRST_FREE_KIND + 2
+    TEMPLATE_SPAN = FIRST_FREE_KIND + 3
+    LONGEST_KEY = LONGEST_GUESS + 16
 
 
 # `%name#number` or `^name`. Equal names have equal keys.
@@ -80,6 +86,7 @@ cdef struct Header:
     size_t result_base
     size_t operand_base
     size_t target_base
+    size_t scan_base
 
 
 cdef struct Mentions:
@@ -132,16 +139,25 @@ cdef class Frame:
     cdef size_t binding_base
     cdef str default_dialect
     # Custom syntax: what each field was given, and where to go on.
-    cdef list values, types
+    cdef bint is_custom
+    cdef list values, types       # None while templates stand in for the syntax
     cdef Py_ssize_t next_step
     cdef Py_ssize_t listed_regions
     cdef set clauses
     cdef object hook              # a generator that waits for a region
     cdef RegionRequest request
+    cdef uint32_t asked_regions   # those that the syntax has come to
+    # Templates: that of the segment before the open region, and the segment being recorded.
+    cdef Template template
+    cdef Stack region_ends
+    cdef bytes key
+    cdef const char* segment_end
+    cdef uint64_t understood      # a bit for each scanned name that the syntax read as one
 
     def __dealloc__(self):
         free_stack(&self.blocks)
         free_stack(&self.awaited)
+        free_stack(&self.region_ends)
         free_map(&self.labels)
 
 
@@ -165,6 +181,12 @@ cdef class Parser(AttributeParser):
     cdef ForwardUse* forward_uses
     cdef size_t forward_count, forward_capacity
     cdef Py_ssize_t aliased_results
+    cdef Stack region_starts
+    # The names in the segments of the open ops, and the segment that was scanned last.
+    cdef Mentions scanned
+    cdef char[LONGEST_KEY] key
+    cdef size_t key_size
+    cdef const char* segment_end
 
     def __dealloc__(self):
         cdef size_t index
@@ -174,6 +196,8 @@ cdef class Parser(AttributeParser):
         PyMem_Free(self.bindings)
         PyMem_Free(self.results.items)
         PyMem_Free(self.operands.items)
+        PyMem_Free(self.scanned.items)
+        free_stack(&self.region_starts)
         free_stack(&self.targets)
         free_stack(&self.deferred)
         free_map(&self.defined)
@@ -184,6 +208,7 @@ include "_op_parser_names.pxi"
 include "_op_parser_custom.pxi"
 include "_op_parser_build.pxi"
 include "_op_parser_hooks.pxi"
+include "_op_parser_templates.pxi"
 
 
 def parse_source(
@@ -205,6 +230,7 @@ def parse_source(
         metadata = parser.finish()
         resolve_locations(parser)
         root = take_root(parser, top, metadata)
+        check_editable(root.node)  # a new tree, perhaps where an old one was, counts as an edit
         finish_ops(parser)
         return root
     finally:
@@ -223,6 +249,7 @@ cdef int read_ops(Parser parser) except -1:
         count += 1
         if count % 1024 == 0:
             PyErr_CheckSignals()
+            check_memory(0)
         first = parser.cursor[0]
         if first == b"%" or first == b'"' or starts_identifier(first):
             read_op(parser)
@@ -279,7 +306,7 @@ cdef int finish_ops(Parser parser) except -1:
 cdef int read_op(Parser parser) except -1:
     cdef Header header
     header.result_base, header.operand_base = parser.results.size, parser.operands.size
-    header.target_base = parser.targets.size
+    header.target_base, header.scan_base = parser.targets.size, parser.scanned.size
     if parser.cursor[0] == b"%":
         read_result_names(parser)
     header.position = parser.cursor
@@ -345,7 +372,7 @@ cdef int read_generic(Parser parser, Header* header) except -1:
         return finish_generic(parser, header, kind, properties, None)
     cdef Frame frame = Frame.__new__(Frame)
     frame.header, frame.kind, frame.properties = header[0], kind, properties
-    return open_region(parser, frame, (), ())
+    return open_region(parser, frame, False)
 
 
 cdef DictionaryAttr read_aliased_properties(Parser parser):
@@ -383,10 +410,13 @@ cdef int finish_generic(
     cdef size_t count = parser.operands.size - header.operand_base
     if <size_t>len(inputs) != count:
         raise parser.error(start, f"expected {count} operand types, but there are {len(inputs)}")
-    if kind.syntax is not None and not parser.is_exact:
-        properties, attributes = normalized(kind, properties, attributes)
+    cdef OpInfo info = kind.info
+    if kind.syntax is not None and parser.is_exact:
+        info = Op._info_for(info, properties)
+    elif kind.syntax is not None:
+        properties, attributes, info = normalized(kind, properties, attributes)
     cdef uint32_t regions = 0 if frame is None else frame.region_count, region = 0
-    cdef OpNode* op = create_op(parser, header, kind.info, inputs, <tuple>signature[1], regions)
+    cdef OpNode* op = create_op(parser, header, info, inputs, <tuple>signature[1], regions)
     if properties is not EMPTY_DICTIONARY:
         set_properties(op, properties)
     if attributes is not EMPTY_DICTIONARY:
@@ -403,11 +433,14 @@ cdef int finish_generic(
 
 
 cdef tuple normalized(OpKind kind, DictionaryAttr properties, DictionaryAttr attributes):
+    """The properties, the attributes and the definition that an op gets."""
     key = properties if attributes is EMPTY_DICTIONARY else (properties, attributes)
-    pair = kind.normalized.get(key)
-    if pair is None:
-        pair = kind.normalized[key] = kind.syntax.schema.normalize(properties, attributes)
-    return <tuple>pair
+    known = kind.normalized.get(key)
+    if known is None:
+        properties, attributes = kind.syntax.schema.normalize(properties, attributes)
+        info = kind.info if kind.syntax.schema.knows(properties) else shadow_of(kind.info)
+        known = kind.normalized[key] = properties, attributes, info
+    return <tuple>known
 
 
 cdef OpNode* create_op(
@@ -466,14 +499,12 @@ cdef int resolve_locations(Parser parser) except -1:
 
 # Regions
 
-cdef int open_region(Parser parser, Frame frame, tuple names, tuple types) except -1:
-    """Start a region of `frame`, whose entry block has these arguments if there are any."""
+cdef int open_region(Parser parser, Frame frame, bint has_arguments) except -1:
+    """Start a region of `frame`. The caller adds the arguments that the op has named."""
     if len(parser.frames) > MAX_DEPTH and not parser.is_exact:
         raise parser.error(parser.cursor, "regions may be nested 1,000 levels deep")
     expect(parser, b"{")
     cdef Syntax syntax = frame.kind.syntax
-    cdef ValueName name
-    cdef Py_ssize_t index
     frame.default_dialect = parser.frame.default_dialect
     if syntax is not None and syntax.default_dialect is not None:
         frame.default_dialect = syntax.default_dialect
@@ -481,13 +512,10 @@ cdef int open_region(Parser parser, Frame frame, tuple names, tuple types) excep
     parser.frames.append(frame)
     parser.frame = frame
     if parser.cursor[0] == b"^":
-        if names:
+        if has_arguments:
             raise parser.error(parser.cursor, "the op has named this block's arguments already")
-    elif names or parser.cursor[0] != b"}":
+    elif has_arguments or parser.cursor[0] != b"}":
         start_block(frame, new_block())
-    for index in range(len(names)):
-        name = <ValueName>names[index]
-        add_argument(parser, &name.mention, <Type>types[index], name.location)
     return 0
 
 
@@ -495,7 +523,7 @@ cdef int close_region(Parser parser) except -1:
     """End the open region, and go on with its op."""
     cdef Frame frame = parser.frame
     check_labels(parser, frame)
-    if frame.values is not None:
+    if frame.is_custom:
         complete_region(parser, frame)
     push(&frame.blocks, NULL)
     frame.region_count += 1
@@ -505,10 +533,10 @@ cdef int close_region(Parser parser) except -1:
     parser.frames.pop()
     parser.frame = parser.frames[-1]
     try:
-        if frame.values is not None:
-            return continue_custom(parser, frame)
+        if frame.is_custom:
+            return resume_custom(parser, frame)
         if accept(parser, b","):
-            return open_region(parser, frame, (), ())
+            return open_region(parser, frame, False)
         expect(parser, b")")
         return finish_generic(parser, &frame.header, frame.kind, frame.properties, frame)
     except BaseException:

@@ -77,13 +77,14 @@ cdef Py_ssize_t add_operands(
     return count
 
 
-cdef list add_edges(Parser parser, Frame frame, Field field, list inputs):
+cdef list add_edges(Parser parser, Frame frame, Field field, list inputs, list edges):
     cdef ParsedEdge edge
     cdef list counts = []
     for edge in frame.values[field.position] or ():
         if field.kind == SUCCESSOR and edge.names:
             raise op_error(parser, frame, edge.label.position, "this successor takes no operands")
         push(&parser.targets, block_named(parser.frame, &edge.label))
+        edges.append(edge)
         counts.append(add_operands(parser, frame, field, edge.names, edge.types, inputs))
     return counts
 
@@ -96,7 +97,7 @@ cdef inline int note_size(list sizes, Py_ssize_t size) except -1:
 
 cdef int finish_custom(Parser parser, Frame frame) except -1:
     cdef Schema schema = frame.kind.syntax.schema
-    cdef list inputs = [], outputs = [], regions = [], entries = []
+    cdef list inputs = [], outputs = [], regions = [], entries = [], edges = []
     cdef list operand_sizes = None if schema.operand_groups.sizes_name is None else []
     cdef list result_sizes = None if schema.result_groups.sizes_name is None else []
     cdef Py_ssize_t count
@@ -122,7 +123,7 @@ cdef int finish_custom(Parser parser, Frame frame) except -1:
         elif field.kind == REGION:
             regions.extend(given or (None,) * (field.arity == SINGLE))
         else:
-            counts = add_edges(parser, frame, field, inputs)
+            counts = add_edges(parser, frame, field, inputs, edges)
             count = len(counts)
             if field.kind == EDGE:
                 note_size(operand_sizes, sum(counts))
@@ -136,7 +137,14 @@ cdef int finish_custom(Parser parser, Frame frame) except -1:
         entries.append((schema.operand_groups.sizes_name, sizes_attribute(operand_sizes)))
     if result_sizes is not None:
         entries.append((schema.result_groups.sizes_name, sizes_attribute(result_sizes)))
-    return build_custom(parser, frame, tuple(inputs), tuple(outputs), regions, entries)
+    if frame.asked_regions != frame.region_count:
+        raise DefinitionError(f"a parse hook of '{schema.op_name}' read one text in two ways")
+    cdef Template made = Template.__new__(Template)
+    made.kind, made.regions = frame.kind, regions
+    made.inputs, made.outputs = tuple(inputs), tuple(outputs)
+    set_dictionaries(made, frame, entries)
+    record_op(parser, frame, made, edges)
+    return build_custom(parser, &frame.header, made, frame)
 
 
 cdef int check_equal_lengths(Parser parser, Frame frame) except -1:
@@ -166,38 +174,49 @@ cdef int add_property(
 
 
 cdef DictionaryAttr with_entries(DictionaryAttr properties, list entries):
-    for name, attribute in entries:
-        if properties.find(name) != <PyObject*>attribute:
-            properties = properties.replace(name, attribute)
-    return properties
+    if not entries:
+        return properties
+    cdef dict merged = dict(properties.items()) if properties is not EMPTY_DICTIONARY else {}
+    merged.update(entries)
+    return as_dictionary(merged)
 
 
-cdef int build_custom(
-    Parser parser, Frame frame, tuple inputs, tuple outputs, list regions, list entries
-) except -1:
-    cdef DictionaryAttr properties, attributes
-    properties, attributes = normalized(frame.kind, frame.properties, frame.attributes)
-    if len(entries) > 1:
-        key = (properties, *entries)  # unlike any of `normalized`'s
-        if (known := frame.kind.normalized.get(key)) is None:
-            known = frame.kind.normalized[key] = with_entries(properties, entries)
-        properties = <DictionaryAttr>known
-    else:
-        properties = with_entries(properties, entries)
+cdef int set_dictionaries(Template made, Frame frame, list entries) except -1:
+    cdef DictionaryAttr properties = with_entries(frame.properties, entries)
+    made.properties, made.attributes, _ = normalized(frame.kind, properties, frame.attributes)
+    return 0
+
+
+cdef int build_custom(Parser parser, Header* header, Template made, Frame frame) except -1:
     cdef OpNode* op = create_op(
-        parser, &frame.header, frame.kind.info, inputs, outputs, len(regions)
+        parser, header, made.kind.info, made.inputs, made.outputs, len(made.regions)
     )
-    set_properties(op, properties)
-    set_attributes(op, attributes)
-    if frame.kind.syntax.finish_parsing is not None:
-        position = <size_t>frame.header.position
-        parser.unfinished.append((<size_t>op, position, frame.kind.syntax.finish_parsing))
+    parser.scanned.size = header.scan_base
+    if made.properties is not EMPTY_DICTIONARY:
+        set_properties(op, made.properties)
+    if made.attributes is not EMPTY_DICTIONARY:
+        set_attributes(op, made.attributes)
+    if frame is not None and frame.region_count:
+        link_regions(parser, op, made.regions, frame)
+    if made.kind.syntax.finish_parsing is not None:
+        position = <size_t>header.position
+        parser.unfinished.append((<size_t>op, position, made.kind.syntax.finish_parsing))
+    return 0
+
+
+cdef int link_regions(Parser parser, OpNode* op, list numbers, Frame frame) except -1:
+    """`numbers` has, for each of the op's regions, which in the text it is, or None."""
+    cdef void** blocks = frame.blocks.items
     cdef size_t region, index
-    for region in range(len(regions)):
-        if regions[region] is not None:
-            index = regions[region]
-            while frame.blocks.items[index] != NULL:
-                link_block(<BlockNode*>frame.blocks.items[index], &op_regions(op)[region], NULL)
+    parser.region_starts.size = 0
+    for index in range(frame.blocks.size):
+        if index == 0 or blocks[index - 1] == NULL:
+            push(&parser.region_starts, <void*>index)
+    for region in range(len(numbers)):
+        if numbers[region] is not None:
+            index = <size_t>parser.region_starts.items[<size_t>numbers[region]]
+            while blocks[index] != NULL:
+                link_block(<BlockNode*>blocks[index], &op_regions(op)[region], NULL)
                 index += 1
     frame.blocks.size = 0
     return 0

@@ -1,7 +1,7 @@
 # Part of _op_parser.pyx: runs an op's format, which gives each field what is read for it.
 #
-# `frame.values` has for each field None, an attribute, or a tuple of value names, edges or the
-# indices in `frame.blocks` at which regions start. `frame.types` has None, one type for all of the
+# `frame.values` has for each field None, an attribute, or a tuple of value names, edges or a
+# list of the numbers of regions in the text. `frame.types` has None, one type for all of the
 # field's values, or a tuple.
 
 cdef Attribute UNIT = UnitAttr()
@@ -18,13 +18,19 @@ cdef class ValueName:
     cdef Type type
     cdef object location
 
+    cdef void note_comparison(self) noexcept:
+        if self.parser is not None and self.parser.hooked is not None:
+            self.parser.hooked.key = None  # the same text with other names may mean something else
+
     def __eq__(self, other):
+        self.note_comparison()
         return type(other) is ValueName and (
             self.mention.key == (<ValueName>other).mention.key
             and self.mention.number == (<ValueName>other).mention.number
         )
 
     def __hash__(self):
+        self.note_comparison()
         return <Py_ssize_t>(<size_t>self.mention.key >> 1) + self.mention.number
 
 
@@ -58,9 +64,8 @@ cdef OpKind read_custom_name(Parser parser):
     return kind
 
 
-cdef int read_custom(Parser parser, Header* header) except -1:
-    cdef Frame frame = Frame.__new__(Frame)
-    frame.header, frame.kind = header[0], read_custom_name(parser)
+cdef int start_custom(Parser parser, Frame frame) except -1:
+    """Run the op's syntax, from just after its name."""
     frame.properties = frame.attributes = EMPTY_DICTIONARY
     frame.values = [None] * len(frame.kind.syntax.schema.fields)
     frame.types = [None] * len(frame.values)
@@ -477,15 +482,31 @@ cdef int add_attributes(Frame frame, DictionaryAttr attributes) except -1:
 
 # Regions
 
-cdef int open_field_region(
+cdef bint open_field_region(
     Parser parser, Frame frame, Field field, tuple names, tuple types
 ) except -1:
+    """Open a region, or step over it and return false if it has been read already."""
+    cdef ValueName name
+    cdef Py_ssize_t index
     if frame.values[field.position] is None:
         frame.values[field.position] = []
     elif field.arity == SINGLE:
         raise DefinitionError(f"the region '{field.name}' was read twice")
-    (<list>frame.values[field.position]).append(frame.blocks.size)
-    return open_region(parser, frame, names, types)
+    (<list>frame.values[field.position]).append(frame.asked_regions)
+    frame.asked_regions += 1
+    if frame.asked_regions <= frame.region_count:
+        for name in names:
+            position_of(parser, frame, &name.mention)
+        advance_to(parser, <const char*>frame.region_ends.items[frame.asked_regions - 1])
+        return False
+    if may_record(parser, frame, parser.cursor + 1):
+        frame.template = region_template(parser, frame, names, types)
+    frame.key = None
+    open_region(parser, frame, len(names) != 0)
+    for index in range(len(names)):
+        name = <ValueName>names[index]
+        add_argument(parser, &name.mention, <Type>types[index], name.location)
+    return True
 
 
 cdef bint open_listed_region(Parser parser, Frame frame, Step step) except -1:
@@ -500,9 +521,9 @@ cdef bint open_listed_region(Parser parser, Frame frame, Step step) except -1:
         if follows and index:
             expect(parser, b",")
     frame.listed_regions = index + 1 if follows else 0
-    if follows:
-        open_field_region(parser, frame, field, (), ())
-    return follows
+    return follows and (
+        open_field_region(parser, frame, field, (), ()) or open_listed_region(parser, frame, step)
+    )
 
 
 cdef int complete_region(Parser parser, Frame frame) except -1:

@@ -41,8 +41,9 @@ cdef bint resume_hook(Parser parser, Frame frame) except -1:
     if request is None:
         frame.hook = None
         return False
-    open_field_region(parser, frame, request.field, request.names, request.types)
-    return True
+    return open_field_region(parser, frame, request.field, request.names, request.types) or (
+        resume_hook(parser, frame)
+    )
 
 
 cdef object FINISHED = object()

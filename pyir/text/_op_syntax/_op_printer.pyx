@@ -10,18 +10,19 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
-from libc.stdint cimport INT64_MIN, int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MIN, int64_t, uint32_t
 from libc.stdlib cimport qsort
 
 from pyir._storage._containers cimport (
-    PointerMap, Stack, free_map, free_stack, map_entry, map_get, mix, pop, push, reallocate,
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, pop, push, reallocate,
 )
 from pyir._core cimport (
-    HAS_ATTRIBUTES, HAS_CONTROL, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode,
+    HAS_CONTROL, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode,
     ValueNode, block_parent, edge_count, freeze, get_name, lay_out_edges, next_op_into,
     op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits, parent_op,
     region_count, set_name, settle, tag_block, tagged_block, thaw,
 )
+from pyir._storage._edits cimport edit_count
 from pyir._storage._handles cimport (
     Block, Edge, Operation, Region, Value, live_block, live_op, live_region,
     live_value, location_at, op_handle, region_handle, value_handle,
@@ -33,9 +34,10 @@ from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span,
 )
 from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
-from pyir.text._attribute_syntax._aliases cimport AliasTable, traits_of
+from pyir.ir._shape_table cimport ShapeTable, find_shape, free_shapes, shape_value
+from pyir.text._attribute_syntax._aliases cimport HAS_ELEMENTS, AliasTable, traits_of
 from pyir.text._attribute_syntax._attribute_printer cimport (
-    AttributePrinter, write, write_bytes, write_char, write_spaces,
+    AttributePrinter, Buffer, write, write_bytes, write_char, write_spaces,
 )
 from pyir.text._formats._syntax cimport (
     AS_FLAGS, AS_KEYWORD, AS_LIST, AS_STRING, AS_SYMBOL, ATTR_DICT, EDGES, FUNCTIONAL_TYPE, GROUP,
@@ -73,6 +75,8 @@ cdef class Frame:
     cdef Py_ssize_t next_step
     cdef object hook              # a generator that waits for a region
     cdef RegionRequest request
+    cdef Template template        # being replayed
+    cdef Template draft           # being recorded
     # The open region.
     cdef BlockNode* next_block
     cdef OpNode* next_op
@@ -94,19 +98,25 @@ cdef class Printer(AttributePrinter):
     cdef OpPrinter writer
     cdef size_t depth
     cdef Stack numbers            # room to sort predecessors in
-    cdef PointerMap suited        # from a hash to an op, in the frozen tree, that has a custom form
+    cdef ShapeTable shapes
+    cdef list templates
+    cdef Frame recording          # the one whose draft takes what is written, or None
 
     def __dealloc__(self):
-        free_map(&self.suited)
+        free_shapes(&self.shapes)
         free_stack(&self.numbers)
 
 
 include "_op_printer_custom.pxi"
 include "_op_printer_hooks.pxi"
+include "_op_printer_templates.pxi"
 
 
-cdef Printer new_printer(Names names, bint local_scope):
+cdef Printer new_printer(Names names, bint local_scope, Py_ssize_t most_elements=-1):
     cdef Printer printer = Printer(local_scope)
+    printer.templates, printer.most_elements = [], most_elements
+    if most_elements >= 0:
+        (<AliasTable>printer.aliases).needs |= HAS_ELEMENTS
     printer.names, printer.is_generic, printer.frames = names, names.is_generic, []
     printer.aliased = (<AliasTable>printer.aliases).needs
     return printer
@@ -131,16 +141,23 @@ cdef void* naming_root(void* node) noexcept:
             return op
 
 
-def print_op(Operation op not None, bint generic, bint locations, bint is_exact=False):
+def print_op(
+    Operation op not None, bint generic, bint locations, bint is_exact=False,
+    bint local_scope=False, Py_ssize_t most_elements=-1,
+):
     """The text of an op. With `is_exact`, it stands alone and shows no names."""
-    cdef Names names = new_names(generic, is_exact)
+    cdef Names names
     cdef OpNode* node = live_op(op)
     cdef bint is_whole = is_exact or node.block == NULL
     cdef Printer printer
     freeze(node)
     try:
-        name_all(names, node if is_exact else naming_root(node))
-        printer = new_printer(names, not is_whole)
+        if is_exact or naming_root(node) == node:
+            names = new_names(generic, is_exact)
+            name_all(names, node)
+        else:
+            names = names_around(naming_root(node), generic)
+        printer = new_printer(names, local_scope or not is_whole, most_elements)
         printer.has_locations, printer.is_exact = locations, is_exact
         metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
         if is_whole and not is_exact and is_metadata(metadata):
@@ -158,7 +175,6 @@ def print_op(Operation op not None, bint generic, bint locations, bint is_exact=
 
 def print_blocks(source, bint generic):
     """The text of a block with its label, or of a region with its braces."""
-    cdef Names names = new_names(generic, False)
     cdef Frame frame = Frame.__new__(Frame)
     cdef RegionNode* region = live_region(source) if isinstance(source, Region) else NULL
     cdef BlockNode* block = live_block(<Block?>source) if region == NULL else region.first
@@ -166,7 +182,7 @@ def print_blocks(source, bint generic):
     cdef Printer printer
     freeze(node)
     try:
-        name_all(names, naming_root(node if block == NULL else tag_block(block)))
+        names = names_around(naming_root(node if block == NULL else tag_block(block)), generic)
         printer = new_printer(names, True)
         frame.default_dialect = dialect_inside(region.owner if region else block_parent(block))
         if region != NULL:
@@ -256,7 +272,7 @@ cdef int run(Printer printer, OpNode* op, Frame frame) except -1:
                 close_region(printer, frame)
         return 0
     finally:
-        printer.hooked = printer.writer = None
+        printer.hooked = printer.writer = printer.recording = None
         del printer.frames[:]
 
 
@@ -304,6 +320,8 @@ cdef inline int write_label(Printer printer, Label* label) except -1:
 
 
 cdef inline int write_value(Printer printer, ValueNode* value) except -1:
+    if printer.recording is not None:
+        return record_value(printer, value)
     cdef Label* label = NULL if value == NULL else find_label(printer.names, value, value.scratch)
     if label == NULL:
         return write_missing(
@@ -317,6 +335,8 @@ cdef inline int write_value(Printer printer, ValueNode* value) except -1:
 
 
 cdef int write_block_name(Printer printer, BlockNode* block) except -1:
+    if printer.recording is not None:
+        return record_block(printer, block)
     cdef Label* label = NULL if block == NULL else find_label(printer.names, block, block.scratch)
     if label == NULL:
         return write_missing(printer, "^INVALIDBLOCK")
@@ -343,8 +363,8 @@ cdef inline int write_operand_types(
     return 0
 
 
-cdef int start_op(Printer printer, OpNode* op, str default_dialect) except -1:
-    """Write an op up to its first region, or all of it."""
+cdef int start_op(Printer printer, OpNode* op, str dialect) except -1:
+    """Write an op up to its first region, or all of it. `dialect` is the default one."""
     cdef uint32_t index = 0
     cdef Label* label
     if printer.has_locations:
@@ -361,9 +381,9 @@ cdef int start_op(Printer printer, OpNode* op, str default_dialect) except -1:
         else:
             write(printer, " = ")
     cdef Syntax syntax = None if printer.is_generic else syntax_for(op)
-    if syntax is not None and syntax.steps is not None and has_custom_form(printer, op, syntax):
-        return start_custom(printer, op, syntax, default_dialect)
-    return start_generic(printer, op)
+    if syntax is None or syntax.steps is None or not start_custom(printer, op, syntax, dialect):
+        start_generic(printer, op)
+    return 0
 
 
 cdef int end_op(Printer printer, OpNode* op) except -1:
@@ -479,13 +499,16 @@ cdef int open_region(
     Printer printer, Frame frame, RegionNode* region, bint arguments, bint keep_terminator
 ) except -1:
     cdef BlockNode* entry = region.first
+    if printer.recording is not None:
+        flags = (arguments != 0) * 2 + (keep_terminator != 0)
+        record(printer, A_REGION, (region - op_regions(frame.op)) * 4 + flags)
     frame.next_op, frame.hidden, frame.next_block = NULL, NULL, NULL
     printer.frames.append(frame)
     printer.depth += 1
     write_char(printer, b"{")
     if entry == NULL or printer.is_one_line:
         return 0
-    frame.default_dialect = None if printer.is_generic else dialect_inside(frame.op)
+    frame.default_dialect = None if frame.syntax is None else frame.syntax.default_dialect
     if not keep_terminator:
         frame.hidden = implicit_terminator(frame.syntax, region)
     if (arguments and (entry.argument_count or entry.first_edge != NULL)) or (
@@ -509,6 +532,8 @@ cdef int close_region(Printer printer, Frame frame) except -1:
     write_char(printer, b"}")
     if frame.syntax is None:
         return continue_generic(printer, frame)
+    if frame.template is not None:
+        return replay(printer, frame.op, frame.syntax, frame.template, frame)
     return continue_custom(printer, frame)
 
 
@@ -521,6 +546,7 @@ cdef int write_argument(
     if attributes is not None:
         printer.print_dictionary(attributes, None, " ")
     if printer.has_locations:
+        stop_recording(printer)
         write_char(printer, b" ")
         printer.print_location(location_at(argument.place), True)
     return 0

@@ -5,46 +5,23 @@ cdef bint fits_fields(OpNode* op, Syntax syntax) except -1:
     for index in range(op.operand_count):
         if op_operands(op)[index].value == NULL:
             return False
+    return has_targets(op) and syntax.schema.objection(op) is None
+
+
+cdef inline bint has_targets(OpNode* op) noexcept:
+    cdef uint32_t index
     for index in range(edge_count(op)):
         if op_edges(op)[index].target == NULL:
             return False
-    return syntax.schema.objection(op) is None
-
-
-cdef bint has_same_shape(OpNode* op, OpNode* other) noexcept:
-    cdef uint32_t index
-    if op.info != other.info or op.properties != other.properties:
-        return False
-    if op.operand_count != other.operand_count or op.result_count != other.result_count:
-        return False
-    for index in range(op.operand_count):
-        value = op_operands(other)[index].value
-        if value == NULL or op_operands(op)[index].value.type != value.type:
-            return False
-    for index in range(op.result_count):
-        if op_results(op)[index].type != op_results(other)[index].type:
-            return False
     return True
 
 
-cdef bint has_custom_form(Printer printer, OpNode* op, Syntax syntax) except -1:
-    """A plain op suits its format if one with the same properties and types has."""
-    cdef uint64_t key = mix(mix(0, (<OpInfo>op.info).serial), <size_t>op.properties)
-    cdef uint32_t index
-    if syntax.has_hooks or op.flags & (HAS_CONTROL | HAS_ATTRIBUTES):
-        return suits_syntax(op, syntax)
-    for index in range(op.operand_count):
-        if op_operands(op)[index].value == NULL:
-            return False
-        key = mix(key, <size_t>op_operands(op)[index].value.type)
-    key = mix(key, <size_t>op_results(op).type if op.result_count else 0) | 1
-    cdef OpNode* suited = <OpNode*>map_get(&printer.suited, <void*>key)
-    if suited != NULL and has_same_shape(op, suited):
-        return True
-    if not suits_syntax(op, syntax):
-        return False
-    map_entry(&printer.suited, <void*>key)[0] = <size_t>op
-    return True
+cdef inline bint has_plain_control(OpNode* op, Syntax syntax) noexcept:
+    """The conditions for a custom form that do not follow from the op's shape."""
+    return has_targets(op) and not (
+        (syntax.terminator is not None and lacks_terminator(op))
+        or (syntax.has_hooks and needs_entry_label(op))
+    )
 
 
 cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
@@ -61,16 +38,14 @@ cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
     for index in range(0, len(entries), 2):
         if entries[index] in syntax.declared:
             return False
-    if not fits_fields(op, syntax) or (syntax.terminator is not None and lacks_terminator(op)):
-        return False
-    if syntax.has_hooks and needs_entry_label(op):
+    if not fits_fields(op, syntax) or not syntax.schema.has_inferable_types(op):
         return False
     if syntax.has_hooks and syntax.verify_op is not None:
         try:
             syntax.verify_op(op_handle(op))
         except Exception:  # it counts on nested ops being valid, so it may fail in any way
             return False
-    return True
+    return syntax.fits_syntax is None or syntax.fits_syntax(op_handle(op))
 
 
 cdef bint needs_entry_label(OpNode* op) noexcept:
@@ -124,20 +99,11 @@ cdef OpNode* implicit_terminator(Syntax syntax, RegionNode* region) except? NULL
     return op if info.name == syntax.terminator and is_bare(op, info) else NULL
 
 
-cdef int start_custom(Printer printer, OpNode* op, Syntax syntax, str default_dialect) except -1:
-    if syntax.short_name is not None and syntax.dialect == default_dialect:
-        write_text(printer, syntax.short_name)
-    else:
-        write_text(printer, (<OpInfo>op.info).encoded_name)
-    cdef Frame frame = Frame.__new__(Frame)
-    frame.op, frame.syntax = op, syntax
-    return continue_custom(printer, frame)
-
-
 cdef int continue_custom(Printer printer, Frame frame) except -1:
     """Go on until a region opens or the op is complete."""
     cdef list steps = frame.syntax.steps
     cdef Step step
+    resume_recording(printer, frame)
     if frame.hook is not None and resume_hook(printer, frame):
         return 0
     while frame.next_step < len(steps):
@@ -154,6 +120,8 @@ cdef int continue_custom(Printer printer, Frame frame) except -1:
             write_step(printer, frame, step)
         elif start_hook(printer, frame, step):
             return 0
+    if printer.recording is not None:
+        record(printer, THE_END, 0)
     return end_op(printer, frame.op)
 
 
@@ -244,7 +212,11 @@ cdef int write_step(Printer printer, Frame frame, Step step) except -1:
 
 
 cdef int write_newline(Printer printer) except -1:
-    return write_char(printer, b" ") if printer.is_one_line else start_line(printer, printer.depth)
+    cdef Frame frame = None if printer.recording is None else record(printer, A_NEW_LINE, 0)
+    write_char(printer, b" ") if printer.is_one_line else start_line(printer, printer.depth)
+    if frame is not None:
+        resume_recording(printer, frame)
+    return 0
 
 
 cdef inline ValueNode* value_at(OpNode* op, Field field, uint32_t index) noexcept:

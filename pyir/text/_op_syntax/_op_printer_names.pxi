@@ -6,6 +6,9 @@
 cdef enum:
     NUMBER, ARGUMENT, BLOCK, SPELLED
 
+cdef enum:
+    MOST_RECENT = 4
+
 
 cdef struct Label:
     void* node
@@ -49,6 +52,35 @@ cdef Names new_names(bint is_generic, bint ignores_given):
     cdef Names names = Names.__new__(Names)
     names.is_generic, names.ignores_given, names.constants = is_generic, ignores_given, {}
     return names
+
+
+cdef dict recent_names = {}
+cdef unsigned long long named_at = 0
+
+
+cdef Names names_around(void* root, bint is_generic):
+    """The names in a function, kept until any IR is edited so that printing each op is linear."""
+    global named_at
+    cdef unsigned long long edits = edit_count()
+    if named_at != edits:
+        forget_names()
+        named_at = edits
+    key = <size_t>root * 2 + is_generic
+    cdef Names names = recent_names.pop(key, None)
+    if names is None:
+        names = new_names(is_generic, False)
+        name_all(names, root)
+        names.constants = names.taken = names.scope = None
+    if edit_count() == edits and (tagged_block(root) != NULL or region_count(<OpNode*>root)):
+        recent_names[key] = names
+        if len(recent_names) > MOST_RECENT:
+            del recent_names[next(iter(recent_names))]
+    return names
+
+
+def forget_names(*_):
+    """Drop the names that were kept, as when a new class may suggest others."""
+    recent_names.clear()
 
 
 cdef inline Label* find_label(Names names, void* node, uint32_t scratch) noexcept:

@@ -1,0 +1,42 @@
+"""Stand-ins for the definitions of ops that another version of their dialect has written.
+
+Such an op has a property that its class does not know, and which may change what it means. So it
+gets a definition of the same name with no class, which keeps only the facts about its structure.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from pyir._storage._opinfo import EffectBit, OpInfo, TraitBit
+from pyir.ir._dialect import Dialect
+from pyir.ir.traits import FixedOperands
+
+_STRUCTURE = (
+    TraitBit.TERMINATOR
+    | TraitBit.NO_TERMINATOR
+    | TraitBit.ISOLATED
+    | TraitBit.GRAPH_REGION
+    | TraitBit.SYMBOL
+    | TraitBit.SYMBOL_TABLE
+    | TraitBit.TAKES_BLOCK_ADDRESS
+    | TraitBit.FIRST_IN_BLOCK
+    | TraitBit.ALLOCATION_SCOPE
+)
+
+_shadows: dict[tuple[str, int], OpInfo] = {}
+
+
+def shadow_of(info: OpInfo) -> OpInfo:
+    """The stand-in, or `info` itself unless its class is one of an open dialect's own."""
+    name = info.name.partition(".")[0]
+    dialect, package = Dialect.find(name), f"pyir.dialects.{name}"
+    is_replaced = package in sys.modules and not info.op_class.__module__.startswith(package)
+    if dialect is None or dialect.closed or is_replaced:
+        return info
+    key = info.name, info.traits & _STRUCTURE | TraitBit.FIXED_OPERANDS
+    if key not in _shadows:
+        shadow = OpInfo(info.name)
+        shadow.define(key[1], EffectBit.UNKNOWN_EFFECTS, (FixedOperands(),), None, None, lists=False)
+        _shadows.setdefault(key, shadow)
+    return _shadows[key]

@@ -37,6 +37,8 @@ def shadow_of(info: OpInfo) -> OpInfo:
     key = info.name, info.traits & _STRUCTURE | TraitBit.FIXED_OPERANDS
     if key not in _shadows:
         shadow = OpInfo(info.name)
-        shadow.define(key[1], EffectBit.UNKNOWN_EFFECTS, (FixedOperands(),), None, None, lists=False)
+        shadow.define(
+            key[1], EffectBit.UNKNOWN_EFFECTS, (FixedOperands(),), None, None, lists=False
+        )
         _shadows.setdefault(key, shadow)
     return _shadows[key]

@@ -82,7 +82,8 @@ def operand(
         "operand",
         constraint=constraint,
         like=like,
-        transform=transform, compatible=compatible,
+        transform=transform,
+        compatible=compatible,
         segments=segments,
         kw_only=kw_only,
     )
@@ -100,7 +101,10 @@ def result(
     Otherwise annotate the field as `Result`, and the constructor takes the type.
     """
     return cast(
-        Result, _Declaration("result", constraint=constraint, like=like, transform=transform, compatible=compatible)
+        Result,
+        _Declaration(
+            "result", constraint=constraint, like=like, transform=transform, compatible=compatible
+        ),
     )
 
 
@@ -113,7 +117,10 @@ def results(
 ) -> Results:
     """Declare any number of results, as `result` does. With `like`, there is one for each value."""
     return cast(
-        Results, _Declaration("results", constraint=constraint, like=like, transform=transform, compatible=compatible)
+        Results,
+        _Declaration(
+            "results", constraint=constraint, like=like, transform=transform, compatible=compatible
+        ),
     )
 
 

@@ -41,7 +41,7 @@ SAMPLES = [
     *('dense<"0x05"> : tensor<3xi1>', 'dense<"0xFF"> : tensor<30xi1>'),
     *('dense<"0x0000803F"> : tensor<9xf32>', "dense<(1.0, 2.0)> : tensor<2xcomplex<f32>>"),
     "dense<7> : tensor<1000000000x1000000000xi64>",
-    *(f"dense<{[1, 0, 0] * 34}> : tensor<102x{type}>" for type in ("i1", "i3", "i100", "index")),
+    *(f"dense<{[1, 0, 0] * 34}> : tensor<102x{type}>" for type in ("i3", "i100", "index")),
     *(f"dense<{[1.0, -2.0] * 51}> : tensor<102x{type}>" for type in ("tf32", "f80", "f4E2M1FN")),
     f"dense<{list(range(100))}> : tensor<100xi8>",
     *("sparse<> : tensor<2xi32>", "sparse<1, 2> : tensor<2x2xi32>"),

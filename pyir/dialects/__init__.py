@@ -16,6 +16,7 @@ __all__ = [
     "bufferization",
     "builtin",
     "cf",
+    "chlo",
     "complex",
     "func",
     "index",
@@ -24,6 +25,7 @@ __all__ = [
     "math",
     "memref",
     "scf",
+    "stablehlo",
     "tensor",
     "ub",
     "vector",
@@ -31,8 +33,6 @@ __all__ = [
 
 for _name in __all__:
     Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
-# Every module from LLVM names this one, whose attributes stay opaque: nobody need search for it.
-Dialect.offer("dlti", lambda: None)
 # A data layout is an attribute of `dlti`, and its class comes with llvm.
 Dialect.offer("dlti", partial(import_module, f"{__name__}.llvm"))
 
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         bufferization,
         builtin,
         cf,
+        chlo,
         complex,
         func,
         index,
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
         math,
         memref,
         scf,
+        stablehlo,
         tensor,
         ub,
         vector,

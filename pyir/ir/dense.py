@@ -243,6 +243,12 @@ class DenseElementsAttr(Attribute):
         type, data = self._parameters
         return array_over(data, type.element_type, type.shape, "<", dtype, copy)
 
+    def to_bytes(self) -> bytes:
+        """What `from_bytes` takes: every number, or just one if this is a splat."""
+        if not isinstance(data := self._parameters[1], bytes):
+            raise TypeError("these elements are strings")
+        return data
+
     def _stored(self) -> list[Any]:
         data = self._parameters[1]
         return unpack_elements(data, self.type.element_type) if type(data) is bytes else list(data)

@@ -57,8 +57,12 @@ def test_mypy_sees_the_fields(tmp_path):
     assert "Success" in checked.stdout, checked.stdout
 
 
-def test_declared_stablehlo_ops_are_removed_from_jax_output(corpus, mlir):
-    text, load = corpus.program("jax_transformer"), ["--load", ROOT / "examples/stablehlo.py"]
+def test_declared_stablehlo_ops_are_removed_from_jax_output(corpus, mlir, tmp_path):
+    text = corpus.program("jax_transformer").replace("stablehlo", "foreign")
+    facts = (ROOT / "tests/data/release-633a7bb/examples/stablehlo.py").read_text()
+    (tmp_path / "facts.py").write_text(facts.replace("stablehlo", "foreign"))
+    text = text.replace("chlo.square", "foreign.square").replace("chlo.erf", "foreign.erf")
+    load = ["--load", tmp_path / "facts.py"]
 
     def op_count(*flags):
         printed = run_pyir_opt(*flags, input=text).stdout

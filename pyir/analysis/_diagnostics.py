@@ -19,7 +19,7 @@ _LONGEST_QUOTE = 200
 _MESSAGE_ENDS = 500  # what is kept of each end of a message that quotes a huge name or type
 
 
-def _first_position(location: Location) -> str | None:
+def first_position(location: Location) -> str | None:
     pending, seen = [location], set()
     while pending:
         if (location := pending.pop()) in seen:
@@ -63,13 +63,13 @@ def failure(op: Operation, message: str, other: Operation | None = None, role: s
     if len(message) > 2 * _MESSAGE_ENDS:
         message = f"{message[:_MESSAGE_ENDS]} ... {message[-_MESSAGE_ENDS:]}"
     text = f"error: '{op.name[:_LONGEST_QUOTE]}' op {message}"
-    if position := _first_position(location):
+    if position := first_position(location):
         text = f"{position}: {text}"
     else:
         if not isinstance(location, UnknownLocation):
             text = f"{str(location)[:_LONGEST_QUOTE]}: {text}"
         text += _whereabouts(op)
-    if other is not None and (position := _first_position(other.location)):
+    if other is not None and (position := first_position(other.location)):
         text += f"\n{position}: note: {role}"
     return VerificationError(text)
 

@@ -1,27 +1,30 @@
-"""What a memref is while a program runs: a strided view of an allocation."""
+"""What a memref or a variable is while a program runs: a strided view of an allocation."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
-from pyir.interpreter._errors import InterpreterError
+from pyir.errors import InterpreterError
+from pyir.interpreter._executor import Pages, View
+from pyir.interpreter._poison import refuse_poison
+from pyir.scalars import Poison
 
 MOST_ELEMENTS = 1 << 24
+NEVER_WRITTEN = "the element has never been written"
+_FLAGS = ("fill", "is_constant", "is_freed", "origin")
 
 
-class Allocation:
+class Allocation(Pages):
     """Memory that holds only what was written to it, so that its size costs nothing."""
 
-    __slots__ = ("cells", "fill", "is_constant", "is_freed", "origin", "size")
+    __slots__ = ("origin",)
 
-    def __init__(self, size: int, origin: str) -> None:
-        self.size, self.origin = size, origin
-        self.cells: dict[int, Any] = {}
-        self.fill: Any = None
-        self.is_freed = self.is_constant = False
+    def __init__(self, size: int = 0, origin: str = "heap") -> None:
+        self.reset(size)
+        self.origin = origin
 
     def check_live(self) -> None:
         if self.is_freed:
@@ -32,52 +35,116 @@ class Allocation:
         if self.is_constant:
             raise InterpreterError("the memory is a constant global")
 
+    def written(self) -> dict[int, Any]:
+        addresses = sorted(itertools.chain.from_iterable(self.page_ranges()))
+        return {at: value for at in addresses if (value := self.get(at)) is not self.fill}
 
-def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: getattr(self, name) for name in (*_FLAGS, "size")}
+        return Allocation, (), (None, {**state, "cells": self.written()})
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        self.reset(state[1]["size"])
+        for name in _FLAGS:
+            setattr(self, name, state[1][name])
+        for address, value in state[1]["cells"].items():
+            self.put(address, value)
+
+
+def _row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
     strides = itertools.accumulate(reversed(shape), int.__mul__, initial=1)
     return tuple(strides)[-2::-1]
 
 
-class Buffer:
-    """The value of a memref. It has a `shape`, takes `[i, j]`, and converts with `tolist()`.
+class Buffer(View):
+    """The value of a memref. It takes `[i, j]`, and converts with `tolist()`.
 
-    `Interpreter.buffer` makes one.
+    It has a `shape`, and `strides` and an `offset` that say where its elements lie in its memory.
+    `Interpreter.buffer` and `Buffer.allocate` make one.
     """
 
-    __slots__ = ("_allocation", "_offset", "_strides", "shape")
+    __slots__ = ()
+    _allocation: Allocation
 
     def __init__(
         self, allocation: Allocation, shape: Iterable[int], strides: Iterable[int], offset: int
     ) -> None:
-        self._allocation, self._strides, self._offset = allocation, tuple(strides), offset
-        self.shape = tuple(shape)
-        if any(size < 0 for size in self.shape):
-            raise InterpreterError(f"the shape {list(self.shape)} has a negative size")
+        if not isinstance(allocation, Allocation):
+            raise TypeError("a Buffer is made by `Buffer.allocate` or `Interpreter.buffer`")
+        sizes = tuple(shape)
+        if any(size < 0 for size in sizes):
+            raise InterpreterError(f"the shape {list(sizes)} has a negative size")
+        try:
+            self._aim(allocation, sizes, tuple(strides), offset)
+        except OverflowError:
+            raise InterpreterError("the sizes or strides of a memref overflow") from None
 
-    @classmethod
-    def _allocate(
-        cls,
-        origin: str,
-        shape: Sequence[int],
+    @staticmethod
+    def allocate(
+        shape: Sequence[int] = (),
         strides: Sequence[int] | None = None,
         offset: int = 0,
+        *,
+        origin: Literal["heap", "stack", "global"] = "heap",
+        fill: object = None,
     ) -> Buffer:
-        strides = row_major_strides(shape) if strides is None else strides
-        reach = sum(
-            max(stride, 0) * (size - 1) for size, stride in zip(shape, strides, strict=True)
-        )
-        size = 0 if 0 in shape else offset + reach + 1
-        return cls(Allocation(size, origin), shape, strides, offset)
+        """New memory, in rows unless `strides` are given. Only that of the heap can be freed.
+
+        No element is written, unless there is a value to `fill` them all with.
+        """
+        strides = _row_major_strides(shape) if strides is None else strides
+        reach = sum(max(step, 0) * (size - 1) for size, step in zip(shape, strides, strict=True))
+        size = 0 if 0 in shape else max(0, min(offset + reach + 1, 1 << 62))
+        allocation = Allocation(size, origin)
+        allocation.fill = fill
+        return Buffer(allocation, shape, strides, offset)
+
+    def view(
+        self, shape: Sequence[int], strides: Sequence[int] | None = None, offset: int | None = None
+    ) -> Buffer:
+        """Another buffer on the same memory. By default it is in rows, from this one's start."""
+        strides = _row_major_strides(shape) if strides is None else strides
+        return Buffer(self._allocation, shape, strides, self.offset if offset is None else offset)
+
+    def free(self) -> None:
+        """Make every later access to the memory an error."""
+        allocation = self._allocation
+        allocation.check_live()
+        if allocation.origin != "heap":
+            raise InterpreterError(f"{allocation.origin} memory cannot be freed")
+        allocation.is_freed = True
+        allocation.reset(allocation.size)
+
+    def freeze(self) -> None:
+        """Make every later write to the memory an error."""
+        self._allocation.is_constant = True
+
+    def assign(self, source: Buffer | Iterable[Any]) -> None:
+        """Set all elements, in row-major order, to those of a buffer of this shape or of a list."""
+        if isinstance(source, Buffer):
+            if source.shape != self.shape:
+                shapes = f"{list(source.shape)} and {list(self.shape)}"
+                raise InterpreterError(f"the shapes {shapes} differ")
+            source = source._read_all()
+        self._allocation.check_writable()
+        for address, value in zip(self._addresses(), source, strict=True):
+            self._allocation.put(address, _unwritten_as_poison(value))
 
     def __repr__(self) -> str:
         return f"<buffer of shape {list(self.shape)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Buffer, (self._allocation, self.shape, self.strides, self.offset)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:  # for earlier pickles
+        self._aim(*(state[1][name] for name in ("_allocation", "shape", "_strides", "_offset")))
 
     def _address(self, indices: int | Sequence[int]) -> int:
         indices = (indices,) if isinstance(indices, int) else indices
         if len(indices) != len(self.shape):
             raise InterpreterError(f"{len(indices)} indices do not fit the rank {len(self.shape)}")
-        address = self._offset
-        for position, size, stride in zip(indices, self.shape, self._strides, strict=True):
+        address = self.offset
+        for position, size, stride in zip(indices, self.shape, self.strides, strict=True):
             if not 0 <= position < size:
                 raise InterpreterError(
                     f"the index {list(indices)} is out of bounds for the shape {list(self.shape)}"
@@ -87,17 +154,18 @@ class Buffer:
             raise InterpreterError(f"the index {list(indices)} is out of bounds of the allocation")
         return address
 
+    def _load(self, indices: int | Sequence[int]) -> Any:
+        self._allocation.check_live()
+        return _unwritten_as_poison(self._allocation.get(self._address(indices)))
+
     def __getitem__(self, indices: int | Sequence[int]) -> Any:
-        allocation = self._allocation
-        allocation.check_live()
-        value = allocation.cells.get(self._address(indices), allocation.fill)
-        if value is None:
-            raise InterpreterError("the element has never been written")
+        value = self._load(indices)
+        refuse_poison([value], "a read from Python")
         return value
 
     def __setitem__(self, indices: int | Sequence[int], value: object) -> None:
         self._allocation.check_writable()
-        self._allocation.cells[self._address(indices)] = value
+        self._allocation.put(self._address(indices), _unwritten_as_poison(value))
 
     def _addresses(self) -> Iterator[int]:
         """The address of each element, in row-major order."""
@@ -110,17 +178,13 @@ class Buffer:
         return map(self._address, itertools.product(*map(range, self.shape)))
 
     def _read_all(self) -> list[Any]:
-        allocation = self._allocation
-        allocation.check_live()
-        return [allocation.cells.get(address, allocation.fill) for address in self._addresses()]
-
-    def _write_all(self, elements: Iterable[Any]) -> None:
-        self._allocation.check_writable()
-        self._allocation.cells.update(zip(self._addresses(), elements, strict=True))
+        self._allocation.check_live()
+        return list(map(self._allocation.get, self._addresses()))
 
     def tolist(self) -> Any:
-        """The elements in nested lists, with None for those that were never written."""
-        shape, rows = self.shape, self._read_all()
+        """The elements in nested lists, with None for any that is poison or was never written."""
+        shape = self.shape
+        rows = [None if type(value) is Poison else value for value in self._read_all()]
         if 0 in shape:
             shape = shape[: shape.index(0)]
             if math.prod(shape) > MOST_ELEMENTS:
@@ -131,3 +195,7 @@ class Buffer:
         for size in reversed(shape):
             rows = [rows[start : start + size] for start in range(0, len(rows), size)]
         return rows[0]
+
+
+def _unwritten_as_poison(value: Any) -> Any:
+    return Poison(NEVER_WRITTEN) if value is None else value

@@ -1,125 +1,134 @@
-"""The interpreter's loop.
-
-Each running region is a generator on an explicit stack. An op that runs a region or calls a
-function yields a request, so Python's own stack stays flat however deep the program goes. A block
-is read once per run into a list of instructions; each call has a dict from SSA values to Python
-values, which the regions nested in it share.
-"""
+"""The interpreter as users see it, and what the compiled loop asks of Python."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from functools import cache, partial
-from types import GeneratorType
-from typing import Any, TypeAlias
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
-from pyir._storage._opinfo import GroupKind
-from pyir.analysis._diagnostics import symbol_name
-from pyir.errors import UndefinedResultError
+from pyir._storage._edits import edit_count
+from pyir.analysis._diagnostics import first_position
+from pyir.errors import InterpreterError
 from pyir.interpreter._buffers import Buffer
-from pyir.interpreter._errors import InterpreterError, StepLimitError, blame
-from pyir.interpreter._values import constant_value, convert
-from pyir.ir import (
-    Attribute,
-    Block,
-    ConstantLike,
-    Edge,
-    FunctionType,
-    MemRefType,
-    Operation,
-    Pure,
-    Region,
-    Terminator,
-    Type,
-    TypeAttr,
-    Value,
-)
-from pyir.scalars import Poison, computation_of, evaluate
+from pyir.interpreter._errors import StepLimitError, blame
+from pyir.interpreter._executor import Machine
+from pyir.interpreter._meanings import Method
+from pyir.interpreter._poison import refuse_poison
+from pyir.interpreter._program import OUTSIDE, Program, body_of, listed, name_of, signature_of
+from pyir.interpreter._values import constant_value, convert, converted
+from pyir.ir import Attribute, BranchOn, MemRefType, Operation, Region, Value
 
 Steps: TypeAlias = Generator[object, tuple[Any, ...], Any]
 """The return type of an `interpret` method that yields `interpreter.enter(...)`."""
 
-_Frame: TypeAlias = dict[Value, Any]
-_Activation: TypeAlias = Generator["_Request", tuple[Any, ...], tuple[Any, ...]]
+_STEPS_BETWEEN_PAUSES = 1 << 14
+_NO_LIMIT = 1 << 63
+_MOST_CALLS_SHOWN = 10
+_NOTE = "while running "
 
 
-class _Request:
-    __slots__ = ("arguments", "is_call", "region")
-
-    def __init__(self, region: Region, arguments: tuple[Any, ...], is_call: bool) -> None:
-        self.region, self.arguments, self.is_call = region, arguments, is_call
+class _Request(NamedTuple):
+    target: Region | Operation
+    arguments: tuple[Any, ...]
 
 
-class _Instruction:
-    """An op, with all that the loop would otherwise ask it at each visit."""
+class _Machine(Machine):
+    """One of these serves a run, and the runs that its externals start."""
 
-    __slots__ = ("is_terminator", "method", "op", "operands", "result", "results")
+    interpreter: Interpreter
 
-    def __init__(self, op: Operation) -> None:
-        self.op, self.method = op, _meaning(op)
-        self.operands, self.results = tuple(op.operands), tuple(op.results)
-        self.is_terminator = op.has_trait(Terminator)
-        self.result = op.result if _declares_one_result(op) and not self.is_terminator else None
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
+        self.call_limit = min(max(interpreter.call_limit, 0), _NO_LIMIT)
+
+    listed = staticmethod(listed)
+
+    def function_of(self, op: object) -> Program:
+        refuse_poison([op], "a call")
+        if not isinstance(op, Operation):
+            raise InterpreterError(f"the callee is a {type(op).__name__}, not a function")
+        programs = self.interpreter._programs
+        if op not in programs:
+            programs[op] = Program(self.interpreter, op)
+        return programs[op]
+
+    def resolve(self, request: object) -> tuple[Program | None, int, tuple[Any, ...]]:
+        """The callee if there is one, the block to run or else OUTSIDE, and the arguments."""
+        if not isinstance(request, _Request):
+            raise InterpreterError("`interpret` may only yield `interpreter.enter(...)`")
+        target, arguments = request
+        if isinstance(target, Region):
+            return None, self.running().entry_of(target), arguments
+        callee = self.function_of(target)
+        return callee, 0 if callee.blocks else OUTSIDE, arguments
+
+    def choose(self, op: Operation, condition: Any) -> int:
+        refuse_poison([condition], op)
+        facts = BranchOn.of(op)
+        choice = facts.choice(op, condition) if facts and isinstance(condition, int) else None
+        if choice is None:
+            raise InterpreterError(f"it cannot choose by {condition!r}")
+        return choice
+
+    def bits_of(self, bound: Any, width: int) -> int:
+        refuse_poison([bound], "a loop's counter")
+        return int(bound) % (1 << width)
+
+    def refuse_call(self) -> None:
+        raise StepLimitError(f"more than {self.call_limit} calls are nested")
+
+    def pause(self, op: Operation | None) -> None:
+        """Running this much Python now and then lets signals and other threads through."""
+        interpreter = self.interpreter
+        limit = _NO_LIMIT if interpreter.step_limit is None else interpreter.step_limit
+        if self.steps > limit:
+            raise StepLimitError(f"the limit of {limit} steps is reached")
+        if not interpreter.count_ops and interpreter.tracer is None:
+            self.next_pause = min(limit, self.steps + _STEPS_BETWEEN_PAUSES)
+        elif op is not None:
+            interpreter.counts[op.name] += interpreter.count_ops
+            if interpreter.tracer is not None:
+                interpreter.tracer(op, tuple(map(interpreter.value_of, op.operands)))
+
+    def blame(self, error: Exception, op: Operation | None, calls: list[Operation]) -> None:
+        if op is None:
+            return
+        if not isinstance(error, InterpreterError):
+            if not any(note.startswith(_NOTE) for note in getattr(error, "__notes__", ())):
+                error.add_note("\n".join([f"{_NOTE}{op!r}", *_call_stack(calls)]))
+            return
+        blame(error, op)
+        if calls:
+            error.args = ("\n".join([str(error), *_call_stack(calls)]),)
 
 
-def _declares_one_result(op: Operation) -> bool:
-    definition = getattr(op, "_definition", None)
-    if definition is None:
-        return len(op.results) == 1
-    return list(definition[1].result_groups.kinds) == [GroupKind.SINGLE]
-
-
-def _meaning(op: Operation) -> Callable[..., Any]:
-    method: Callable[..., Any] | None = getattr(op, "interpret", None)
-    if method is not None:
-        return method
-    if computation_of(op) is not None:
-        return lambda _, *operands: _defined(evaluate(op, *operands))
-    if op.has_trait(ConstantLike) and (attribute := op.result.constant_attribute) is not None:
-        value = cache(partial(constant_value, attribute))  # it may fail, so only if it runs
-        return lambda _: value()
-    if op.has_trait(Terminator) and op.has_trait(Pure) and not (op.successors or op.regions):
-        return lambda _, *operands: operands
-    return _refuse
-
-
-def _defined(value: Any) -> Any:
-    if isinstance(value, Poison):
-        raise UndefinedResultError(value.reason)
-    return tuple(map(_defined, value)) if isinstance(value, tuple) else value
-
-
-def _refuse(*_: object) -> None:
-    raise InterpreterError("it has no semantics: give it a class with an `interpret` method")
-
-
-def _signature(function: Operation) -> FunctionType:
-    attribute = function.properties.get("function_type", function.attributes.get("function_type"))
-    signature = attribute.value if isinstance(attribute, TypeAttr) else None
-    if not isinstance(signature, FunctionType) or not function.regions:
-        raise InterpreterError(f"'{function.name}' is not a function")
-    return signature
-
-
-def _name_of(function: Operation) -> str:
-    return symbol_name(function) or function.name
-
-
-def _converted(values: Sequence[Any], types: Sequence[Type], role: str) -> tuple[Any, ...]:
-    if len(values) != len(types):
-        raise InterpreterError(f"expected {len(types)} {role}, but got {len(values)}")
-    try:
-        return tuple(map(convert, values, types))
-    except (TypeError, ValueError) as error:
-        raise InterpreterError(f"wrong {role}: {error}") from None
+def _call_stack(calls: list[Operation]) -> list[str]:
+    lines = []
+    for call in calls[:_MOST_CALLS_SHOWN]:
+        caller: Operation | None = call.parent_op
+        while caller is not None and name_of(caller) == caller.name:
+            caller = caller.parent_op
+        place = first_position(call.location)
+        note = f"note: called from @{name_of(caller)}" if caller else "note: called from here"
+        lines.append(f"{place}: {note}" if place else note)
+    if len(calls) > _MOST_CALLS_SHOWN:
+        lines.append(f"note: and from {len(calls) - _MOST_CALLS_SHOWN} more calls")
+    return lines
 
 
 class Interpreter:
     """Runs the functions of a module, which should verify.
 
     `externals` gives a Python function for each declaration that is called. One run may execute
-    `step_limit` ops, or any number if that is None, and nest `call_limit` calls.
+    `step_limit` ops, or any number if that is None, and nest `call_limit` calls. With `count_ops`,
+    a run fills `counts`. `tracer(op, operands)` is called just before each op runs.
     """
+
+    # Interpreters that were pickled without these get them from the class.
+    count_ops = False
+    tracer: Callable[[Operation, tuple[Any, ...]], object] | None = None
+    _machine: _Machine | None = None
+    _edits = -1
 
     def __init__(
         self,
@@ -128,20 +137,37 @@ class Interpreter:
         externals: Mapping[str, Callable[..., Any]] | None = None,
         step_limit: int | None = 10_000_000,
         call_limit: int = 200_000,
+        count_ops: bool = False,
+        tracer: Callable[[Operation, tuple[Any, ...]], object] | None = None,
     ) -> None:
         if not isinstance(module, Operation):
             raise TypeError(f"expected a module, not {type(module).__name__}")
         if not isinstance(step_limit, int | None) or not isinstance(call_limit, int):
             raise TypeError(f"a limit is an integer, unlike {step_limit!r} or {call_limit!r}")
+        if tracer is not None and not callable(tracer):
+            raise TypeError(f"a tracer is a function, unlike {tracer!r}")
         self.module, self.externals = module, dict(externals or {})
         self.step_limit, self.call_limit = step_limit, call_limit
-        self.steps = 0
-        """How many ops the latest run has executed."""
+        self.count_ops, self.tracer = bool(count_ops), tracer
+        self.counts: Counter[str] = Counter()
+        """With `count_ops`, how often the latest run has executed ops of each name."""
         self.state: dict[Any, Any] = {}
         """What ops keep from one run to the next, such as the contents of globals."""
-        self._frame: _Frame = {}
-        self._programs: dict[Block, tuple[tuple[Value, ...], list[_Instruction]]] = {}
-        self._calls = 0
+        self._programs: dict[Operation, Program] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_programs": {}, "_machine": None, "steps": self.steps}
+
+    @property
+    def steps(self) -> int:
+        """How many ops the latest run has executed."""
+        return vars(self).get("steps", 0) if self._machine is None else self._machine.steps
+
+    @steps.setter
+    def steps(self, count: int) -> None:
+        vars(self)["steps"] = count
+        if self._machine is not None:
+            self._machine.steps, self._machine.next_pause = count, 0
 
     def call(self, function: str | Operation, /, *arguments: Any) -> Any:
         """Run a function as if it were Python's: it returns None, one value or a tuple."""
@@ -153,17 +179,23 @@ class Interpreter:
         if not isinstance(arguments, Iterable):
             raise TypeError("`run` takes a list of arguments; `call` takes them one by one")
         callee = self._find(function)
-        role = f"arguments for @{_name_of(callee)}"
-        request = self._request(callee, _converted([*arguments], _signature(callee).inputs, role))
-        frame, calls = self._frame, self._calls
-        if not calls:
-            self.steps = 0
+        role = f"arguments for @{name_of(callee)}"
+        values = converted([*arguments], signature_of(callee).inputs, role)
+        outer = self._machine
+        if outer is None:
+            self.counts = Counter()
+            if self._edits != edit_count():
+                self._edits, self._programs = edit_count(), {}
+        machine = self._machine = outer or _Machine(self)
         try:
-            return self._execute(request)
+            if machine.calls >= machine.call_limit:
+                machine.refuse_call()
+            results = machine.execute(machine.function_of(callee), values)
         finally:
-            self._frame, self._calls = frame, calls
-            if not calls:
-                self._programs.clear()
+            self._machine = outer
+            vars(self)["steps"] = machine.steps
+        refuse_poison(results, f"the result of @{name_of(callee)}")
+        return results
 
     def enter(self, target: Region | Operation, arguments: Iterable[Any] = ()) -> object:
         """Yield this from `interpret` to run a region, or call a function op.
@@ -172,14 +204,16 @@ class Interpreter:
         """
         if not isinstance(target, Region | Operation):
             raise TypeError(f"expected a region or a function op, not {type(target).__name__}")
-        return self._request(target, tuple(arguments))
+        if isinstance(target, Operation):
+            body_of(target)
+        return _Request(target, tuple(arguments))
 
     def value_of(self, value: Value) -> Any:
         """What an SSA value holds at present, for use in `interpret`."""
-        try:
-            return self._frame[value]
-        except KeyError:
-            raise InterpreterError("it uses a value that has not been computed") from None
+        program = None if self._machine is None else self._machine.running()
+        if self._machine is None or program is None or value not in program.slots:
+            raise InterpreterError("it uses a value that has not been computed")
+        return self._machine.read(program.slots[value])
 
     def constant(self, attribute: Attribute) -> Any:
         """The value that an attribute stands for: a number, or a flat tuple for elements."""
@@ -202,148 +236,6 @@ class Interpreter:
             raise InterpreterError(f"there is no function @{function.removeprefix('@')}{hint}")
         return found
 
-    def _request(self, target: Region | Operation, arguments: tuple[Any, ...]) -> _Request:
-        if isinstance(target, Region):
-            return _Request(target, arguments, False)
-        if self._calls >= self.call_limit:
-            raise StepLimitError(f"more than {self.call_limit} calls are nested")
-        if not target.regions:
-            raise InterpreterError(f"'{target.name}' is not a function")
-        return _Request(target.regions[0], arguments, True)
-
-    def _call_external(self, function: Operation, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        name, types = _name_of(function), _signature(function).results
-        if name not in self.externals:
-            raise InterpreterError(f"@{name} has no body, and is not among the externals")
-        returned = self.externals[name](*arguments)
-        if not types:
-            return ()
-        several = len(types) > 1 and isinstance(returned, Iterable)
-        return _converted([*returned] if several else [returned], types, f"results from @{name}")
-
-    def _execute(self, request: _Request) -> tuple[Any, ...]:
-        suspended: list[tuple[_Activation, _Frame, int]] = []
-        while True:
-            if request.is_call:
-                self._frame = {}
-                self._calls += 1
-            activation = self._run_region(request, self._frame)
-            resume: Any = activation.send
-            answer: Any = None
-            while True:
-                try:
-                    request = resume(answer)
-                    break
-                except StopIteration as stop:
-                    if not suspended:
-                        return tuple(stop.value)
-                    activation, self._frame, self._calls = suspended.pop()
-                    resume, answer = activation.send, stop.value
-                except Exception as error:
-                    if not suspended or _is_placed(error):
-                        raise
-                    # No op of the callee is at fault, so the calling op is.
-                    activation, self._frame, self._calls = suspended.pop()
-                    resume, answer = activation.throw, error
-            suspended.append((activation, self._frame, self._calls))
-
-    def _program(self, block: Block) -> tuple[tuple[Value, ...], list[_Instruction]]:
-        program = tuple(block.arguments), [_Instruction(op) for op in block.operations]
-        self._programs[block] = program
-        return program
-
-    def _run_region(self, request: _Request, frame: _Frame) -> _Activation:
-        region, arguments = request.region, request.arguments
-        if not region.blocks:
-            return self._call_external(region.parent_op, arguments) if request.is_call else ()
-        block: Block | None = region.entry_block
-        read, limit = frame.__getitem__, self.step_limit
-        while block is not None:
-            parameters, instructions = self._programs.get(block) or self._program(block)
-            _bind(frame, parameters, arguments, "block arguments")
-            block, arguments = None, ()
-            if not instructions:
-                self._count_empty_block()
-            for instruction in instructions:
-                try:
-                    self.steps += 1
-                    if limit is not None and self.steps > limit:
-                        raise StepLimitError(f"the limit of {limit} steps is reached")
-                    try:
-                        operands = [*map(read, instruction.operands)]
-                    except KeyError:
-                        operands = [*map(self.value_of, instruction.operands)]
-                    outcome = instruction.method(self, *operands)
-                    if type(outcome) is GeneratorType:
-                        outcome = yield from _checked_requests(outcome)
-                    if instruction.result is not None and outcome is not None:
-                        frame[instruction.result] = outcome
-                    elif instruction.is_terminator:
-                        block, arguments = self._follow(instruction.op, outcome)
-                    elif instruction.results:
-                        _bind(frame, instruction.results, _sequence(outcome), "results")
-                except Exception as error:
-                    _place(error, instruction.op)
-                    raise
-        return arguments
-
-    def _count_empty_block(self) -> None:
-        """A loop around nothing must reach the limit too."""
-        self.steps += 1
-        if self.step_limit is not None and self.steps > self.step_limit:
-            raise StepLimitError(f"the limit of {self.step_limit} steps is reached")
-
-    def _follow(self, terminator: Operation, outcome: Any) -> tuple[Block | None, tuple[Any, ...]]:
-        """The next block and its arguments; or None, and the values that leave the region."""
-        edge, values = outcome, ()
-        if not isinstance(edge, Edge):
-            values = _sequence(outcome)
-            if not values or not isinstance(values[0], Edge):
-                if terminator.successors:
-                    raise InterpreterError("`interpret` must return one of the op's edges")
-                return None, values
-            edge, values = values[0], values[1:]
-        values += tuple(map(self.value_of, edge.operands))
-        if len(values) != len(edge.target.arguments):
-            raise InterpreterError("`interpret` must return an edge, then the values it produces")
-        return edge.target, values
-
-
-def _checked_requests(steps: Steps) -> Generator[_Request, tuple[Any, ...], Any]:
-    answer: Any = None
-    while True:
-        try:
-            request = steps.send(answer)
-        except StopIteration as stop:
-            return stop.value
-        if not isinstance(request, _Request):
-            raise InterpreterError("`interpret` may only yield `interpreter.enter(...)`")
-        answer = yield request
-
-
-def _sequence(outcome: Any) -> tuple[Any, ...]:
-    if outcome is not None and not isinstance(outcome, tuple | list):
-        raise InterpreterError(f"`interpret` must return a tuple, not {type(outcome).__name__}")
-    return tuple(outcome or ())
-
-
-def _bind(frame: _Frame, names: tuple[Value, ...], values: tuple[Any, ...], noun: str) -> None:
-    if len(names) != len(values):
-        raise InterpreterError(f"expected values for {len(names)} {noun}, but got {len(values)}")
-    frame.update(zip(names, values, strict=False))
-
-
-_NOTE = "while running "
-
-
-def _is_placed(error: Exception) -> bool:
-    if isinstance(error, InterpreterError):
-        return error.location is not None
-    return any(note.startswith(_NOTE) for note in getattr(error, "__notes__", ()))
-
-
-def _place(error: Exception, op: Operation) -> None:
-    if isinstance(error, InterpreterError):
-        blame(error, op)
-    elif not _is_placed(error):
-        error.add_note(f"{_NOTE}{op!r}")
+    def _watched(self, op: Operation, method: Method) -> Method:
+        """What to call in place of an op's own method. `Samples` notes effects here."""
+        return method

@@ -269,3 +269,12 @@ def targets_of(Operation op not None, int source):
 
 def repeats(Operation op not None, uint32_t region):
     return is_repeated(live_op(op), region)
+
+
+def bounds_of(Operation op not None):
+    cdef ValueNode* lower
+    cdef ValueNode* upper
+    cdef ValueNode* step
+    cdef bint is_unsigned
+    if loop_bounds(live_op(op), &lower, &upper, &step, &is_unsigned):
+        return value_handle(lower), value_handle(upper), value_handle(step), is_unsigned

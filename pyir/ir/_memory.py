@@ -152,6 +152,9 @@ class AllocatesSlot(_MemoryRole):
         """The size of the slot. The answer is remembered, as that of `Loads.extent` is."""
         return Extent(size=_cell_count(op.result.type))
 
+    def _operands(self, op: Operation) -> tuple[Value | None, tuple[Value, ...]]:
+        return self._one(op, _VALUE), self._all(op, _INDICES)
+
     def part_type(self, op: Operation, offset: int, size: int) -> tuple[Type, int] | None:
         """A type that can carry the first of `size` units at `offset`, and how many it carries.
 

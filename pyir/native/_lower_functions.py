@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyir.analysis import effects
-from pyir.analysis._diagnostics import _first_position
+from pyir.analysis._diagnostics import first_position
 from pyir.dialects import cf, llvm
 from pyir.ir import (
     ArrayAttr,
@@ -265,7 +265,7 @@ def lower_assert(op: cf.Assert, context: Context) -> object:
     head, tail = split_at(op, context)
     if op.lookup_symbol(ASSERTION_HANDLER) is None:
         _define_assertion_handler(op, context)
-    position = _first_position(op.location)
+    position = first_position(op.location)
     assert tail.parent_region is not None
     failed = tail.parent_region.add_block()
     with InsertionPoint(failed):

@@ -147,6 +147,8 @@ class PassManager(_PassList):
                 if nested and self._verify:  # a function can be valid, and its callers no longer
                     _verify(root, f"one of the nested passes ({', '.join(nested)})")
                 nested.clear()
+                if finder:
+                    finder.check_steps()
         return changed
 
     def _run_timed(self, current: Pass, op: Operation, listener: Listener | None) -> bool:

@@ -3,7 +3,8 @@
 Algorithm:  run the samples after each pass. When an outcome differs, replay that pass on copies of
             the IR from before it, stopping after a chosen rewrite, and bisect on the rewrites.
 Invariant:  the bisection ends on a rewrite with right results before it and wrong ones after.
-Complexity: one run of the samples a pass; after a fault, O(log rewrites) replays.
+Complexity: one run of the samples a pass, or a nest of passes over all functions; after a fault,
+            O(log steps) more runs and O(log rewrites) replays.
 """
 
 from __future__ import annotations
@@ -11,11 +12,12 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol
 
 from pyir._rewriter._pass import Pass
+from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Operation, Value
-from pyir.errors import IRError
-from pyir.ir.traits import ConstantLike
-from pyir.passes._composite import _display_name
 from pyir._storage._interrupts import reset_context_variable, set_context_variable
+from pyir.errors import IRError
+from pyir.ir.traits import ConstantLike, IsolatedFromAbove
+from pyir.passes._composite import _display_name
 from pyir.rewrite._driver import _rewrite_observer
 from pyir.text._op_syntax._op_printer import line_texts
 
@@ -92,6 +94,23 @@ class _Observer:
             raise _Stop
 
 
+class _Step(NamedTuple):
+    """A pass that changed one isolated op directly inside the root, such as a function."""
+
+    finished: Pass
+    part: Operation
+    before: Operation
+    position: int  # of the pass's target, in a walk of the part
+
+
+def _position(root: Operation, target: Operation) -> int:
+    return next(position for position, op in enumerate(root.walk()) if op is target)
+
+
+def _parts(root: Operation) -> list[Operation]:
+    return [op for region in root.regions for block in region.blocks for op in block.operations]
+
+
 class _MiscompileFinder:
     """Holds what the samples gave before the first pass, and the last IR that still gave it."""
 
@@ -101,16 +120,56 @@ class _MiscompileFinder:
         self.expected = samples._outcomes(root, must_succeed=True)
         self.last_good = root.clone()
         self.position = 0
+        self.unchecked: list[_Step] = []
+        self.pending: tuple[Operation, Operation, int] | None = None
 
     def before_pass(self, target: Operation) -> None:
-        self.position = next(i for i, op in enumerate(self.root.walk()) if op is target)
+        part: Operation | None = target
+        while part is not None and part.parent_op is not self.root:
+            part = part.parent_op
+        if part is not None and part.has_trait(IsolatedFromAbove) and not part.operands:
+            self.pending = part, part.clone(), _position(part, target)
+        else:
+            self.check_steps()
+            self.pending, self.position = None, _position(self.root, target)
 
     def after_pass(self, finished: Pass) -> None:
-        if self.root.is_equivalent(self.last_good):
+        if self.pending is not None:
+            if not self.pending[0].is_equivalent(self.pending[1]):
+                self.unchecked.append(_Step(finished, *self.pending))
+        elif not self.root.is_equivalent(self.last_good):
+            if self._difference(self.root):
+                raise self._report(finished, self.root)
+            self.last_good = self.root.clone()
+
+    def check_steps(self) -> None:
+        """Run the samples once for all the steps on single functions, and bisect if that fails."""
+        import bisect
+
+        steps, self.unchecked = self.unchecked, []
+        if not steps:
             return
-        if self._difference(self.root):
-            raise self._report(finished)
-        self.last_good = self.root.clone()
+        if not self._difference(self.root):
+            self.last_good = self.root.clone()
+            return
+
+        def is_wrong_after(index: int) -> bool:
+            return bool(self._difference(self._undone(steps[index + 1 :])[0]))
+
+        index = bisect.bisect_left(range(len(steps) - 1), True, key=is_wrong_after)
+        self.last_good, copies = self._undone(steps[index:])
+        self.position = _position(self.last_good, copies[steps[index].part]) + steps[index].position
+        raise self._report(steps[index].finished, self._undone(steps[index + 1 :])[0])
+
+    def _undone(self, steps: list[_Step]) -> tuple[Operation, dict[Operation, Operation]]:
+        """A copy of the root as it was before these last steps, and the copy of each part."""
+        root = self.root.clone()
+        copies = dict(zip(_parts(self.root), _parts(root), strict=True))
+        for part, before in {step.part: step.before for step in reversed(steps)}.items():
+            later, copies[part] = copies[part], before.clone()
+            Rewriter().insert(copies[part], later)
+            Rewriter().replace_op(later, copies[part])
+        return root, copies
 
     def _difference(self, module: Operation) -> str | None:
         outcomes = self.samples._outcomes(module, must_succeed=False)
@@ -148,9 +207,9 @@ class _MiscompileFinder:
                 return rewrites[index].what, replay.op_text, before, after
         return None  # the fault lies between two rewrites, or the pass does not repeat itself
 
-    def _report(self, guilty: Pass) -> MiscompileError:
+    def _report(self, guilty: Pass, wrong: Operation) -> MiscompileError:
         name = _display_name(guilty)
-        rewrite, op, before, after = self._narrow(guilty) or (None, None, self.last_good, self.root)
+        rewrite, op, before, after = self._narrow(guilty) or (None, None, self.last_good, wrong)
         lines = [f"pass '{name}' changed {self._difference(after)}"]
         if rewrite:
             lines += [f"The fault is one application of {rewrite}, to", f"  {op}"]

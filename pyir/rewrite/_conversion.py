@@ -18,7 +18,7 @@ from pyir._rewriter._listener import Listener
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Block, InsertionPoint, Operation, Region, Value, at_location
 from pyir._storage._interned import Type
-from pyir.analysis._diagnostics import _first_position
+from pyir.analysis._diagnostics import first_position
 from pyir.errors import DefinitionError, IRError
 from pyir.ir._dialect import build_branch
 from pyir.rewrite._casts import reconcile
@@ -50,7 +50,7 @@ class ConversionError(IRError):
 
 def _error(failures: Sequence[tuple[Operation, str]]) -> ConversionError:
     lines = [
-        f"{_first_position(op.location) or op.location}: error: '{op.name}' op is left: {reason}"
+        f"{first_position(op.location) or op.location}: error: '{op.name}' op is left: {reason}"
         for op, reason in failures
     ]
     return ConversionError("\n".join(lines), failures)

@@ -54,10 +54,6 @@ class Branch(Op, name="cf.br", traits=[Pure, Terminator]):
 
     syntax = "$dest attr-dict"
 
-    def interpret(self, interpreter: Interpreter, *forwarded: object) -> Edge:
-        """Take the edge."""
-        return self.dest
-
 
 def _weighs_two_edges(weights: Sequence[int]) -> bool:
     """An array<i32> of two weights that are not both zero."""
@@ -77,10 +73,6 @@ class CondBranch(Op, name="cf.cond_br", traits=[Pure, Terminator, BranchOn("cond
     syntax = (
         "$condition (`weights` `(` $branch_weights^ `)`)? `,` $true_dest `,` $false_dest attr-dict"
     )
-
-    def interpret(self, interpreter: Interpreter, condition: bool, *forwarded: object) -> Edge:
-        """Choose the edge."""
-        return self.true_dest if condition else self.false_dest
 
 
 def _holds_integers(elements: DenseElementsAttr) -> bool:
@@ -175,11 +167,6 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "c
             printer.newline()
         printer.write("]")
         printer.attr_dict("case_values")
-
-    def interpret(self, interpreter: Interpreter, flag: int, *forwarded: object) -> Edge:
-        """Choose the edge."""
-        numbers = () if self.case_values is None else self.case_values.values
-        return self.edges[numbers.index(flag) + 1 if flag in numbers else 0]
 
 
 def _case_values(numbers: list[int], type: IntegerType) -> DenseElementsAttr:

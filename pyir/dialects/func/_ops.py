@@ -34,7 +34,7 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter, Steps
+    from pyir.interpreter import Interpreter
     from pyir.text import OpParser, OpPrinter, Regions
 
 
@@ -237,10 +237,6 @@ class Call(Op, name="func.call", traits=[CallLike("callee", "arguments")]):
         _check_types("operands", self.operands, signature.inputs, f"@{name} takes")
         _check_types("results", self.results, signature.results, f"@{name} returns")
 
-    def interpret(self, interpreter: Interpreter, *arguments: object) -> Steps:
-        """Run the callee."""
-        return (yield interpreter.enter(_referenced_function(self, self.callee), arguments))
-
 
 class CallIndirect(Op, name="func.call_indirect", traits=[CallLike("callee", "arguments")]):
     """Calls a value of function type."""
@@ -286,10 +282,6 @@ class CallIndirect(Op, name="func.call_indirect", traits=[CallLike("callee", "ar
     def print_signature(self, printer: OpPrinter) -> None:
         """Write the callee's type."""
         printer.write(self.callee.type)
-
-    def interpret(self, interpreter: Interpreter, callee: Func, *arguments: object) -> Steps:
-        """Run the callee."""
-        return (yield interpreter.enter(callee, arguments))
 
 
 class Constant(Op, name="func.constant", traits=[ConstantLike]):

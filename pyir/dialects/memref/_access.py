@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import operator
 from enum import Enum
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pyir.analysis import effects
-from pyir.dialects import arith
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._structure import Indices, check_passed, checked_terminator, with_constants
 from pyir.dialects.memref._casts import Cast, bypass_casts
@@ -21,7 +19,7 @@ from pyir.dialects.memref._constraints import (
 )
 from pyir.dialects.memref._layouts import shapes_may_be_equal
 from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.interpreter import Buffer
 from pyir.ir import (
     Block,
     BlockArgument,
@@ -50,7 +48,7 @@ from pyir.ir import (
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
-from pyir.scalars._numbers import numbers_of
+from pyir.scalars import Computation, Scalar
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter, Steps
@@ -88,10 +86,6 @@ class Load(CheckedOp, name="memref.load", traits=[Loads("memref", "indices")]):
         """Look through a cast."""
         bypass_casts(self, 0)
 
-    def interpret(self, interpreter: Interpreter, memref: Buffer, *indices: int) -> Any:
-        """Read the element."""
-        return memref[indices]
-
 
 class Store(CheckedOp, name="memref.store", traits=[Stores("value", "memref", "indices")]):
     """Writes one element: `Store(value, memref, [i, 0])`."""
@@ -125,12 +119,6 @@ class Store(CheckedOp, name="memref.store", traits=[Stores("value", "memref", "i
         """Look through a cast."""
         bypass_casts(self, 1)
 
-    def interpret(
-        self, interpreter: Interpreter, value: Any, memref: Buffer, *indices: int
-    ) -> None:
-        """Write the element."""
-        memref[indices] = value
-
 
 class Copy(CheckedOp, name="memref.copy", traits=[Copies("source", "target")]):
     """Copies every element to a memref of the same shape. The layouts may differ."""
@@ -150,11 +138,7 @@ class Copy(CheckedOp, name="memref.copy", traits=[Copies("source", "target")]):
 
     def interpret(self, interpreter: Interpreter, source: Buffer, target: Buffer) -> None:
         """Copy the elements, written or not."""
-        if source.shape != target.shape:
-            raise InterpreterError(
-                f"the shapes {list(source.shape)} and {list(target.shape)} differ"
-            )
-        target._write_all(source._read_all())
+        target.assign(source)
 
 
 class AtomicRMWKind(Enum):
@@ -164,34 +148,22 @@ class AtomicRMWKind(Enum):
     MINIMUMF, MINNUMF, MINS, MINU, MULF, MULI, ORI, XORI = range(8, 16)
 
 
-def _combine(kind: AtomicRMWKind, numbers: Any, old: Any, value: Any) -> Any:
-    match kind.name:
-        case "ASSIGN":
-            return value
-        case "ADDF" | "MULF":
-            return numbers.combine(
-                operator.add if kind.name == "ADDF" else operator.mul, old, value
-            )
-        case "ADDI":
-            return numbers.wrap(old + value)
-        case "MULI":
-            return numbers.wrap(old * value)
-    return _FLAGLESS[kind.name]._compute(None, numbers, old, value)
-
-
-# These compute without looking at their op.
-_FLAGLESS: dict[str, Any] = {
-    "ANDI": arith.AndI,
-    "MAXIMUMF": arith.MaximumF,
-    "MAXNUMF": arith.MaxNumF,
-    "MAXS": arith.MaxSI,
-    "MAXU": arith.MaxUI,
-    "MINIMUMF": arith.MinimumF,
-    "MINNUMF": arith.MinNumF,
-    "MINS": arith.MinSI,
-    "MINU": arith.MinUI,
-    "ORI": arith.OrI,
-    "XORI": arith.XOrI,
+_COMBINERS = {
+    "ADDF": Scalar.FADD,
+    "ADDI": Scalar.ADD,
+    "ANDI": Scalar.AND,
+    "MAXIMUMF": Scalar.MAXIMUM,
+    "MAXNUMF": Scalar.MAX_NUMBER,
+    "MAXS": Scalar.MAX_S,
+    "MAXU": Scalar.MAX_U,
+    "MINIMUMF": Scalar.MINIMUM,
+    "MINNUMF": Scalar.MIN_NUMBER,
+    "MINS": Scalar.MIN_S,
+    "MINU": Scalar.MIN_U,
+    "MULF": Scalar.FMUL,
+    "MULI": Scalar.MUL,
+    "ORI": Scalar.OR,
+    "XORI": Scalar.XOR,
 }
 
 
@@ -241,7 +213,9 @@ class AtomicRMW(CheckedOp, name="memref.atomic_rmw", traits=[Reads, Writes]):
     def interpret(self, interpreter: Interpreter, value: Any, memref: Buffer, *indices: int) -> Any:
         """Update the element."""
         old = memref[indices]
-        memref[indices] = _combine(self.kind, numbers_of(self.value.type), old, value)
+        if (scalar := _COMBINERS.get(self.kind.name)) is not None:
+            value = Computation(scalar).evaluate([old, value], self.value.type)
+        memref[indices] = value
         return old
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._structure import check_passed, checked_terminator, types_of
@@ -50,11 +50,16 @@ from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter, Steps
+    from pyir.interpreter import Interpreter
     from pyir.text import OpParser, OpPrinter, Regions
 
 
-def allocate(origin: str, type: MemRefType, numbers: Sequence[int] = ()) -> Buffer:
+def allocate(
+    origin: Literal["heap", "stack", "global"],
+    type: MemRefType,
+    numbers: Sequence[int] = (),
+    fill: object = None,
+) -> Buffer:
     """New memory. `numbers` are the dynamic sizes, then the dynamic offset and strides."""
     remaining = iter(numbers)
 
@@ -65,18 +70,9 @@ def allocate(origin: str, type: MemRefType, numbers: Sequence[int] = ()) -> Buff
     if not isinstance(layout, StridedLayoutAttr):
         if layout is not None:
             raise InterpreterError(f"the layout of '{type}' is not supported")
-        return Buffer._allocate(origin, shape)
+        return Buffer.allocate(shape, origin=origin, fill=fill)
     offset, *strides = filled((layout.offset, *layout.strides))
-    return Buffer._allocate(origin, shape, strides, offset)
-
-
-def _free(memref: Buffer) -> None:
-    allocation = memref._allocation
-    allocation.check_live()
-    if allocation.origin in ("stack", "global"):
-        raise InterpreterError(f"{allocation.origin} memory cannot be freed")
-    allocation.is_freed = True
-    allocation.cells.clear()
+    return Buffer.allocate(shape, strides, offset, origin=origin, fill=fill)
 
 
 class _StackSlot(AllocatesSlot):
@@ -150,9 +146,9 @@ class Realloc(CheckedOp, name="memref.realloc", traits=[Frees, Allocates]):
     def interpret(self, interpreter: Interpreter, source: Buffer, *size: int) -> Buffer:
         """Move the elements to a new buffer."""
         target = allocate("heap", ranked_type(self.result), size)
-        cells, kept = source._allocation.cells, min(source.shape[0], target.shape[0])
-        target._allocation.cells.update({at: cells[at] for at in cells if at < kept})
-        _free(source)
+        kept = [min(source.shape[0], target.shape[0])]
+        target.view(kept).assign(source.view(kept))
+        source.free()
         return target
 
 
@@ -167,10 +163,6 @@ class Dealloc(Op, name="memref.dealloc", traits=[FreesSlot("memref")]):
     def fold(self) -> None:
         """Look through a cast."""
         bypass_casts(self, 0)
-
-    def interpret(self, interpreter: Interpreter, memref: Buffer) -> None:
-        """Make every later access an error."""
-        _free(memref)
 
 
 class AllocaScopeReturn(
@@ -223,7 +215,3 @@ class AllocaScope(
         printer.write(" ", *types, " ")
         yield printer.region(self.region)
         printer.attr_dict()
-
-    def interpret(self, interpreter: Interpreter) -> Steps:
-        """Run the body."""
-        return (yield interpreter.enter(self.region))

@@ -95,13 +95,13 @@ def conforming(buffer: Buffer, type: Type) -> Buffer:
         return buffer
     fits = len(buffer.shape) == type.rank and all(map(may_be_equal, buffer.shape, type.shape))
     if fits and 0 not in buffer.shape and (layout := find_strides(type)) is not None:
-        triples = zip(buffer.shape, buffer._strides, layout[0], strict=True)
-        fits = may_be_equal(buffer._offset, layout[1]) and all(
+        triples = zip(buffer.shape, buffer.strides, layout[0], strict=True)
+        fits = may_be_equal(buffer.offset, layout[1]) and all(
             size == 1 or may_be_equal(stride, promised) for size, stride, promised in triples
         )
     if not fits:
         raise InterpreterError(
-            f"a memref of shape {list(buffer.shape)}, strides {list(buffer._strides)} and "
-            f"offset {buffer._offset} is not a '{type}'"
+            f"a memref of shape {list(buffer.shape)}, strides {list(buffer.strides)} and "
+            f"offset {buffer.offset} is not a '{type}'"
         )
     return buffer

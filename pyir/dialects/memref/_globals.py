@@ -26,7 +26,6 @@ from pyir.ir import (
     attribute,
     result,
 )
-from pyir.scalars._constants import stored_values
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter
@@ -114,14 +113,17 @@ class Global(Op, name="memref.global", traits=[Symbol]):
             printer.attribute_without_type(value)
 
     def _instantiate(self, interpreter: Interpreter) -> Buffer:
-        buffer, value = allocate("global", self.type), self.initial_value
-        if value is None:
+        if (value := self.initial_value) is None:
             raise InterpreterError(f"@{self.sym_name} is defined elsewhere")
+        fill = None
         if isinstance(value, DenseElementsAttr) and value.is_splat:
-            (buffer._allocation.fill,) = stored_values(value)
-        elif not isinstance(value, UnitAttr):
-            buffer._write_all(interpreter.constant(value))
-        buffer._allocation.is_constant = self.constant
+            one = RankedTensorType([], self.type.element_type)
+            (fill,) = interpreter.constant(DenseElementsAttr.from_bytes(one, value.to_bytes()))
+        buffer = allocate("global", self.type, fill=fill)
+        if fill is None and not isinstance(value, UnitAttr):
+            buffer.assign(interpreter.constant(value))
+        if self.constant:
+            buffer.freeze()
         return buffer
 
 

@@ -211,5 +211,5 @@ class ExtractStridedMetadata(Op, name="memref.extract_strided_metadata", traits=
 
     def interpret(self, interpreter: Interpreter, source: Buffer) -> tuple[Any, ...]:
         """Read the numbers."""
-        base = Buffer(source._allocation, (), (), 0)
-        return base, source._offset, *source.shape, *source._strides
+        base = source.view((), (), 0)
+        return base, source.offset, *source.shape, *source.strides

@@ -36,7 +36,6 @@ from pyir.dialects.memref._layouts import (
 from pyir.dialects.memref._slices import evaluate
 from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
-from pyir.interpreter._buffers import row_major_strides
 from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
@@ -131,16 +130,16 @@ class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure, SameC
         """Make the view, if each group is contiguous."""
         shape, strides = [], []
         for group in self.reassociation.to_python():
-            size, stride = 1, source._strides[group[-1]] if group else 1
+            size, stride = 1, source.strides[group[-1]] if group else 1
             for position in reversed(group):
                 if size == 1:
-                    stride = source._strides[position]
-                elif source.shape[position] > 1 and source._strides[position] != size * stride:
+                    stride = source.strides[position]
+                elif source.shape[position] > 1 and source.strides[position] != size * stride:
                     raise InterpreterError(f"the dimensions {group} are not contiguous")
                 size *= source.shape[position]
             shape.append(size)
             strides.append(stride)
-        return Buffer(source._allocation, shape, strides, source._offset)
+        return source.view(shape, strides)
 
 
 class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure, SameCells("source")]):
@@ -204,11 +203,11 @@ class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure, SameCells
         shape = evaluate(interpreter, self.output_shape)
         strides: list[int] = []
         groups = self.reassociation.to_python()
-        for size, stride, group in zip(source.shape, source._strides, groups, strict=True):
+        for size, stride, group in zip(source.shape, source.strides, groups, strict=True):
             sizes = [shape[position] for position in group]
             _check_same_count([size], sizes)
-            strides += [stride * step for step in row_major_strides(sizes)]
-        return Buffer(source._allocation, shape, strides or [1] * len(shape), source._offset)
+            strides += [stride * step for step in source.view(sizes).strides]
+        return source.view(shape, strides or [1] * len(shape))
 
 
 def _holds_sizes(type: Type) -> bool:
@@ -242,7 +241,7 @@ class Reshape(CheckedOp, name="memref.reshape", traits=[Reads, Speculatable]):
         """Make the view."""
         sizes = [shape[position] for position in range(shape.shape[0])]
         _check_same_count(source.shape, sizes)
-        view = Buffer(source._allocation, sizes, row_major_strides(sizes), source._offset)
+        view = source.view(sizes)
         return conforming(view, self.result.type)
 
 
@@ -310,9 +309,9 @@ class Transpose(Op, name="memref.transpose", traits=[Pure, ViewOf("source")]):
     def interpret(self, interpreter: Interpreter, source: Buffer) -> Buffer:
         """Make the view."""
         shape, strides = (
-            [old[at] for at in self._order()] for old in (source.shape, source._strides)
+            [old[at] for at in self._order()] for old in (source.shape, source.strides)
         )
-        return Buffer(source._allocation, shape, strides, source._offset)
+        return source.view(shape, strides)
 
 
 def _parse_names(parser: OpParser) -> list[str]:

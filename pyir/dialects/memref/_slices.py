@@ -183,12 +183,11 @@ class SubView(Slice, name="memref.subview"):
                     f"the slice {offsets} {sizes} {steps} is out of bounds for the shape "
                     f"{list(source.shape)}"
                 )
-        kept, strides = self._kept_dimensions(), source._strides
-        return Buffer(
-            source._allocation,
+        kept, strides = self._kept_dimensions(), source.strides
+        return source.view(
             [sizes[position] for position in kept],
             [strides[position] * steps[position] for position in kept],
-            source._offset + sum(map(int.__mul__, offsets, strides)),
+            source.offset + sum(map(int.__mul__, offsets, strides)),
         )
 
 
@@ -234,4 +233,4 @@ class ReinterpretCast(Slice, name="memref.reinterpret_cast"):
         (offset,), sizes, strides = (
             evaluate(interpreter, indices) for indices in (self.offsets, self.sizes, self.strides)
         )
-        return Buffer(source._allocation, sizes, strides, offset)
+        return source.view(sizes, strides, offset)

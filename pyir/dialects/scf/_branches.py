@@ -31,7 +31,6 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter, Steps
     from pyir.text import OpParser, OpPrinter, Regions
 
 
@@ -116,11 +115,6 @@ class If(
             yield printer.region(self.else_region)
         printer.attr_dict()
 
-    def interpret(self, interpreter: Interpreter, condition: bool) -> Steps:
-        """Run the block that the condition selects."""
-        chosen = self.then_region if condition else self.else_region
-        return (yield interpreter.enter(chosen)) if chosen.blocks else ()
-
 
 class IndexSwitch(
     Op,
@@ -195,10 +189,6 @@ class IndexSwitch(
             printer.write("case ", case, " ")
             yield printer.region(branch, keep_terminator=True)
 
-    def interpret(self, interpreter: Interpreter, selector: int) -> Steps:
-        """Run the block that the index selects."""
-        return (yield interpreter.enter(self._region_for(selector)))
-
 
 class ExecuteRegion(
     Op, name="scf.execute_region", traits=[RecursiveEffects, RegionFlow(["region"])]
@@ -242,7 +232,3 @@ class ExecuteRegion(
         printer.write(" no_inline " if self.no_inline else " ")
         yield printer.region(self.region)
         printer.attr_dict("no_inline")
-
-    def interpret(self, interpreter: Interpreter) -> Steps:
-        """Run the region."""
-        return (yield interpreter.enter(self.region))

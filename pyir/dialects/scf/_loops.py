@@ -15,7 +15,6 @@ from pyir.dialects._structure import (
     with_constants,
 )
 from pyir.dialects.scf._terminators import Condition, Yield
-from pyir.interpreter import InterpreterError
 from pyir.ir import (
     AllocationScope,
     Block,
@@ -41,10 +40,8 @@ from pyir.ir import (
     region,
     results,
 )
-from pyir.scalars._numbers import numbers_of
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter, Steps
     from pyir.text import OpParser, OpPrinter, Regions
 
 
@@ -120,12 +117,6 @@ class For(
         """The loop-carried values, as the body sees them."""
         return self.region.entry_block.arguments[1:]
 
-    def _counter_range(self, lower: int, upper: int, step: int) -> tuple[int, int, int]:
-        """The bounds and step as the numbers that this loop takes their bits for."""
-        numbers = numbers_of(self.step.type)
-        read = numbers.unsigned if self.unsigned else numbers.signed
-        return read(lower), read(upper), read(step)
-
     def verify_op(self) -> None:
         """Check the body's arguments, and what it yields."""
         body = self.region
@@ -176,21 +167,6 @@ class For(
         yield printer.region(body, arguments=False)
         if self.attributes:
             printer.attr_dict("unsigned")
-
-    def interpret(
-        self, interpreter: Interpreter, lower: int, upper: int, step: int, *carried: object
-    ) -> Steps:
-        """Run the body once for each value of the counter."""
-        body, wrap = self.region, numbers_of(self.step.type).wrap
-        for counter in counter_values(*self._counter_range(lower, upper, step)):
-            carried = yield interpreter.enter(body, (wrap(counter), *carried))
-        return carried
-
-
-def counter_values(lower: int, upper: int, step: int) -> range:
-    if step <= 0 and lower < upper:
-        raise InterpreterError(f"the step is {step}, but must be positive")
-    return range(lower, upper, max(step, 1))
 
 
 class While(
@@ -270,12 +246,3 @@ class While(
         printer.write(" do ")
         yield printer.region(self.after_region)
         printer.attr_dict(keyword=True)
-
-    def interpret(self, interpreter: Interpreter, *carried: object) -> Steps:
-        """Run the two regions in turn until the condition is false."""
-        before, after = self.regions
-        while True:
-            goes_on, *passed = yield interpreter.enter(before, carried)
-            if not goes_on:
-                return passed
-            carried = yield interpreter.enter(after, passed)

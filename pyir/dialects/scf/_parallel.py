@@ -17,7 +17,6 @@ from pyir.dialects._structure import (
     types_of,
     with_constants,
 )
-from pyir.dialects.scf._loops import counter_values
 from pyir.errors import VerificationError
 from pyir.interpreter import InterpreterError
 from pyir.ir import (
@@ -53,12 +52,18 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter, Regions
 
 
+def _counter_values(lower: int, upper: int, step: int) -> range:
+    if step <= 0 and lower < upper:
+        raise InterpreterError(f"the step is {step}, but must be positive")
+    return range(lower, upper, max(step, 1))
+
+
 def _points(interpreter: Interpreter, *limits: Sequence[int | Value]) -> Iterator[list[int]]:
     """Each point between the bounds. Unlike `itertools.product`, it does not list the axes."""
     if len(set(map(len, limits))) > 1:
         raise InterpreterError("it needs as many bounds as steps")
     axes = [
-        counter_values(*[n if isinstance(n, int) else interpreter.value_of(n) for n in axis])
+        _counter_values(*[n if isinstance(n, int) else interpreter.value_of(n) for n in axis])
         for axis in zip(*limits, strict=True)
     ]
     point = [axis.start for axis in axes]

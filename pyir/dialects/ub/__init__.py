@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from pyir.errors import InterpreterError
 from pyir.ir import Attribute, Dialect, Op, Pure, Result, Terminator, Type, attribute, result
+from pyir.scalars import Poison as _PoisonValue
 from pyir.text import parse_attribute
 
 __all__ = ["Poison", "Unreachable"]
@@ -16,11 +18,19 @@ class Poison(Op, name="ub.poison", traits=[Pure]):
 
     syntax = "attr-dict (`<` $value^ `>`)? `:` type($result)"
 
+    def interpret(self, interpreter: object) -> _PoisonValue:
+        """Give poison."""
+        return _PoisonValue("the value has never been written")
+
 
 class Unreachable(Op, name="ub.unreachable", traits=[Terminator]):
     """Ends a block that control never gets to the end of."""
 
     syntax = "attr-dict"
+
+    def interpret(self, interpreter: object) -> None:
+        """Stop the run."""
+        raise InterpreterError("it must never be reached")
 
 
 def _undefined(type: Type) -> Poison:

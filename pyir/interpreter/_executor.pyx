@@ -1,0 +1,477 @@
+"""The interpreter's loop.
+
+`_program` turns each block into instructions when it first runs. Each call has a frame of cells,
+which the regions nested in it share. Ops that wait for a region or a callee lie on an explicit
+stack, so no stack of C or Python grows with the program. An instruction takes its common case
+here, and leaves any other, errors included, to the Python function that it also holds.
+"""
+
+cimport cython
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from pyir._storage._containers cimport (
+    PointerMap, allocate_zeroed, free_map, map_entry, map_get, new_counters, new_map,
+)
+from pyir._storage._handles cimport Operation, live_op
+from pyir.ir._control_table cimport OUTSIDE, choice_for
+from pyir.scalars._compute cimport (
+    VALUE, Computation, computation_of, evaluate,
+)
+
+from types import GeneratorType
+
+from pyir.errors import InterpreterError
+
+cdef extern from "Python.h":
+    long long PyLong_AsLongLongAndOverflow(PyObject* number, int* overflow)
+
+include "_executor_cells.pxi"
+include "_executor_memory.pxi"
+
+cdef object GENERATOR = GeneratorType
+
+
+cpdef enum Opcode:  # what it makes of `inputs` and `passed`
+    PYTHON          # nothing
+    COMPUTE         # nothing
+    CONSTANT        # nothing
+    LOAD            # the view and its indices
+    STORE           # the same; the value
+    JUMP            # any condition
+    LEAVE           # any condition; what it hands over
+    ENTER           # any condition, or the bounds of a counter; what it passes
+    CALL            # the callee, if it is a value; the arguments
+
+
+@cython.final
+cdef class Instruction:
+    cdef public Opcode opcode
+    cdef readonly Operation op       # None for the end of a block that has no terminator
+    cdef Slots operands, results
+    cdef public Slots inputs, passed
+    cdef public object method        # (interpreter, *operands) -> outcome
+    cdef public object follow        # of a terminator: (outcome) -> (block or OUTSIDE, values)
+    cdef public bint is_single       # the outcome is the one result, and no tuple
+    cdef public bint is_unsigned     # a counter's bounds
+    cdef public tuple targets        # JUMP: blocks. ENTER: regions, or OUTSIDE
+    cdef public tuple forwarded      # JUMP: Slots for each target
+    cdef public tuple exits, entries  # ENTER: for each region, its targets and its first block
+    cdef public object callee        # CALL: a function op, and then its Function
+    cdef Frame constant
+    cdef Computation computation
+
+    def __cinit__(self, Operation op, Slots operands not None, Slots results not None):
+        self.op, self.operands, self.results = op, operands, results
+
+    def set_constant(self, value):
+        self.constant = Frame.__new__(Frame)
+        self.constant.reserve(1)
+        assign(self.constant.cells, unboxed(value, self.results.kinds[0]))
+        self.opcode = CONSTANT
+
+    def try_computing(self):
+        """Become a COMPUTE, if the op says what it computes and its types are those of C."""
+        cdef uint32_t index
+        if not computation_of(live_op(self.op), &self.computation) or not self.computation.in_bits:
+            return
+        for index in range(self.results.count):
+            if self.results.kinds[index] == OBJECT:
+                return
+        if self.operands.count <= 3 and self.results.count <= 2:
+            self.opcode = COMPUTE
+
+
+@cython.final
+cdef class Code:
+    cdef Slots parameters
+    cdef public tuple instructions  # None until the block first runs
+
+    def __cinit__(self, Slots parameters not None):
+        self.parameters = parameters
+
+
+cdef class Function:
+    """A subclass has `translate(block)`, and `call_external(arguments)` if there is no block 0."""
+
+    cdef readonly list blocks
+    cdef public uint32_t size  # of a frame; it grows as more blocks are translated
+
+    def __cinit__(self, *arguments):
+        self.blocks = []
+
+
+@cython.final
+@cython.freelist(16)
+cdef class Waiting:
+    """An op that waits for a region or a callee, and where to go on afterwards."""
+
+    cdef Instruction instruction
+    cdef Function function
+    cdef Frame frame
+    cdef tuple instructions
+    cdef Py_ssize_t position
+    cdef object generator
+    cdef bint is_call
+    cdef int region
+    cdef uint64_t counter, step, trips
+    cdef size_t counter_kind  # 0 unless it counts
+
+
+cdef class Machine:
+    """A subclass has `function_of(op)`, `resolve(request)`, `pause(op, operands)` and `blame`."""
+
+    cdef public object interpreter
+    cdef public uint64_t steps, next_pause, calls, call_limit
+    cdef Run current
+
+    def execute(self, Function function not None, tuple arguments not None):
+        cdef Run run = Run.__new__(Run), outer = self.current
+        cdef uint64_t calls = self.calls
+        run.machine, run.waiting, run.transfer = self, [], Frame.__new__(Frame)
+        self.current = run
+        try:
+            run.offer(arguments)
+            self.calls += 1
+            if not function.blocks:
+                return function.call_external(arguments)
+            run.start_call(function)
+            run.loop()
+            return run.offered()
+        except Exception as error:
+            self.blame(error, run.culprit(), run.callers())
+            raise
+        finally:
+            self.current, self.calls = outer, calls
+
+    def running(self):
+        """The Function that is running, or None."""
+        return None if self.current is None else self.current.function
+
+    def read(self, uint32_t slot):
+        """What a slot of the running function holds."""
+        cdef Cell unset = Cell(0, NULL)
+        cdef Frame frame = None if self.current is None else self.current.frame
+        return boxed(&frame.cells[slot] if frame is not None and slot < frame.size else &unset)
+
+
+@cython.final
+cdef class Run:
+    cdef Machine machine
+    cdef list waiting
+    cdef Function function
+    cdef Frame frame
+    cdef tuple instructions  # None once the run is over
+    cdef Py_ssize_t position  # of the next one
+    cdef Frame transfer      # values on their way to a block, or to results
+    cdef uint32_t count      # how many those are
+
+    cdef Operation culprit(self):
+        if self.position and (<Instruction>self.instructions[self.position - 1]).op is not None:
+            return (<Instruction>self.instructions[self.position - 1]).op
+        return (<Waiting>self.waiting[-1]).instruction.op if self.waiting else None
+
+    cdef list callers(self):
+        cdef Waiting each
+        return [each.instruction.op for each in reversed(self.waiting) if each.is_call]
+
+    # Moving values
+
+    cdef inline int gather(self, Slots slots) except -1:
+        cdef uint32_t index
+        if slots.count > self.transfer.size:
+            self.transfer.reserve(slots.count)
+        for index in range(slots.count):
+            if self.frame.cells[slots.at[index]].held == NULL:
+                boxed(&self.frame.cells[slots.at[index]])  # raises
+            assign(&self.transfer.cells[index], self.frame.cells[slots.at[index]])
+        self.count = slots.count
+        return 0
+
+    cdef int offer(self, tuple values) except -1:
+        cdef uint32_t index
+        self.transfer.reserve(len(values))
+        self.count = len(values)
+        for index in range(self.count):
+            assign(&self.transfer.cells[index], Cell(0, <PyObject*>values[index]))
+        return 0
+
+    cdef tuple offered(self):
+        cdef uint32_t index
+        return tuple([boxed(&self.transfer.cells[index]) for index in range(self.count)])
+
+    cdef inline int bind(self, Slots slots, uint32_t first, str noun) except -1:
+        cdef uint32_t index
+        cdef Cell cell
+        if slots.count != first + self.count:
+            raise InterpreterError(
+                f"expected values for {slots.count} {noun}, but got {first + self.count}"
+            )
+        for index in range(self.count):
+            cell = self.transfer.cells[index]
+            if holds_object(&cell):
+                cell = unboxed(<object>cell.held, slots.kinds[first + index])
+            assign(&self.frame.cells[slots.at[first + index]], cell)
+        return 0
+
+    # Control
+
+    cdef Slots go_to(self, Py_ssize_t block, uint32_t produced):
+        cdef Code code = <Code?>self.function.blocks[block]
+        if code.instructions is None:
+            self.function.translate(block)
+        if self.frame.size < self.function.size:
+            self.frame.reserve(self.function.size)
+        self.bind(code.parameters, produced, "block arguments")
+        self.instructions, self.position = code.instructions, 0
+        return code.parameters
+
+    cdef Waiting suspend(self, Instruction instruction, object generator, bint is_call):
+        cdef Waiting top = Waiting.__new__(Waiting)
+        if is_call and self.machine.calls >= self.machine.call_limit:
+            self.machine.refuse_call()
+        top.instruction, top.generator, top.is_call = instruction, generator, is_call
+        top.function, top.frame = self.function, self.frame
+        top.instructions, top.position = self.instructions, self.position
+        self.machine.calls += is_call
+        self.waiting.append(top)
+        return top
+
+    cdef int resume(self) except -1:
+        cdef Waiting top = <Waiting>self.waiting.pop()
+        self.machine.calls -= top.is_call
+        self.function, self.frame = top.function, top.frame
+        self.instructions, self.position = top.instructions, top.position
+        return 0
+
+    cdef int start_call(self, Function function) except -1:
+        self.function, self.frame = function, Frame.__new__(Frame)
+        self.go_to(0, 0)
+        return 0
+
+    cdef int call(self, Instruction instruction) except -1:
+        cdef Function function
+        if instruction.inputs.count:
+            function = self.machine.function_of(self.frame.values(instruction.inputs)[0])
+        else:
+            if not isinstance(instruction.callee, Function):
+                instruction.callee = self.machine.function_of(instruction.callee)
+            function = instruction.callee
+        self.gather(instruction.passed)
+        if function.blocks:
+            self.suspend(instruction, None, True)
+            return self.start_call(function)
+        self.offer(function.call_external(self.offered()))
+        return self.bind(instruction.results, 0, "results")
+
+    cdef inline int choose(self, Instruction instruction) except -2:
+        """-1 if the op has no condition."""
+        if not instruction.inputs.count:
+            return -1
+        cdef Cell* condition = &self.frame.cells[instruction.inputs.at[0]]
+        cdef int choice = -1
+        if holds_integer(condition):
+            choice = choice_for(live_op(instruction.op), condition.bits)
+        return self.machine.choose(instruction.op, boxed(condition)) if choice < 0 else choice
+
+    cdef int enter(self, Instruction instruction) except -1:
+        cdef int choice = -1
+        cdef Cell bounds[3]
+        cdef uint64_t bias
+        cdef uint32_t index
+        if instruction.inputs.count != 3:
+            choice = self.choose(instruction)
+            self.gather(instruction.passed)
+            return self.flow(self.suspend(instruction, None, False), instruction.targets, choice)
+        for index in range(3):
+            bounds[index] = self.frame.cells[instruction.inputs.at[index]]
+            if not holds_integer(&bounds[index]):
+                number = self.machine.bits_of(boxed(&bounds[index]), instruction.inputs.kinds[0])
+                bounds[index] = Cell(number, <PyObject*><size_t>instruction.inputs.kinds[0])
+        bias = 0 if instruction.is_unsigned else <uint64_t>1 << (<size_t>bounds[0].held - 1)
+        cdef uint64_t lower = bounds[0].bits ^ bias, upper = bounds[1].bits ^ bias
+        if lower < upper and (bounds[2].bits == 0 or bounds[2].bits & bias):
+            raise InterpreterError(f"the step is {boxed(&bounds[2])}, but must be positive")
+        self.gather(instruction.passed)
+        cdef Waiting top = self.suspend(instruction, None, False)
+        top.counter, top.step = bounds[0].bits, bounds[2].bits
+        top.counter_kind = <size_t>bounds[0].held
+        top.trips = (upper - lower - 1) // top.step + 1 if lower < upper else 0
+        return self.flow(top, instruction.targets, -1)
+
+    cdef int flow(self, Waiting top, tuple targets, int choice) except -1:
+        """Take the values in `transfer` to one of the targets of the op that waits on top."""
+        cdef Slots parameters
+        if top.counter_kind:
+            choice = top.trips == 0  # `_program` lists the body first
+        if choice >= len(targets) or (choice < 0 and len(targets) != 1):
+            raise InterpreterError("nothing says where control goes next")
+        top.region = targets[max(choice, 0)]
+        if top.region == OUTSIDE:
+            self.resume()
+            return self.bind(top.instruction.results, 0, "results")
+        parameters = self.go_to(top.instruction.entries[top.region], top.counter_kind != 0)
+        if top.counter_kind:
+            assign(
+                &self.frame.cells[parameters.at[0]], Cell(top.counter, <PyObject*>top.counter_kind)
+            )
+            top.counter += top.step  # it wraps only once it is no longer needed, or through zero
+            top.counter &= ~<uint64_t>0 >> (64 - top.counter_kind)
+            top.trips -= 1
+        return 0
+
+    cdef int leave(self, Instruction instruction) except -1:
+        """Leave the region. With no instruction, its values are in `transfer` already."""
+        cdef Waiting top = <Waiting>self.waiting[-1] if self.waiting else None
+        cdef bint is_flow = top is not None and top.instruction.opcode == ENTER
+        cdef int choice = self.choose(instruction) if is_flow and instruction is not None else -1
+        if instruction is not None:
+            is_whole = top is not None and top.generator is not None and not top.is_call
+            self.gather(instruction.operands if is_whole else instruction.passed)
+        if top is None:
+            self.instructions, self.position = None, 0
+            return 0
+        if is_flow:
+            return self.flow(top, top.instruction.exits[top.region], choice)
+        self.resume()
+        if top.generator is None:
+            return self.bind(top.instruction.results, 0, "results")
+        return self.advance(top.instruction, top.generator, self.offered())
+
+    # Python
+
+    cdef int ask_python(self, Instruction instruction) except -1:
+        operands = self.frame.values(instruction.operands)
+        outcome = instruction.method(self.machine.interpreter, *operands)
+        if type(outcome) is GENERATOR:
+            return self.advance(instruction, outcome, None)
+        return self.conclude(instruction, outcome)
+
+    cdef int advance(self, Instruction instruction, object generator, object answer) except -1:
+        cdef Function callee
+        while True:
+            try:
+                request = generator.send(answer)
+            except StopIteration as stop:
+                return self.conclude(instruction, stop.value)
+            callee, block, arguments = self.machine.resolve(request)
+            if block != OUTSIDE:
+                break
+            answer = () if callee is None else callee.call_external(arguments)
+        self.offer(arguments)
+        self.suspend(instruction, generator, callee is not None)
+        if callee is not None:
+            return self.start_call(callee)
+        self.go_to(block, 0)
+        return 0
+
+    cdef int conclude(self, Instruction instruction, object outcome) except -1:
+        if instruction.is_single and outcome is not None:
+            outcome = (outcome,)
+        if instruction.follow is None:
+            if instruction.results.count:
+                self.offer(outcome if type(outcome) is tuple else self.machine.listed(outcome))
+                self.bind(instruction.results, 0, "results")
+            return 0
+        block, values = instruction.follow(outcome)
+        self.offer(values)
+        if block == OUTSIDE:
+            # Not from here: a chain of terminators that each wait would recurse.
+            self.instructions, self.position = (instruction, HAND_OVER), 1
+        else:
+            self.go_to(block, 0)
+        return 0
+
+    cdef int loop(self) except -1:
+        cdef Machine machine = self.machine
+        cdef Instruction instruction
+        cdef Cell* cells
+        cdef int64_t address
+        cdef Py_ssize_t choice
+        while self.instructions is not None:
+            instruction = <Instruction>self.instructions[self.position]
+            self.position += 1
+            if instruction is HAND_OVER:
+                self.position = 1
+                self.leave(None)
+                continue
+            if instruction.op is not None or self.position == 1:
+                machine.steps += 1
+                if machine.steps > machine.next_pause:
+                    machine.pause(instruction.op)
+            cells = self.frame.cells
+            if instruction.opcode == COMPUTE:
+                if compute(instruction, cells):
+                    continue
+            elif instruction.opcode == CONSTANT:
+                assign(&cells[instruction.results.at[0]], instruction.constant.cells[0])
+                continue
+            elif instruction.opcode == JUMP:
+                choice = max(self.choose(instruction), 0)
+                self.gather(<Slots?>instruction.forwarded[choice])
+                self.go_to(instruction.targets[choice], 0)
+                continue
+            elif instruction.opcode == LEAVE:
+                self.leave(instruction)
+                continue
+            elif instruction.opcode == ENTER:
+                self.enter(instruction)
+                continue
+            elif instruction.opcode == CALL:
+                self.call(instruction)
+                continue
+            elif instruction.opcode != PYTHON:
+                address = locate(cells, instruction.inputs)
+                if address >= 0 and access(instruction, cells, address):
+                    continue
+            self.ask_python(instruction)
+        return 0
+
+
+cdef Instruction HAND_OVER = Instruction(None, Slots([]), Slots([]))
+
+
+cdef inline bint compute(Instruction instruction, Cell* cells) noexcept:
+    cdef uint64_t operands[3]
+    cdef uint64_t results[2]
+    cdef uint32_t index
+    cdef Cell* cell
+    for index in range(instruction.operands.count):
+        cell = &cells[instruction.operands.at[index]]
+        if <size_t>cell.held != instruction.operands.kinds[index] or cell.held == NULL:
+            return False
+        operands[index] = cell.bits
+    if evaluate(&instruction.computation, operands, results) != VALUE:
+        return False
+    for index in range(instruction.results.count):
+        assign(
+            &cells[instruction.results.at[index]],
+            Cell(results[index], <PyObject*><size_t>instruction.results.kinds[index]),
+        )
+    return True
+
+
+cdef inline bint access(Instruction instruction, Cell* cells, int64_t address) except -1:
+    cdef Pages pages = (<View>cells[instruction.inputs.at[0]].held)._allocation
+    cdef Cell* cell
+    if instruction.opcode == STORE:
+        cell = &cells[instruction.passed.at[0]]
+        if pages.is_constant or cell.held == NULL:
+            return False
+        pages.write(address, cell[0])
+        return True
+    cell = pages.find(address)
+    if cell == NULL or cell.held == NULL:
+        return False
+    if holds_object(cell):
+        assign(
+            &cells[instruction.results.at[0]],
+            unboxed(<object>cell.held, instruction.results.kinds[0]),
+        )
+    else:
+        assign(&cells[instruction.results.at[0]], cell[0])
+    return True

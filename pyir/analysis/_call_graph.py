@@ -28,8 +28,7 @@ class CallGraph:
 
     def calls_to(self, function: Operation) -> list[Operation]:
         """The direct calls of a function, in order."""
-        users = dict.fromkeys(self._scan.users.get(function, ()))
-        return [op for op in users if self._scan.callees.get(op) is function]
+        return list(self._calls_to.get(function, ()))
 
     def callee(self, call: Operation) -> Operation | None:
         """The function that a call runs. None if the call is indirect, or leaves `root`."""
@@ -93,6 +92,13 @@ class CallGraph:
     @cached_property
     def _in_cycles(self) -> set[Operation]:
         return {function for group in self.components if len(group) > 1 for function in group}
+
+    @cached_property
+    def _calls_to(self) -> dict[Operation, list[Operation]]:
+        calls: dict[Operation, list[Operation]] = {}
+        for call, callee in self._scan.callees.items():
+            calls.setdefault(callee, []).append(call)
+        return calls
 
     @cached_property
     def _callers(self) -> dict[Operation, list[Operation]]:

@@ -2,7 +2,7 @@
 """The kernel that finds who refers to which symbol, and who calls which function."""
 
 cimport cython
-from cpython.object cimport PyObject
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
@@ -25,16 +25,21 @@ from pyir.analysis._reference_text import references_in_text
 from pyir.ir.attributes import SymbolRefAttr
 from pyir.ir.opaque import _Opaque
 
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
 cdef object REFERENCE = SymbolRefAttr, OPAQUE = _Opaque
 
 cdef enum:
-    OPEN = 1   # its parts are being examined
-    CLEAN = 2
-    HOLDS = 3  # a reference, at some depth
+    CLEAN = 1
+    HOLDS = 2  # a reference, at some depth
 
 
 cdef void push_parts(tuple parameters, Stack* parts) noexcept:
     for item in parameters:
+        if type(item) is str or item is None:
+            continue
         if type(item) is tuple:
             push_parts(<tuple>item, parts)  # interning bounds the depth of tuples
         elif isinstance(item, Interned):
@@ -46,7 +51,7 @@ cdef list own_references(value):
     cdef list found = None
     if type(value) is REFERENCE:
         return [value]
-    if isinstance(value, OPAQUE):
+    if PyObject_TypeCheck(value, <PyTypeObject*>OPAQUE):
         for piece in (<Interned>value)._parameters:
             if type(piece) is str and "@" in <str>piece:
                 found = (found or []) + references_in_text(piece)
@@ -75,29 +80,31 @@ cdef class ReferenceFinder:
         return found
 
     cdef size_t examine(self, PyObject* value) except 0:
+        """A value is done once all its parts are, so most are looked at once or twice."""
+        cdef size_t state = map_get(&self.states, value), top, position, waiting
+        if state:
+            return state
         cdef Stack pending = new_stack()
-        cdef size_t state, top
         cdef void* current
+        self.seen.append(<object>value)
         push(&pending, value)
         try:
             while pending.size:
-                top, current = pending.size, pending.items[pending.size - 1]
-                state = map_get(&self.states, current)
-                if state > OPEN:
+                top = waiting = pending.size
+                current, state = pending.items[top - 1], CLEAN
+                if map_get(&self.states, current):
                     pop(&pending)
                     continue
                 push_parts((<Interned>current)._parameters, &pending)
-                if not state:
-                    self.seen.append(<object>current)
-                    map_entry(&self.states, current)[0] = OPEN
-                    continue
-                state = CLEAN if own_references(<object>current) is None else HOLDS
-                while pending.size > top:
-                    state = max(state, map_get(&self.states, pop(&pending)))
-                map_entry(&self.states, current)[0] = state
-        except BaseException:
-            free_map(&self.states)
-            raise
+                for position in range(top, pending.size):
+                    known = map_get(&self.states, pending.items[position])
+                    state = max(state, known)
+                    pending.items[waiting] = pending.items[position]
+                    waiting += not known
+                pending.size = waiting
+                if waiting == top:
+                    state = state if own_references(<object>current) is None else HOLDS
+                    map_entry(&self.states, pop(&pending))[0] = state
         finally:
             free_stack(&pending)
         return map_get(&self.states, value)
@@ -181,15 +188,21 @@ cdef inline bint is_listed_symbol(OpNode* op) noexcept:
 
 @cython.final
 cdef class SymbolScan:
-    def __cinit__(self, Operation root not None, ReferenceFinder finder=None):
+    def __cinit__(
+        self, Operation root not None, ReferenceFinder finder=None, bint users=False, bint calls=True
+    ):
         self.finder = ReferenceFinder() if finder is None else finder
         self.symbols, self.escaping, self.resolved = [], set(), {}
-        self.users, self.mentions, self.calls_in, self.callees = {}, {}, {}, {}
+        self.mentions, self.callees = {}, {}
+        self.users, self.calls_in = {} if users else None, {} if calls else None
         cdef OpNode* node = live_op(root)
+        cdef bint collecting = PyGC_Disable()  # the many lists would set off full collections
         freeze(node)
         try:
             self.scan(node)
         finally:
+            if collecting:
+                PyGC_Enable()
             thaw(node)
 
     cdef int scan(self, OpNode* root) except -1:
@@ -199,6 +212,7 @@ cdef class SymbolScan:
         cdef OpNode* table = parent_op(root)
         cdef OpNode* end = NULL
         cdef list found = [], outer = []
+        cdef tuple path
         cdef bint is_veiled = enclosing_table(root) == NULL
         owner = None
         while table != NULL and not op_traits(table) & SYMBOL_TABLE:
@@ -219,14 +233,15 @@ cdef class SymbolScan:
                     owner = op_handle(op)
                     self.symbols.append(owner)
             self.finder.add_all(found, op)
-            if is_call(op):
+            if is_call(op) and self.calls_in is not None:
                 self.note_call(op, NULL if is_veiled else table, owner, found)
             for reference in found:
                 path = self.resolve(table, reference)
                 if op_traits(op) & SYMBOL_TABLE:
                     path += self.resolve(op, reference)
                 self.note_uses(op, path, owner)
-                self.escaping.update(path)
+                for symbol in path:
+                    self.escaping.add(symbol)
             if found:
                 found = []
             if might_be_table(op):
@@ -270,7 +285,8 @@ cdef class SymbolScan:
 
     cdef int note_uses(self, OpNode* op, tuple path, owner) except -1:
         for symbol in path:
-            append_to(self.users, symbol, op_handle(op))
+            if self.users is not None:
+                append_to(self.users, symbol, op_handle(op))
             append_to(self.mentions, owner, symbol)
         return 0
 
@@ -283,36 +299,37 @@ cdef bint has_used_result(OpNode* op) noexcept:
     return False
 
 
-def unused_symbols(SymbolScan scan not None):
+def unused_symbols(Operation root not None):
     """The symbols that nothing live refers to, without those nested in such a one."""
-    cdef dict kept_with = {}  # a symbol, None for the root, or a group -> symbols and groups
+    cdef SymbolScan scan = SymbolScan(root, calls=False)
+    cdef dict needs = scan.mentions  # a symbol, a group or None for the root -> symbols and groups
     cdef dict holders = {}
-    cdef set listed = set(scan.symbols), live = {None}
+    cdef set live = {None}
     cdef list pending = [None], unused = []
     cdef Operation symbol, holder
     cdef OpNode* node
     for symbol in scan.symbols:
         holder = op_handle(parent_op(live_op(symbol)))
-        while holder is not None and holder not in listed:
-            holder = op_handle(parent_op(holder.node))
+        while holder is not None and holder not in holders:
+            holder = None if holder is root else op_handle(parent_op(holder.node))
         holders[symbol] = holder
-        append_to(kept_with, symbol, holder)
+        if holder is not None:
+            append_to(needs, symbol, holder)
         node = live_op(symbol)
         freeze(node)
         try:
             if not symbol_linkage(node) & DISCARDABLE or has_used_result(node):
-                append_to(kept_with, holder, symbol)
+                append_to(needs, holder, symbol)
             if symbol_group(node) != NULL:
-                append_to(kept_with, symbol, <object>symbol_group(node))
-                append_to(kept_with, <object>symbol_group(node), symbol)
+                append_to(needs, symbol, <object>symbol_group(node))
+                append_to(needs, <object>symbol_group(node), symbol)
         finally:
             thaw(node)
     for current in pending:
-        for needs in (scan.mentions, kept_with):
-            for needed in (<dict>needs).get(current, ()):
-                if needed not in live:
-                    live.add(needed)
-                    pending.append(needed)
+        for needed in <list>needs.get(current) or ():
+            if needed not in live:
+                live.add(needed)
+                pending.append(needed)
     for symbol in scan.symbols:
         if symbol not in live and holders[symbol] in live:
             unused.append(symbol)

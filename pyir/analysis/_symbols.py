@@ -26,7 +26,7 @@ class SymbolUses:
 
     def __init__(self, root: Operation) -> None:
         self._finder = ReferenceFinder()
-        self._users = SymbolScan(root, self._finder).users
+        self._users = SymbolScan(root, self._finder, users=True, calls=False).users
 
     def users(self, symbol: Operation) -> list[Operation]:
         """The ops that refer to the symbol that this op defines."""

@@ -143,7 +143,7 @@ class _Inliner:
         self.graph = graph = CallGraph(root)
         self.functions = {op: _Function(op, graph) for op in graph.functions}
         self.callees = dict(graph._scan.callees)
-        self.uses = Counter({op: len(users) for op, users in graph._scan.users.items()})
+        self.uses = Counter(chain.from_iterable(graph._scan.mentions.values()))
         self.room = int(count_ops(root) * settings.max_growth) + _SPARE_OPS
         self.changed = False
 

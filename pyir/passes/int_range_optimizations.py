@@ -13,21 +13,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyir._rewriter._arguments import _switch
 from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir._storage._handles import Operation, Region
 from pyir.passes._flow_findings import find_by_ranges
 from pyir.passes._known_constants import replace_with_constants
 from pyir.passes._whole_ops import owners_of
-from pyir.rewrite import Rewriter
+from pyir.rewrite import Rewriter, apply_patterns_greedily
 from pyir.scalars import Computation, Scalar, ScalarFlag, build_scalar, computation_of
 
 __all__ = ["IntRangeOptimizations"]
 
 
 class IntRangeOptimizations(Pass):
-    """Decide comparisons, and drop or cheapen ops, where the ranges of integers allow it."""
+    """Decide comparisons, and drop or cheapen ops, where the ranges of integers allow it.
+
+    With `fold`, it then folds what it can and erases dead code, as the greedy driver does with no
+    patterns. Turn that off if `Canonicalize` comes next.
+    """
 
     name = "int-range-optimizations"
+
+    def __init__(self, *, fold: bool = True) -> None:
+        self.fold = _switch("fold", fold)
 
     @whole_rewrites
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
@@ -44,6 +52,8 @@ class IntRangeOptimizations(Pass):
             for op, scalar in signed:
                 changed |= not op.is_erased and self._make_unsigned(rewriter, op, Scalar(scalar))
                 rewriter.checkpoint()
+            if self.fold:
+                changed |= apply_patterns_greedily(root, listener=rewriter.listener).changed
         return changed
 
     def _make_unsigned(self, rewriter: Rewriter, op: Operation, scalar: Scalar) -> bool:

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir._storage._handles import Region
-from pyir.analysis._references import SymbolScan, unused_symbols
+from pyir.analysis._references import unused_symbols
 from pyir.passes._whole_ops import owners_of
 from pyir.rewrite import Rewriter
 
@@ -30,7 +30,7 @@ class SymbolDCE(Pass):
         """Erase the unused symbols nested in the ops that own `regions`."""
         erased = 0
         for root in owners_of(rewriter, regions):
-            unused = unused_symbols(SymbolScan(root))
+            unused = unused_symbols(root)
             rewriter.erase_all(unused)
             erased += len(unused)
         self.counters["symbols erased"] += erased

@@ -11,7 +11,13 @@ class ReferenceFinder:
 
 @final
 class SymbolScan:
-    def __new__(cls, root: Operation, finder: ReferenceFinder | None = None, users: bool = False, calls: bool = True) -> SymbolScan: ...
+    def __new__(
+        cls,
+        root: Operation,
+        finder: ReferenceFinder | None = None,
+        users: bool = False,
+        calls: bool = True,
+    ) -> SymbolScan: ...
     @property
     def symbols(self) -> list[Operation]: ...
     @property

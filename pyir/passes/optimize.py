@@ -34,7 +34,7 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         SymbolDCE(),
         DialectPasses("middle"),
         SCCP(),
-        IntRangeOptimizations(),
+        IntRangeOptimizations(fold=False),
         RemoveDeadValues(),
         *_level_1(patterns),
         SymbolDCE(),

@@ -21,6 +21,7 @@ from pyir._storage._interned cimport (
 from pyir._storage._opinfo cimport EdgeLayout, Groups, OpInfo, Span, int32_array
 from pyir._storage._interrupts cimport size_reserve, spend_reserve
 from pyir._storage._platform cimport IS_SANITIZED, allocate_aligned, free_aligned, reference_count
+from pyir._storage._block_pins cimport OWN_PIN
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -116,12 +117,14 @@ cdef void set_operands(OpNode* op, ValueNode** values, uint32_t count) noexcept:
 
 
 cdef void drop_operands(OpNode* op) noexcept:
+    global latest_outgrown
     cdef uint32_t index
     for index in range(op.operand_count):
         set_use(&op_operands(op)[index], NULL)
     if op.flags & OWNS_OPERANDS:
         PyMem_Free(take_entry(&operand_table, op))
         op.flags &= ~OWNS_OPERANDS
+        latest_outgrown = NULL
     op.operand_count = 0
 
 
@@ -306,7 +309,12 @@ cdef void set_forwarded(OpNode* op, ValueNode** values, uint32_t* counts) noexce
     for offset in range(position, op.operand_count):
         push(&operands, op_operands(op)[offset].value)
     cdef bint collecting = PyGC_Disable()
-    set_properties(op, resized_segments(op, counts))
+    while True:
+        try:
+            set_properties(op, resized_segments(op, counts))
+            break
+        except MemoryError:
+            spend_reserve()
     if collecting:
         PyGC_Enable()
     set_operands(op, <ValueNode**>operands.items, operands.size)

@@ -1,7 +1,7 @@
 """Replace each block argument that can only hold one value with that value.
 
-Algorithm:  the removal of trivial phis of Braun et al. (2013), to a fixed point: an argument goes
-            if all edges pass it one same value, or the argument itself.
+Algorithm:  follow each argument back through the operands forwarded to it. It goes if every such
+            path passes one same value, so arguments that only trade one value go together.
 Invariant:  in reachable code that value comes in along the first edge that control takes, so it
             dominates the block. Unreachable blocks are left alone.
 Complexity: O((arguments + forwarded operands) log arguments) time, no recursion.

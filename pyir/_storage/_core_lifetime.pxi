@@ -7,6 +7,8 @@ cdef Stack orphans = new_stack()   # roots that lost their last pin; this stack 
 cdef Stack released = new_stack()  # last references, whose dropping might run Python
 cdef Stack frozen = new_stack()
 cdef PointerMap names = new_map(), attribute_table = new_map(), operand_table = new_map()
+cdef OpNode* latest_outgrown = NULL  # the last entry of `operand_table` to be asked for
+cdef Use* latest_operands = NULL
 
 
 cdef inline void release(PyObject* reference) noexcept:
@@ -40,7 +42,7 @@ cdef inline bint is_dead(void* node) noexcept:
     return (block.flags if block != NULL else (<OpNode*>node).flags) & DEAD
 
 
-cdef void pin_node(void* node) noexcept:
+cdef inline void add_pin(void* node) noexcept:
     while node != NULL:
         pins_of(node)[0] += 1
         if pins_of(node)[0] > 1:
@@ -48,7 +50,7 @@ cdef void pin_node(void* node) noexcept:
         node = parent_node(node)
 
 
-cdef bint unpin_node(void* node) noexcept:
+cdef inline bint remove_pin(void* node) noexcept:
     while pins_of(node)[0] == 1:
         if parent_node(node) == NULL:
             push(&orphans, node)
@@ -59,8 +61,20 @@ cdef bint unpin_node(void* node) noexcept:
     return False
 
 
+cdef void pin_node(void* node) noexcept:
+    if tagged_block(node) != NULL:
+        tagged_block(node).flags += OWN_PIN
+    add_pin(node)
+
+
+cdef bint unpin_node(void* node) noexcept:
+    if tagged_block(node) != NULL:
+        tagged_block(node).flags -= OWN_PIN
+    return remove_pin(node)
+
+
 cdef void pin_op(OpNode* op) noexcept:
-    pin_node(op)
+    add_pin(op)
 
 
 cdef void pin_block(BlockNode* block) noexcept:
@@ -68,7 +82,7 @@ cdef void pin_block(BlockNode* block) noexcept:
 
 
 cdef bint unpin_op(OpNode* op) noexcept:
-    return unpin_node(op)
+    return remove_pin(op)
 
 
 cdef bint unpin_block(BlockNode* block) noexcept:
@@ -82,7 +96,7 @@ cdef void pin_value(ValueNode* value) noexcept:
         return
     argument.pins += 1
     if argument.pins == 1:
-        pin_block(argument.block)
+        add_pin(tag_block(argument.block))
 
 
 cdef bint unpin_value(ValueNode* value) noexcept:
@@ -95,7 +109,7 @@ cdef bint unpin_value(ValueNode* value) noexcept:
     if value.flags & DEAD:
         free_argument(argument)
         return False
-    return unpin_block(argument.block)
+    return remove_pin(tag_block(argument.block))
 
 
 cdef void settle() noexcept:
@@ -108,7 +122,7 @@ cdef void settle() noexcept:
         announce_change()
         node = pop(&orphans)
         if pins_of(node)[0] > 1 or parent_node(node) != NULL:
-            unpin_node(node)
+            remove_pin(node)
             continue
         if not is_dead(node):
             destroy_tree(node)
@@ -218,7 +232,7 @@ cdef void kill_argument(ArgumentNode* argument) noexcept:
     kill_value(&argument.value)
     store(&argument.place.base, NULL)
     if argument.pins:
-        unpin_block(argument.block)
+        remove_pin(tag_block(argument.block))
         argument.block = NULL
     else:
         free_argument(argument)
@@ -354,7 +368,10 @@ cdef PyObject* op_attributes(OpNode* op) noexcept:
 
 
 cdef Use* outgrown_operands(OpNode* op) noexcept:
-    return <Use*>map_get(&operand_table, op)
+    global latest_outgrown, latest_operands
+    if op != latest_outgrown:
+        latest_outgrown, latest_operands = op, <Use*>map_get(&operand_table, op)
+    return latest_operands
 
 
 cdef void* take_entry(PointerMap* side_table, void* node) noexcept:

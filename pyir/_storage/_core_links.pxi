@@ -36,7 +36,7 @@ cdef void unlink_op(OpNode* op) noexcept:
     cdef BlockNode* block = op.block
     take_op_out(op)
     if op.pins:
-        unpin_block(block)
+        remove_pin(tag_block(block))
 
 
 cdef void link_op(OpNode* op, BlockNode* block, OpNode* before) noexcept:
@@ -60,9 +60,9 @@ cdef void link_op(OpNode* op, BlockNode* block, OpNode* before) noexcept:
         assign_order(op)
     index_symbol(op)
     if op.pins:
-        pin_block(block)
+        add_pin(tag_block(block))
         if old != NULL:
-            unpin_block(old)
+            remove_pin(tag_block(old))
 
 
 cdef void take_block_out(BlockNode* block) noexcept:

@@ -21,6 +21,7 @@ from pyir._core cimport (
 )
 from pyir._storage._interned cimport DictionaryAttr, Type
 from pyir._storage._opinfo cimport OpInfo
+from pyir._storage._interrupts cimport check_memory
 
 from contextvars import ContextVar
 
@@ -104,6 +105,7 @@ cdef int check_editable(void* node) except -1:
     global edits
     edits += 1
     announce_change()
+    check_memory(0)
     if is_frozen(node):
         raise IRError(
             "this IR cannot be edited now: a listener, or a hook that may only read it, is running"
@@ -401,6 +403,7 @@ cdef int change_operands(Sink sink, OpNode* op, Stack* values, DictionaryAttr pr
     for index in range(op.operand_count):
         same = same and op_operands(op)[index].value == values.items[index]
     if not same:
+        check_memory(values.size * sizeof(Use))
         set_operands(op, <ValueNode**>values.items, values.size)
         set_properties(op, properties)
         report(sink, OP_MODIFIED, op, NULL)

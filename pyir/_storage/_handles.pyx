@@ -6,37 +6,43 @@ the node, and so keeps all its ancestors alive; the slot holds no reference to t
 
 cimport cython
 from cpython.contextvars cimport get_value
+from cpython.list cimport PyList_Append
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport UINT16_MAX, UINT32_MAX, uint16_t, uint32_t
 
 from pyir._storage._containers cimport (
-    PointerMap, Stack, free_map, free_stack, map_get, new_counters, new_map, new_stack, pop, push,
+    PointerMap, Stack, allocate_zeroed, free_map, free_stack, map_entry, map_get, map_remove,
+    new_counters, new_map, new_stack, pop, push,
 )
 from pyir._core cimport (
     DEAD, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
     ValueNode, block_parent, defining_op, edge_count, find_symbol, get_name, insert_argument,
-    is_before, is_graph_region, is_inside, keep_place, lay_out_edges, new_block, new_op,
-    next_op_into, op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits,
-    parent_op, pin_block, pin_op, pin_value, region_count, set_attributes, set_forwarded, set_name,
-    set_op_place, set_properties, set_target, set_type, set_use, settle, successor_count, tag_block,
-    unpin_block, unpin_op, unpin_value, value_block,
+    is_before, is_graph_region, is_inside, keep_place, last_use, lay_out_edges, link_block, link_op,
+    new_block, new_op, next_op_into, op_attributes, op_edges, op_operands, op_place, op_regions,
+    op_results, op_traits, parent_op, pin_block, pin_op, pin_value, region_count, set_attributes,
+    set_forwarded, set_name, set_op_place, set_properties, set_target, set_type, set_use, settle,
+    successor_count, tag_block, unlink_block, unpin_block, unpin_op, unpin_value, value_block,
+    watch_next_change,
 )
 from pyir._storage._edits cimport (
     OP_MODIFIED, Sink, add_argument, change_dictionaries, change_edge, change_operand,
     change_operands, change_place, change_successor, change_type, check_editable, clone_op,
-    detach_op, erase_op, erase_together, finish, insert_block, insert_op, replace_all_uses, report,
-    sink_for, split_block,
+    clone_region, detach_op, erase_op, erase_together, finish, insert_block, insert_op,
+    replace_all_uses, report, sink_for, split_block,
 )
 from pyir._storage._interned cimport (
     Attribute, DictionaryAttr, Location, Type, as_attribute, as_dictionary, hooks, intern,
 )
 from pyir._storage._opinfo cimport CONSTANT_LIKE, SYMBOL_TABLE, TERMINATOR, OpInfo, op_info
 from pyir._storage._platform cimport reference_count, set_variable
+from pyir._storage._block_pins cimport OWN_PIN
+from pyir._storage._interrupts cimport check_memory, thread_holds
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 
+from pyir._storage._filling import filling_on_use
 from pyir.errors import ErasedError, IRError
 
 cdef extern from "Python.h":
@@ -145,6 +151,7 @@ cdef Edge edge_handle(OpNode* node, uint32_t position):
 
 
 cdef OpNode* live_op(Operation op) except NULL:
+    catch_up()
     if op is None:
         raise TypeError("expected an op, not None")
     if op.node == NULL:
@@ -155,6 +162,7 @@ cdef OpNode* live_op(Operation op) except NULL:
 
 
 cdef ValueNode* live_value(Value value) except NULL:
+    catch_up()
     if value is None:
         raise TypeError("expected a value, not None")
     if value.successor is not None:
@@ -165,6 +173,7 @@ cdef ValueNode* live_value(Value value) except NULL:
 
 
 cdef BlockNode* live_block(Block block) except NULL:
+    catch_up()
     if block is None:
         raise TypeError("expected a block, not None")
     if block.node == NULL or block.node.flags & DEAD:
@@ -173,6 +182,7 @@ cdef BlockNode* live_block(Block block) except NULL:
 
 
 cdef RegionNode* live_region(Region region) except NULL:
+    catch_up()
     if region is None:
         raise TypeError("expected a region, not None")
     if region.node == NULL or region.node.owner.flags & DEAD:
@@ -258,3 +268,5 @@ include "_handles_operation.pxi"
 include "_handles_block.pxi"
 include "_handles_views.pxi"
 include "_handles_insertion.pxi"
+include "_handles_lists.pxi"
+include "_handles_postponed.pxi"

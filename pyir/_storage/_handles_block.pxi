@@ -14,6 +14,7 @@ cdef class Block:
         cdef Location location = current_location()
         if self.node != NULL:
             raise IRError("this block has been built already")
+        check_memory(len(types) * sizeof(ArgumentNode) * 2)
         bind_block(self, new_block())
         set_name(self.node, &self.node.flags, name or None)
         for item in types:
@@ -104,10 +105,10 @@ cdef class Block:
     @property
     def incoming_edges(self):
         """A new list of the edges into the block, the latest last."""
-        cdef list found = []
+        found = LiveList.__new__(LiveList)
         cdef EdgeNode* edge = live_block(self).first_edge
         while edge != NULL:
-            found.append(edge_handle(edge.owner, edge - op_edges(edge.owner)))
+            PyList_Append(found, edge_handle(edge.owner, edge - op_edges(edge.owner)))
             edge = edge.next
         found.reverse()
         return found
@@ -115,11 +116,11 @@ cdef class Block:
     @property
     def predecessors(self):
         """A new list with the source of each edge into the block. One may appear many times."""
-        cdef list found = []
+        found = LiveList.__new__(LiveList)
         cdef EdgeNode* edge = live_block(self).first_edge
         while edge != NULL:
             if edge.owner.block != NULL:
-                found.append(block_handle(edge.owner.block))
+                PyList_Append(found, block_handle(edge.owner.block))
             edge = edge.next
         found.reverse()
         return found
@@ -167,7 +168,8 @@ cdef class Block:
         cdef OpNode* first = NULL if before is None else live_op(before)
         if first != NULL and first.block != live_block(self):
             raise IRError("the op to split at is not in this block")
-        split_block(sink, live_block(self), first, tail.node)
+        if sink is not None or first == NULL or not split_off_head(self, first, tail):
+            split_block(sink, live_block(self), first, tail.node)
         finish(sink)
         return tail
 
@@ -246,6 +248,32 @@ cdef class Region:
     def walk(self, *arguments, **options):
         """Iterate over the ops in the region, at any depth. See `pyir.analysis.walk`."""
         return hooks.walk(self, *arguments, **options)
+
+    def clone(self, Region into=None, dict mapping=None, *, Block before=None):
+        """Copy the blocks to the end of another region, or before one of its blocks.
+
+        Returns that region. With none given, it is the only one of a new, detached op. `mapping`
+        is as for `Operation.clone`.
+        """
+        cdef OpInfo holder_kind = op_info("pyir.region")
+        cdef Operation holder = copy_of(self, mapping, holder_kind)
+        if into is None:
+            return region_handle(op_regions(live_op(holder)))
+        cdef list blocks = new_view(holder.regions[0], BLOCKS).snapshot()
+        cdef Sink sink = sink_for(None)
+        cdef BlockNode* following = NULL if before is None else live_block(before)
+        if following != NULL and following.region != live_region(into):
+            raise IRError("the block to insert before is not in the destination")
+        check_editable(live_region(into).owner)
+        for block in blocks:
+            if live_block(<Block>block).region != NULL:
+                unlink_block((<Block>block).node)  # so that it is reported as new
+            following = NULL if before is None else live_block(before)
+            if following != NULL and following.region != into.node:
+                following = NULL
+            insert_block(sink, (<Block>block).node, live_region(into), following)
+        finish(sink)
+        return into
 
     def add_block(self, argument_types=(), *, str name=None, Block before=None):
         """Make a block, at the end of the region or before another block, and return it."""
@@ -334,6 +362,9 @@ cdef class Edge:
         cdef list found = []
         cdef EdgeNode* edge = known_edge(self)
         cdef uint32_t offset
+        if map_get(&postponed_operands, edge):
+            catch_up()
+            edge = known_edge(self)
         for offset in range(edge.operand_count):
             found.append(read_operand(edge.owner, edge.first_operand + offset))
         return tuple(found)
@@ -342,14 +373,16 @@ cdef class Edge:
         """Give the edge a new target and operands. The op's segment sizes follow."""
         cdef ValueList values = ValueList(operands)
         cdef Sink sink = sink_for(None)
-        change_edge(sink, attached_edge(self), live_block(target), values.nodes())
+        if self.op is None or not postpone_edge(sink, self, target, values):
+            change_edge(sink, attached_edge(self), live_block(target), values.nodes())
         finish(sink)
 
 
 cdef EdgeNode* attached_edge(Edge edge) except NULL:
     if edge.op is None:
         raise IRError("this edge belongs to no op")
-    return &op_edges(live_op(edge.op))[edge.position]
+    cdef OpNode* op = op_as_it_stands(edge.op)
+    return &op_edges(op)[edge.position]
 
 
 cdef EdgeNode* known_edge(Edge handle) except NULL:

@@ -11,6 +11,8 @@ cdef class Operation:
     def __dealloc__(self):
         if self.node == NULL:
             return
+        if self.node == postponed_op:
+            catch_up()
         if self.node.handle and slots.items[self.node.handle] == <void*>self:
             return_slot(&self.node.handle)
         if unpin_op(self.node):
@@ -37,6 +39,10 @@ cdef class Operation:
         for target in targets:
             live_block(<Block?>target)
         cdef Stack* nodes = values.nodes()
+        check_memory(
+            (nodes.size + len(types)) * sizeof(Use) + len(targets) * sizeof(EdgeNode)
+            + regions * sizeof(RegionNode)
+        )
         cdef OpNode* node = new_op(info, nodes.size, len(types), len(targets), regions)
         cdef uint32_t position
         for position in range(node.operand_count):
@@ -272,12 +278,25 @@ cdef class Operation:
 
 
 cdef Operation clone_with(Operation op, dict mapping):
+    live_op(op)
+    return copy_of(op, mapping, None)
+
+
+cdef Operation copy_of(object original, dict mapping, OpInfo holder):
+    """Of an op, or of a region, whose copy then belongs to a new op of the kind `holder`."""
     cdef PointerMap copies = new_map()
     cdef list inside = [], outside = []
-    cdef Operation copy = op_handle(clone_op(live_op(op), &copies))
+    cdef RegionNode* region = NULL if holder is None else live_region(<Region>original)
+    cdef OpNode* root = live_op(<Operation>original) if holder is None else region.owner
+    cdef Operation copy
+    check_memory(size_of_copy(root))
     try:
+        if holder is None:
+            copy = op_handle(clone_op(root, &copies))
+        else:
+            copy = op_handle(clone_region(region, holder, &copies))
         if mapping is not None:
-            list_correspondence(op.node, copy.node, &copies, inside, outside)
+            list_correspondence(root, region, copy.node, &copies, inside, outside)
     finally:
         free_map(&copies)
     if mapping is None:
@@ -285,11 +304,11 @@ cdef Operation clone_with(Operation op, dict mapping):
     cdef Py_ssize_t at
     cdef Operation user
     for at in range(0, len(outside), 3):
-        user, position, original = outside[at], outside[at + 1], outside[at + 2]
-        stand_in = mapping.get(original)
+        user, position, used = outside[at], outside[at + 1], outside[at + 2]
+        stand_in = mapping.get(used)
         if stand_in is None:
             continue
-        if isinstance(original, Block):
+        if isinstance(used, Block):
             if position < edge_count(live_op(user)):
                 change_successor(None, &op_edges(user.node)[position], live_block(<Block?>stand_in))
         else:
@@ -301,15 +320,22 @@ cdef Operation clone_with(Operation op, dict mapping):
 
 
 cdef int list_correspondence(
-    OpNode* root, OpNode* root_copy, PointerMap* copies, list inside, list outside
+    OpNode* root, RegionNode* region, OpNode* root_copy, PointerMap* copies, list inside,
+    list outside,
 ) except -1:
     """List, flat, each (original, copy), and each (copied op, position, thing from outside)."""
     cdef OpNode* op = root
     cdef OpNode* copy = root_copy
-    cdef uint32_t index, argument
+    cdef uint32_t index
     cdef BlockNode* block
     cdef ValueNode* value
-    while op != NULL:
+    if region != NULL:
+        list_blocks(region, copies, inside)
+        block = region.first
+        while block != NULL and block.first == NULL:
+            block = block.next
+        op, copy = NULL if block == NULL else block.first, next_op_into(copy, root_copy)
+    while copy != NULL:
         for index in range(op.result_count):
             inside.append(value_handle(&op_results(op)[index]))
             inside.append(value_handle(&op_results(copy)[index]))
@@ -326,17 +352,33 @@ cdef int list_correspondence(
                 outside.append(index)
                 outside.append(block_handle(block))
         for index in range(region_count(op)):
-            block = op_regions(op)[index].first
-            while block != NULL:
-                inside.append(block_handle(block))
-                inside.append(block_handle(<BlockNode*>map_get(copies, block)))
-                for argument in range(block.argument_count):
-                    value = &block.arguments[argument].value
-                    inside.append(value_handle(value))
-                    inside.append(value_handle(<ValueNode*>map_get(copies, value)))
-                block = block.next
+            list_blocks(&op_regions(op)[index], copies, inside)
         op, copy = next_op_into(op, root), next_op_into(copy, root_copy)
     return 0
+
+
+cdef int list_blocks(RegionNode* region, PointerMap* copies, list inside) except -1:
+    cdef BlockNode* block = region.first
+    cdef uint32_t index
+    while block != NULL:
+        inside.append(block_handle(block))
+        inside.append(block_handle(<BlockNode*>map_get(copies, block)))
+        for index in range(block.argument_count):
+            inside.append(value_handle(&block.arguments[index].value))
+            inside.append(value_handle(<ValueNode*>map_get(copies, block.arguments[index])))
+        block = block.next
+    return 0
+
+
+cdef size_t size_of_copy(OpNode* root) noexcept:
+    """An upper bound on the bytes that copying takes, with its tables, for a usual op."""
+    cdef OpNode* op = root
+    cdef size_t parts = 0
+    while op != NULL:
+        parts += 3 + op.operand_count + 4 * op.result_count + 12 * edge_count(op)
+        parts += 12 * region_count(op)
+        op = next_op_into(op, root)
+    return parts * 40
 
 
 def count_ops(Operation root not None):

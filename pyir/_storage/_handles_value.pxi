@@ -180,19 +180,16 @@ cdef class Value:
 
     @property
     def uses(self):
-        """A new list with an `OpOperand` for each use, the latest last."""
-        cdef list found = []
-        cdef Use* use = live_value(self).first_use
-        while use != NULL:
-            found.append(operand_use(op_handle(use.owner), use - op_operands(use.owner)))
-            use = use.next
-        found.reverse()
-        return found
+        """A new list with an `OpOperand` for each use, the latest last.
+
+        A loop over it skips the uses whose op has been erased since.
+        """
+        return uses_of(self, False)
 
     @property
     def users(self):
         """A new list of the ops that use this value, each once."""
-        return list(dict.fromkeys([use.owner for use in self.uses]))
+        return uses_of(self, True)
 
     def replace_all_uses_with(self, value):
         """Make every operand that is this value `value` instead."""

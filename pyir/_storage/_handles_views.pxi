@@ -12,7 +12,9 @@ cdef enum ViewKind:
 
 
 cdef inline View new_view(object owner, ViewKind kind):
-    if kind <= REGIONS:
+    if kind == EDGES:
+        op_as_it_stands(<Operation>owner)
+    elif kind <= REGIONS:
         live_op(<Operation>owner)
     elif kind == BLOCKS:
         live_region(<Region>owner)
@@ -55,6 +57,8 @@ cdef class View:
             while op != NULL:
                 op, count = op.next, count + 1
             return count
+        if self.kind == EDGES:
+            return edge_count(op_as_it_stands(<Operation>self.owner))
         op = live_op(<Operation>self.owner)
         if self.kind == OPERANDS:
             return op.operand_count
@@ -150,12 +154,12 @@ cdef class View:
         finish(sink)
 
     def __iter__(self):
-        return survivors(self.snapshot()) if self.kind >= OPS else iter(self.snapshot())
+        return survivors(iter(self.snapshot())) if self.kind >= OPS else iter(self.snapshot())
 
     def __reversed__(self):
         cdef list items = self.snapshot()
         items.reverse()
-        return survivors(items) if self.kind >= OPS else iter(items)
+        return survivors(iter(items)) if self.kind >= OPS else iter(items)
 
     def __contains__(self, item):
         return item in self.snapshot()
@@ -183,14 +187,8 @@ cdef class View:
 Sequence.register(View)
 
 
-def survivors(list items not None):
-    for item in items:
-        if not item.is_erased:
-            yield item
-
-
 cdef AttributeMap new_attribute_map(Operation op, bint inherent):
-    live_op(op)
+    op_as_it_stands(op)
     cdef AttributeMap view = AttributeMap.__new__(AttributeMap)
     view.op, view.inherent = op, inherent
     return view
@@ -238,7 +236,13 @@ cdef class AttributeMap:
         if not name:
             raise ValueError("an attribute's name cannot be empty")
         cdef Attribute attribute = as_attribute(value)
-        self.write(self.read().replace(name, attribute))
+        cdef Sink sink = sink_for(None)
+        cdef OpNode* node = op_as_it_stands(self.op)
+        cdef size_t size = 0 if self.inherent else len(<DictionaryAttr>op_attributes(node))
+        if type(name) is str and name.isascii() and may_postpone(sink, node, size):
+            postponed_attributes[name] = attribute
+        else:
+            self.write(self.read().replace(name, attribute))
 
     def __delitem__(self, str name not None):
         if self.read().find(name) == NULL:

@@ -6,6 +6,7 @@ references: a value goes when its last user does.
 
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool, PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
@@ -29,6 +30,7 @@ cdef extern from "Python.h":
 cdef enum:
     MAX_TUPLE_NESTING = 32
     LINEAR_SEARCH_LIMIT = 32
+    LONG_BYTES = 1024
 
 cdef size_t bucket_count = 1024
 cdef PyObject** buckets = <PyObject**>allocate_zeroed(bucket_count, sizeof(PyObject*))
@@ -43,6 +45,29 @@ cdef inline uint64_t float_bits(object number) noexcept:
     return bits
 
 
+cdef inline uint64_t integer_hash(object number) except? 0:
+    """Python's own hash is the same for all the multiples of a prime that programs like too."""
+    cdef int overflow = 0
+    cdef long long small = PyLong_AsLongLongAndOverflow(number, &overflow)
+    return <uint64_t><Py_hash_t>hash(hex(number)) if overflow else <uint64_t>small
+
+
+cdef uint64_t SEED = <uint64_t><Py_hash_t>hash("pyir")
+
+
+cdef uint64_t bytes_hash(const char* data, size_t size) noexcept:
+    """Four words at a time, so that large constants are hashed as fast as they are read."""
+    cdef uint64_t words[4]
+    cdef uint64_t first = SEED, second = SEED + 1, third = SEED + 2, fourth = size
+    cdef size_t offset = 0
+    while offset < size:
+        memcpy(words, data + min(offset, size - sizeof(words)), sizeof(words))
+        first, second = mix(first, words[0]), mix(second, words[1])
+        third, fourth = mix(third, words[2]), mix(fourth, words[3])
+        offset += sizeof(words)
+    return mix(mix(mix(mix(SEED, first), second), third), fourth)
+
+
 cdef int digest(tuple parameters, uint64_t* state, uint32_t* depth, int nesting) except -1:
     """Hash the parameters. Only exact built-in types pass, so comparing them runs no Python."""
     if nesting > MAX_TUPLE_NESTING:
@@ -50,7 +75,11 @@ cdef int digest(tuple parameters, uint64_t* state, uint32_t* depth, int nesting)
     state[0] = mix(state[0], len(parameters))
     for item in parameters:
         kind = type(item)
-        if kind is str or kind is int or kind is bytes or kind is bool or item is None:
+        if kind is int:
+            state[0] = mix(state[0], integer_hash(item))
+        elif kind is bytes and len(<bytes>item) >= LONG_BYTES:
+            state[0] = mix(state[0], bytes_hash(<bytes>item, len(<bytes>item)))
+        elif kind is str or kind is bytes or kind is bool or item is None:
             if kind is str and PyUnicode_KIND(item) != PyUnicode_1BYTE_KIND:
                 (<str>item).encode("utf-8", "surrogateescape")  # refuses what could not be printed
             state[0] = mix(state[0], <uint64_t><Py_hash_t>hash(item))

@@ -1,4 +1,4 @@
-"""SSA construction from variables, after Braun et al. (2013).
+"""SSA construction from variables.
 
 A read that its block cannot answer gets a stand-in value. When the builder finishes, the CFG is
 complete, so each stand-in is traced back to the assignments that reach it; no block needs sealing.
@@ -6,16 +6,17 @@ complete, so each stand-in is traced back to the assignments that reach it; no b
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import Context
-from typing import Self
+from typing import Literal, Self
 
 from pyir._region_passes._reachability import unreachable_blocks
 from pyir._storage._handles import extend_edges, redirect
 from pyir.analysis._slices import as_value
 from pyir.dialects import func
 from pyir.errors import IRError
+from pyir.frontend._joins import Joins
 from pyir.frontend._merges import Merge, representatives
 from pyir.ir import (
     Block,
@@ -29,6 +30,7 @@ from pyir.ir import (
     UnknownLocation,
     Value,
 )
+from pyir.ir._dialect import build_undefined
 from pyir.rewrite import Rewriter
 
 
@@ -62,7 +64,7 @@ class Variable:
         """What the variable holds at the current insertion point. It can be assigned."""
         block = self._builder._current_block()[0]
         if block not in self._latest:
-            if block.is_entry:
+            if block.is_entry and not self._builder._allows_unset:
                 raise IRError(f"variable {self._label} is read before it is assigned")
             self._latest[block] = stand_in = self._builder._new_stand_in(self)
             self._stand_ins[stand_in] = block
@@ -88,12 +90,16 @@ class SSABuilder:
     Leaving the `with` erases the blocks that nothing reaches, and adds the block arguments and
     branch operands that the variables need, after any that you gave. Values that were read from
     variables stay usable, as aliases of the values that they turned out to be.
+
+    Reading a variable that is unset on some path is an error. With `allow_unset`, it has an
+    undefined value on that path instead, such as `ub.poison`.
     """
 
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: Region, *, allow_unset: bool = False) -> None:
         if not isinstance(region, Region):
             raise TypeError(f"expected a region, not {type(region).__name__}")
-        self._region = region
+        self._region, self._allows_unset = region, bool(allow_unset)
+        self._undefined: dict[Type, Value] = {}
         self._variables: list[Variable] = []
         self._points: list[InsertionPoint] = []
         self._holder = Block()  # its arguments are the stand-ins
@@ -157,6 +163,7 @@ class SSABuilder:
                 variable._latest.clear()
                 variable._stand_ins.clear()
             self._variables.clear()
+            self._undefined.clear()
 
     def _current_block(self) -> tuple[Block, bool]:
         """The region's block that holds the insertion point, and whether that is nested in it."""
@@ -177,9 +184,20 @@ class SSABuilder:
         stand_in.name = variable.name
         return stand_in
 
+    def _undefined_value(self, type: Type) -> Value:
+        if type not in self._undefined:
+            with InsertionPoint.at_start(self._region.entry_block):
+                self._undefined[type] = build_undefined(self._region.parent_op, type)
+        return self._undefined[type]
+
     def _finish(self) -> None:
         Rewriter().erase_all(unreachable_blocks(self._region))
-        resolution = _Resolution(self._variables)
+        if not any(variable._stand_ins for variable in self._variables):
+            Context().run(self._holder.erase)
+            return
+        resolution = _Resolution(
+            self._region, self._variables, self._undefined_value if self._allows_unset else None
+        )
         replacements = resolution.add_arguments()
         for stand_in, value in replacements.items():
             stand_in.replace_all_uses_with(value)
@@ -191,7 +209,10 @@ class SSABuilder:
 class _Resolution:
     """Traces every stand-in back through the finished CFG. Errors come before any edit."""
 
-    def __init__(self, variables: list[Variable]) -> None:
+    def __init__(
+        self, region: Region, variables: list[Variable], undefined: Callable[[Type], Value] | None
+    ) -> None:
+        self._joins, self._undefined = Context().run(Joins, region), undefined
         self._edges: dict[Block, list[Edge]] = {}
         self._merges: dict[Merge, Variable] = {}
         self._meaning: dict[Merge | Value, Merge | Value] = {}
@@ -212,28 +233,27 @@ class _Resolution:
                     )
 
     def _trace(self, variable: Variable) -> None:
-        on_entry: dict[Block, Merge | Value] = {}
+        places = self._joins.meeting_places(variable._latest)
+        nearest = self._joins.nearest_among(places | variable._latest.keys())
+        merges: dict[Block, Merge] = {}
         unfilled: list[Merge] = []
 
         def entering(block: Block, read: Value) -> Merge | Value:
-            path = []
-            while block not in on_entry:
-                if block not in self._edges:
-                    self._edges[block] = block.incoming_edges
-                edges = self._edges[block]
-                if block.is_entry or not edges:
-                    raise IRError(f"variable {variable._label} may be unset{_where_used(read)}")
-                if len(edges) > 1 or _source(edges[0]) is block:
-                    on_entry[block] = merge = Merge(block)
-                    self._merges[merge] = variable
-                    unfilled.append(merge)
-                elif _source(edges[0]) in variable._latest:
-                    on_entry[block] = variable._latest[_source(edges[0])]
-                else:
-                    path.append(block)
-                    block = _source(edges[0])
-            on_entry.update(dict.fromkeys(path, on_entry[block]))
-            return on_entry[block]
+            if block.is_entry:
+                return self._unset(variable, read)
+            # A ring that only a block's address leads into has no dominators.
+            if block not in places and self._joins.is_reached(block):
+                above = nearest.above(block)
+                if above is None:
+                    return self._unset(variable, read)
+                if above in variable._latest:
+                    return variable._latest[above]
+                block = above
+            if block not in merges:
+                merges[block] = merge = Merge(block)
+                self._merges[merge] = variable
+                unfilled.append(merge)
+            return merges[block]
 
         for stand_in, block in variable._stand_ins.items():
             if block.is_erased:
@@ -241,9 +261,16 @@ class _Resolution:
             self._meaning[stand_in] = entering(block, stand_in)
             while unfilled:
                 merge = unfilled.pop()
+                if merge.block not in self._edges:
+                    self._edges[merge.block] = merge.block.incoming_edges
                 for source in map(_source, self._edges[merge.block]):
                     latest = variable._latest.get(source)
                     merge.sources.append(entering(source, stand_in) if latest is None else latest)
+
+    def _unset(self, variable: Variable, read: Value) -> Value:
+        if self._undefined is None:
+            raise IRError(f"variable {variable._label} may be unset{_where_used(read)}")
+        return self._undefined(variable.type)
 
     def _final(self, node: Merge | Value) -> Merge | Value:
         path = []
@@ -302,14 +329,17 @@ class FunctionBuilder(SSABuilder):
         name: str,
         inputs: Iterable[Type] = (),
         results: Iterable[Type] = (),
+        *,
+        visibility: Literal["public", "private", "nested"] | None = None,
+        allow_unset: bool = False,
     ) -> None:
         if not isinstance(module, Operation) or not module.has_trait(SymbolTable):
             raise TypeError(f"expected the module to put the function in, not {module!r}")
         if module.lookup_symbol(name) is not None:
             raise IRError(f"the module has a symbol '{name}' already")
         with InsertionPoint(module.regions[0].entry_block):
-            self._function = func.Func(name, inputs, results)
-        super().__init__(self._function.body)
+            self._function = func.Func(name, inputs, results, visibility=visibility)
+        super().__init__(self._function.body, allow_unset=allow_unset)
 
     @property
     def function(self) -> func.Func:

@@ -7,10 +7,13 @@ holds the value of its outermost dominator, which also covers the cycles of irre
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from pyir.analysis import DominanceInfo
 from pyir.ir import Block, InsertionPoint, Operation, Value
+
+_Node = TypeVar("_Node")
 
 
 class Merge:
@@ -28,24 +31,35 @@ def representatives(merges: Sequence[Merge]) -> dict[Merge | Value, Merge | Valu
         for source in merge.sources:
             flows.setdefault(source, []).append(merge)
 
+    found: dict[Merge | Value, Merge | Value] = {}
+    roots: list[Merge | Value] = [node for node in flows if not isinstance(node, Merge)]
+    for node, parent in dominator_tree(roots, flows).items():
+        found[node] = node if parent is None else found[parent]
+    return found
+
+
+def dominator_tree(
+    roots: Sequence[_Node], successors: Mapping[_Node, Sequence[_Node]]
+) -> dict[_Node, _Node | None]:
+    """Each node that the roots reach, in pre-order, with its immediate dominator."""
     # The graph is built as a CFG, to borrow the near-linear dominator tree.
     with InsertionPoint(Block()):
         graph = Operation.create("pyir.flows", regions=1).regions[0]
     root = graph.add_block()
-    blocks = {node: graph.add_block() for node in flows}
-    _connect(root, [block for node, block in blocks.items() if isinstance(node, Value)])
+    blocks = {node: graph.add_block() for node in successors}
+    _connect(root, [blocks[node] for node in roots])
     for node, block in blocks.items():
-        _connect(block, [blocks[merge] for merge in flows[node]])
+        _connect(block, [blocks[each] for each in successors[node]])
 
     nodes = {block: node for node, block in blocks.items()}
     dominance = DominanceInfo()
-    found: dict[Merge | Value, Merge | Value] = {}
-    for top in dominance.children(root):
-        dominated = [top]
-        for block in dominated:
-            found[nodes[block]] = nodes[top]
-            dominated += dominance.children(block)
-    return found
+    parents: dict[_Node, _Node | None] = {}
+    pending = [(root, child) for child in dominance.children(root)]
+    while pending:
+        parent, block = pending.pop()
+        parents[nodes[block]] = nodes.get(parent)
+        pending += [(block, child) for child in dominance.children(block)]
+    return parents
 
 
 def _connect(source: Block, targets: list[Block]) -> None:

@@ -1,7 +1,7 @@
 # Part of _greedy.pyx: hearing of edits, and queueing the ops that they concern. No Python runs.
 
 cdef enum:
-    WIDE = 32       # an op with more operands or edges than this waits for edits to accumulate
+    WIDE = 32       # an op with more operands, results and edges waits for edits to accumulate
     USES_COUNTED = 16
 
 
@@ -18,6 +18,10 @@ cdef bint has_one_other_user_at_most(ValueNode* value, OpNode* leaving) noexcept
             other = use.owner
         use = use.next
     return True
+
+
+cdef inline bint is_wide(OpNode* op) noexcept:
+    return op.operand_count + op.result_count + edge_count(op) > WIDE
 
 
 cdef inline bint is_constant_like(ValueNode* value) noexcept:
@@ -75,9 +79,9 @@ cdef class Tracker(Sink):
         return (is_unused(op) or not self.requeues_producers) and not must_stay(op)
 
     cdef void queue(self, OpNode* op, Lane lane) noexcept:
-        if op.operand_count + edge_count(op) > WIDE:
-            lane = LATER
-        if self.deserves_visit(op):
+        if is_wide(op):
+            self.worklist.add(op, LATER)
+        elif self.deserves_visit(op):
             self.worklist.add(op, lane)
 
     cdef void queue_ancestors(self, RegionFacts* facts) noexcept:
@@ -92,7 +96,7 @@ cdef class Tracker(Sink):
             if value == NULL or defining_op(value) == NULL or defining_op(value) == op:
                 continue
             if has_one_other_user_at_most(value, op):
-                self.worklist.add(defining_op(value), NOW)
+                self.worklist.add(defining_op(value), LATER if is_wide(defining_op(value)) else NOW)
 
     cdef void queue_new(self, OpNode* op) noexcept:
         cdef RegionFacts* facts = self.facts_at(op.block)

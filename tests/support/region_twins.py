@@ -63,24 +63,26 @@ def live_code(root):
 
 
 def redundant_arguments(root):
-    """A dict from each redundant argument to its value, found by trying all until none is new."""
-    equal, size = {}, -1
+    """A dict from each redundant argument to its value, found by trying each value in turn."""
+    equal = {}
 
     def final(value):
         while value in equal:
             value = equal[value]
         return value
 
-    while len(equal) > size:
-        size = len(equal)
-        for region in root.walk(Region):
-            for block in reachable_blocks(region):
-                for argument in block.arguments:
-                    if argument in equal or not _is_optional(argument):
-                        continue
-                    passed = {final(e.operands[argument.index]) for e in block.incoming_edges}
-                    if len(passed := passed - {argument}) == 1:
-                        equal[argument] = passed.pop()
+    for region in root.walk(Region):
+        passed = {
+            argument: {final(edge.operands[argument.index]) for edge in block.incoming_edges}
+            for block in reachable_blocks(region)
+            for argument in block.arguments
+            if _is_optional(argument)
+        }
+        for value in set().union(*passed.values()):
+            group = set(passed) - {value}
+            while others := {each for each in group if not passed[each] <= group | {value}}:
+                group -= others
+            equal.update(dict.fromkeys(group - equal.keys(), value))
     return {argument: final(argument) for argument in equal}
 
 

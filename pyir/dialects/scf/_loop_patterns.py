@@ -94,9 +94,10 @@ def _reached(starts: Iterable[int], edges: Iterable[tuple[int, int]]) -> set[int
     return reached
 
 
-def _forward_iter_args(op: For, last: Operation) -> None:
-    """Use the initial value for what never changes, and one of any that are always equal."""
-    initial, arguments, yielded = op.init_args, op.iter_args, tuple(last.operands)
+def _varying_places(
+    initial: Sequence[Value], arguments: Sequence[Value], yielded: Sequence[Value]
+) -> set[int]:
+    """Which of a loop's arguments may come to differ from their initial values."""
     places: dict[Value, int] = {argument: place for place, argument in enumerate(arguments)}
     handed = [(places[value], place) for place, value in enumerate(yielded) if value in places]
     changed = [
@@ -104,7 +105,13 @@ def _forward_iter_args(op: For, last: Operation) -> None:
         for place, (start, value) in enumerate(zip(initial, yielded, strict=True))
         if (initial[places[value]] if value in places else value) is not start
     ]
-    varying = _reached(changed, handed)
+    return _reached(changed, handed)
+
+
+def _forward_iter_args(op: For, last: Operation) -> None:
+    """Use the initial value for what never changes, and one of any that are always equal."""
+    initial, arguments, yielded = op.init_args, op.iter_args, tuple(last.operands)
+    varying = _varying_places(initial, arguments, yielded)
     firsts: dict[tuple[Value, Value], tuple[Value, Value]] = {}
     for place, (start, argument, result) in enumerate(
         zip(initial, arguments, op.results, strict=True)
@@ -159,14 +166,13 @@ def drop_needless_while_arguments(op: While, rewriter: Rewriter) -> None:
     """The `before` block needs no argument that is unused or never changes."""
     before, after = op.before_block, op.after_block
     passed, last = terminator(before).operands[1:], terminator(after)
-    dropped = set()
-    for start, argument in zip(op.init_args, before.arguments, strict=True):
-        following = last.operands[argument.index]
-        if following.parent_block is after and following.defining_op is None:
-            following = passed[following.index]
-        if following is argument or following is start or not argument.has_uses:
-            argument.replace_all_uses_with(start)
-            dropped.add(argument.index)
+    returning: dict[Value, Value] = dict(zip(after.arguments, passed, strict=True))
+    following = [returning.get(value, value) for value in last.operands]
+    initial, arguments = op.init_args, tuple(before.arguments)
+    varying = _varying_places(initial, arguments, following)
+    dropped = {each.index for each in arguments if each.index not in varying or not each.has_uses}
+    for place in sorted(dropped):
+        arguments[place].replace_all_uses_with(initial[place])
     drop_operands(last, dropped)
     drop_arguments(rewriter, before, dropped)
     drop_operands(op, dropped)

@@ -23,8 +23,14 @@ from pyir.passes import Optimize
         ("!llvm.ptr<0>", "!llvm.ptr"),
         ("!llvm<ptr< 3 >>", "!llvm.ptr<3>"),
         ("!llvm.array<4xarray<2 x !llvm.ptr>>", "!llvm.array<4 x array<2 x ptr>>"),
-        ('!llvm.struct<"a, (b",packed(i8,\n !llvm.ptr)>', '!llvm.struct<"a, (b", packed (i8, ptr)>'),
-        ("!llvm.func<!llvm.void(vector<2x!llvm.ptr>,...)>", "!llvm.func<void (vector<2x!llvm.ptr>, ...)>"),
+        (
+            '!llvm.struct<"a, (b",packed(i8,\n !llvm.ptr)>',
+            '!llvm.struct<"a, (b", packed (i8, ptr)>',
+        ),
+        (
+            "!llvm.func<!llvm.void(vector<2x!llvm.ptr>,...)>",
+            "!llvm.func<void (vector<2x!llvm.ptr>, ...)>",
+        ),
         ("!p = !llvm.ptr\n!llvm.struct<(!p)>", "!llvm.struct<(ptr)>"),
     ],
 )
@@ -34,7 +40,9 @@ def test_a_type_has_one_spelling(written, usual):
 
 
 def test_an_attribute_has_one_spelling():
-    written = "#llvm.loop_annotation< mustProgress=true,\n unroll = <count = 2 : i32, disable = false>>"
+    written = (
+        "#llvm.loop_annotation< mustProgress=true,\n unroll = <count = 2 : i32, disable = false>>"
+    )
     inner = "#llvm.loop_unroll<disable = false, count = 2 : i32>"
     assert parse_attribute(written).body == f"unroll = {inner}, mustProgress = true"
     assert parse_attribute("#llvm.fastmath<nsz,nnan>") is llvm.FastMath("nnan", "nsz")
@@ -86,9 +94,7 @@ def test_sizes_are_those_that_llvm_computes(mlir, layout):
 def test_the_layout_gives_offsets_and_refuses_what_has_no_size():
     layout, type = llvm.DataLayout(), llvm.StructType([i8, f64, i1])
     assert (layout.offsets(type), layout.size(type), layout.alignment(type)) == ((0, 8, 16), 24, 8)
-    for _ in range(1200):
-        type = llvm.ArrayType(type, 1)
-    assert layout.size(type) == 24
+    assert layout.size(parse_type("!llvm." + "array<1 x " * 1200 + "i16" + ">" * 1200)) == 2
     for unsized in ("!llvm.void", "vector<[4]xi32>", '!llvm.struct<"a", opaque>'):
         with pytest.raises(IRError, match="no fixed size"):
             layout.size(parse_type(unsized))
@@ -96,7 +102,7 @@ def test_the_layout_gives_offsets_and_refuses_what_has_no_size():
 
 def test_a_function_is_built_with_the_constructors():
     module = builtin.Module()
-    with InsertionPoint(module.body.entry_block):
+    with InsertionPoint(module.body):
         table = llvm.Global("table", llvm.ArrayType(i8, 2), b"a\xff", linkage="internal")
         log = llvm.Func.declaration("log", llvm.FunctionType([i32], variadic=True))
         function = llvm.Func("f", llvm.FunctionType([i64], i32))
@@ -161,7 +167,7 @@ INVALID = [
         ],
     ),
     "llvm.func internal @f()",
-    "llvm.func @f() attributes {no_inline, always_inline}",
+    "llvm.func @f() attributes {no_inline, always_inline} { llvm.return }",
     "llvm.mlir.global appending @a(1 : i32) : i32",
     "llvm.mlir.global @a(1 : i32) comdat(@missing::@a) : i32",
     "llvm.mlir.global @a() : i32 { %0 = llvm.mlir.zero : i64\n llvm.return %0 : i64 }",

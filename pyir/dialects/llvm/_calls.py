@@ -135,10 +135,17 @@ class _FunctionCall(
         check_types("results", self.results, type.results, f"{source} returns")
 
 
+_TYPE_NAMES = {
+    "llvm.func": "function_type",
+    "llvm.mlir.ifunc": "i_func_type",
+    "llvm.mlir.alias": "alias_type",
+}
+
+
 def _type_of(symbol: Operation | None) -> FunctionType | None:
-    type = None
-    if isinstance(symbol, Func | IFunc | Alias):
-        type = symbol.alias_type if isinstance(symbol, Alias) else symbol.function_type
+    if symbol is None or symbol.name not in _TYPE_NAMES:
+        return None
+    type = getattr(symbol.properties.get(_TYPE_NAMES[symbol.name]), "value", None)
     return type if isinstance(type, FunctionType) else None
 
 

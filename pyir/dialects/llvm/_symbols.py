@@ -149,6 +149,10 @@ class Func(FuncSyntax, _Placed, _Tuned, name="llvm.func", traits=[AllocationScop
             check_types("entry arguments", self.arguments, type.inputs, "its signature has")
             if linkage is _COMMON:
                 raise VerificationError("cannot have 'common' linkage")
+            if self.always_inline and self.no_inline:
+                raise VerificationError("cannot have both no_inline and always_inline")
+            if self.optimize_none and not self.no_inline:
+                raise VerificationError("with optimize_none must also be no_inline")
         elif linkage is not EXTERNAL and linkage is not _EXTERN_WEAK:
             raise VerificationError("has no body, so it must be 'external' or 'extern_weak'")
         if not all(map(is_llvm_type, (*type.inputs, type.result))):
@@ -156,10 +160,6 @@ class Func(FuncSyntax, _Placed, _Tuned, name="llvm.func", traits=[AllocationScop
         for listed, types in ((self.arg_attrs, type.inputs), (self.res_attrs, type.results)):
             if listed is not None and len(listed) != len(types):
                 raise VerificationError(f"has {len(listed)} attribute lists for {len(types)} types")
-        if self.always_inline and self.no_inline:
-            raise VerificationError("cannot have both no_inline and always_inline")
-        if self.optimize_none and not self.no_inline:
-            raise VerificationError("with optimize_none must also be no_inline")
         self._check_comdat()
 
 
@@ -263,7 +263,11 @@ class IFunc(IFuncSyntax, _Linked, name="llvm.mlir.ifunc"):
         """Check the linkage and the resolver."""
         _check_indirect_linkage(self)
         resolver = self.lookup_symbol(self.resolver)
-        if not isinstance(resolver, Func | Alias) or getattr(resolver, "is_declaration", False):
+        if (
+            resolver is None
+            or resolver.name not in ("llvm.func", "llvm.mlir.alias")
+            or getattr(resolver, "is_declaration", False)
+        ):
             raise VerificationError("needs a resolver that is a defined function")
 
 

@@ -28,6 +28,21 @@ _FLOATS = frozenset(map(FloatType, ["bf16", "f16", "f32", "f64", "f80", "f128"])
 _NOT_VALUES = frozenset({"llvm.void", "llvm.func", "llvm.label", "llvm.metadata", "llvm.token"})
 
 
+def _is_usual(text: str) -> bool:
+    """A quick test, which most text that MLIR has printed passes."""
+    count = text.count
+    return (
+        text.isprintable()
+        and count(",") == count(", ")
+        and count("array<") == count(" x ")
+        and count("(") == count(" (") + count("<(")
+        and count(" ") == count(", ") + 2 * count(" x ") + count(" (") - count(", (")
+        and count("!") == 1
+        and "ptr<0>" not in text
+        and "< " not in text
+    )
+
+
 def _inner_text(type: Type) -> str:
     if not isinstance(type, Type):
         raise TypeError(f"expected a type, not {type!r}")
@@ -46,6 +61,8 @@ class _LLVMType(OpaqueType):
     @classmethod
     def respell(cls, text: str) -> str:
         """Space the text as MLIR does, and drop `!llvm.` from the types inside."""
+        if _is_usual(text):
+            return text
         pieces = around_strings(text)
         plain = '"'.join(pieces[::2])
         if _FOREIGN.search(plain):

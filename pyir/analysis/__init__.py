@@ -1,6 +1,7 @@
 """Effect queries, dominance, walkers and the verifier."""
 
 from pyir.analysis import _equivalence, _verifier  # noqa: F401  (they install their hooks)
+from pyir.analysis._alias_analysis import AliasAnalysis, FunctionEffects
 from pyir.analysis._call_graph import CallGraph
 from pyir.analysis._dataflow import (
     BackwardAnalysis,
@@ -11,17 +12,26 @@ from pyir.analysis._dataflow import (
 )
 from pyir.analysis._dominance import DominanceInfo, PostDominanceInfo
 from pyir.analysis._effects import effects, is_pure, is_speculatable, is_trivially_dead
+from pyir.analysis._frontiers import DominanceFrontiers
+from pyir.analysis._liveness import Liveness
+from pyir.analysis._loops import Loop, LoopInfo
 from pyir.analysis._slices import backward_slice, topological_sort
 from pyir.analysis._symbols import SymbolUses
 from pyir.analysis._walk import Walk, walk
 
 __all__ = [
+    "AliasAnalysis",
     "BackwardAnalysis",
     "CallGraph",
+    "DominanceFrontiers",
     "DominanceInfo",
     "Facts",
     "ForwardAnalysis",
+    "FunctionEffects",
     "IntegerRange",
+    "Liveness",
+    "Loop",
+    "LoopInfo",
     "PostDominanceInfo",
     "SymbolUses",
     "Walk",

@@ -10,6 +10,11 @@ from pyir.passes.cse import CSE
 from pyir.passes.dialect_passes import DialectPasses
 from pyir.passes.inline import CallSite, Inline
 from pyir.passes.int_range_optimizations import IntRangeOptimizations
+from pyir.passes.jump_threading import JumpThreading
+from pyir.passes.licm import LoopInvariantCodeMotion
+from pyir.passes.loads import EliminateRedundantLoads
+from pyir.passes.loop_rotation import RotateLoops
+from pyir.passes.mem2reg import Mem2Reg
 from pyir.passes.merge_blocks import MergeIdenticalBlocks, merge_identical_blocks
 from pyir.passes.optimize import Optimize
 from pyir.passes.redundant_arguments import DropRedundantArguments
@@ -17,19 +22,30 @@ from pyir.passes.region_dce import RegionDCE, run_region_dce
 from pyir.passes.remove_dead_values import RemoveDeadValues
 from pyir.passes.sccp import SCCP
 from pyir.passes.simplify import SimplifyRegions, simplify_regions
+from pyir.passes.simplify_cfg import SimplifyCFG
+from pyir.passes.sink import ControlFlowSink
+from pyir.passes.sroa import SROA
+from pyir.passes.stores import EliminateDeadStores
 from pyir.passes.symbol_dce import SymbolDCE
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = [
     "CSE",
     "SCCP",
+    "SROA",
     "CallSite",
     "Canonicalize",
+    "ControlFlowSink",
     "DialectPasses",
     "DropRedundantArguments",
+    "EliminateDeadStores",
+    "EliminateRedundantLoads",
     "EraseUnreachableBlocks",
     "Inline",
     "IntRangeOptimizations",
+    "JumpThreading",
+    "LoopInvariantCodeMotion",
+    "Mem2Reg",
     "MergeIdenticalBlocks",
     "MiscompileError",
     "Nested",
@@ -39,6 +55,8 @@ __all__ = [
     "PassTiming",
     "RegionDCE",
     "RemoveDeadValues",
+    "RotateLoops",
+    "SimplifyCFG",
     "SimplifyRegions",
     "SymbolDCE",
     "UntilStable",

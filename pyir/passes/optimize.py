@@ -12,8 +12,17 @@ from pyir.passes.cse import CSE
 from pyir.passes.dialect_passes import DialectPasses
 from pyir.passes.inline import Inline
 from pyir.passes.int_range_optimizations import IntRangeOptimizations
+from pyir.passes.jump_threading import JumpThreading
+from pyir.passes.licm import LoopInvariantCodeMotion
+from pyir.passes.loads import EliminateRedundantLoads
+from pyir.passes.loop_rotation import RotateLoops
+from pyir.passes.mem2reg import Mem2Reg
 from pyir.passes.remove_dead_values import RemoveDeadValues
 from pyir.passes.sccp import SCCP
+from pyir.passes.simplify_cfg import SimplifyCFG
+from pyir.passes.sink import ControlFlowSink
+from pyir.passes.sroa import SROA
+from pyir.passes.stores import EliminateDeadStores
 from pyir.passes.symbol_dce import SymbolDCE
 from pyir.rewrite import RewritePattern
 
@@ -23,7 +32,7 @@ _Patterns = tuple[RewritePattern, ...]
 
 
 def _level_1(patterns: _Patterns) -> list[Pass]:
-    return [Canonicalize(patterns), CSE()]
+    return [SROA(), Mem2Reg(), SimplifyCFG(), Canonicalize(patterns), CSE()]
 
 
 def _level_2(patterns: _Patterns) -> list[Pass]:
@@ -34,9 +43,19 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         SymbolDCE(),
         DialectPasses("middle"),
         SCCP(),
+        EliminateRedundantLoads(),
+        JumpThreading(),
         IntRangeOptimizations(fold=False),
         RemoveDeadValues(),
+        RotateLoops(),
+        LoopInvariantCodeMotion(),
         *_level_1(patterns),
+        EliminateRedundantLoads(),
+        JumpThreading(),
+        EliminateDeadStores(),
+        Canonicalize(patterns),
+        SimplifyCFG(),
+        ControlFlowSink(),
         SymbolDCE(),
         DialectPasses("late"),
     ]

@@ -1,0 +1,105 @@
+# Part of _aliases.pyx: asking each kind of op for its extent once.
+
+@cython.final
+cdef class FactCache(Scope):
+    def __cinit__(self, context):
+        self.context, self.kept, self.classes = context, [], {}
+
+    def __dealloc__(self):
+        free_map(&self.buckets)
+
+
+cdef FactCache latest_cache = FactCache(None)
+
+
+cdef FactCache cache_for(OpNode* op):
+    global latest_cache
+    while not op_traits(op) & SYMBOL_TABLE and parent_op(op) != NULL:
+        op = parent_op(op)
+    context = <object>op_attributes(op)
+    if latest_cache.context is context and latest_cache.buckets.size < MOST_REMEMBERED:
+        return latest_cache
+    freeze(op)
+    try:
+        latest_cache = FactCache(context)
+        return latest_cache
+    finally:
+        thaw(op)
+
+
+cdef inline void* key_word(OpNode* op, size_t at) noexcept:
+    if at == 0:
+        return <void*>(<size_t>(<OpInfo>op.info).serial | <size_t>op.result_count << 32)
+    if at < 3:
+        return op.properties if at == 1 else op_attributes(op)
+    if at - 3 < op.result_count:
+        return op_results(op)[at - 3].type
+    value = op_operands(op)[at - 3 - op.result_count].value
+    return value.type if value != NULL else NULL
+
+
+cdef Facts* facts_in(FactCache cache, OpNode* op) except NULL:
+    cdef size_t at, size = 3 + op.result_count + op.operand_count
+    cdef uint64_t hash = 0
+    for at in range(size):
+        hash = mix(hash, <size_t>key_word(op, at))
+    cdef Facts* facts = <Facts*>map_get(&cache.buckets, <void*>(hash | 1))
+    while facts != NULL:
+        at = 0
+        while at < size == facts.key_size and facts.key[at] == key_word(op, at):
+            at += 1
+        if at == size:
+            return facts
+        facts = facts.next
+    facts = <Facts*>cache.allocate(sizeof(Facts))
+    facts.key, facts.key_size = <void**>cache.allocate(size * sizeof(void*)), size
+    for at in range(size):
+        facts.key[at] = key_word(op, at)
+        if at and facts.key[at] != NULL:
+            cache.kept.append(<object>facts.key[at])
+    freeze(op)
+    try:
+        ask_for_facts(cache, op, facts)
+    finally:
+        thaw(op)
+    facts.next = <Facts*>map_get(&cache.buckets, <void*>(hash | 1))
+    map_entry(&cache.buckets, <void*>(hash | 1))[0] = <size_t>facts
+    return facts
+
+
+cdef int ask_for_facts(FactCache cache, OpNode* op, Facts* facts) except -1:
+    facts.size = NOT_KNOWN
+    if LOAD <= memory_role(op) <= STORE and own_effects(op) & UNKNOWN_EFFECTS:
+        return 0
+    if memory_role(op) == NO_ROLE:
+        return 0
+    answer = checked_extent((<MemoryTable>memory_table(op)).interface, op_handle(op))
+    if answer is None:
+        return 0
+    (
+        facts.size, facts.has_offset, facts.offset, strides, bounds, path, facts.in_bytes,
+        facts.is_constant,
+    ) = answer
+    facts.is_plain, facts.rank = True, len(<list>strides)
+    facts.strides = numbers_of(cache, strides)
+    facts.bounds = numbers_of(cache, bounds) if len(<list>bounds) == facts.rank else NULL
+    cdef AliasClass* child
+    for step in path:
+        key = (<size_t>facts.alias_class, step)
+        child = <AliasClass*><size_t>cache.classes.get(key, 0)
+        if child == NULL:
+            child = <AliasClass*>cache.allocate(sizeof(AliasClass))
+            child.parent = facts.alias_class
+            child.root = child if child.parent == NULL else child.parent.root
+            child.depth = 0 if child.parent == NULL else child.parent.depth + 1
+            cache.classes[key] = <size_t>child
+        facts.alias_class = child
+    return 0
+
+
+cdef int64_t* numbers_of(FactCache cache, list numbers) except NULL:
+    cdef int64_t* copy = <int64_t*>cache.allocate(len(numbers) * sizeof(int64_t))
+    cdef Py_ssize_t at
+    for at in range(len(numbers)):
+        copy[at] = numbers[at]
+    return copy

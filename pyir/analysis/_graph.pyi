@@ -1,0 +1,9 @@
+from typing_extensions import disjoint_base
+
+from pyir._storage._handles import Block, Region
+
+@disjoint_base
+class Scope: ...
+
+def natural_loops(region: Region) -> tuple[list[Block], list[int], list[int], bool]: ...
+def merge_points(region: Region, blocks: list[Block], iterated: bool) -> list[Block]: ...

@@ -1,0 +1,260 @@
+# Part of _memory.pyx: moving what does not change out of loops.
+
+cdef enum:
+    HOISTED
+    HOISTED_LOADS
+
+cdef enum:
+    MOST_LEVELS = 64     # of loops that one op leaves, or of regions that it enters, in one run
+    MOST_WRITERS = 100   # a loop with more is taken to write everywhere
+    LARGEST_MOVED = 500  # ops inside an op that is moved
+
+
+cdef struct LoopFacts:
+    OpNode* anchor       # the terminator of its preheader, once it has one
+    bint has_no_way_in
+    bint may_stop, writes_all
+    uint32_t last_sure   # of an innermost loop: the position that dominates its latches and exits
+    uint32_t writer_count
+    Entry* writers[MOST_WRITERS]
+
+
+cdef enum Need:
+    IMPOSSIBLE
+    NO_NEED
+    TO_RUN_ANYWAY  # it might trap
+
+
+@cython.final
+cdef class Hoister(AccessWalker):
+    cdef PointerMap facts, levels
+    cdef PointerMap new_blocks  # from a preheader that was made, to the loop around it
+    cdef bint has_listed
+
+    cdef bint transform(self) except -1:
+        cdef size_t at
+        self.has_listed = False
+        try:
+            for at in reversed(range(self.regions.size)):
+                region = <RegionNode*>self.regions.items[at]
+                if region.block_count > 1:
+                    self.hoist_from_cycles(region)
+                if at and is_repeated(region.owner, region - op_regions(region.owner)):
+                    self.hoist_from_region(region)
+        finally:
+            free_map(&self.facts)
+            free_map(&self.levels)
+            free_map(&self.new_blocks)
+        return False
+
+    cdef int prepare(self) except -1:
+        if not self.has_listed:
+            self.has_listed = True
+            self.list_accesses()
+        return 0
+
+    cdef int need_of(self, OpNode* op, Spot* spot) except -1:
+        """What hoisting an op whose operands do not change asks for. A load fills in `spot`."""
+        spot.origin = NULL
+        if must_stay(op) or op_traits(op) & FIRST_IN_BLOCK:
+            return IMPOSSIBLE
+        if memory_role(op) == LOAD and not region_count(op) and self.aliases.access(op, spot):
+            return NO_NEED if self.aliases.is_readable(spot) else TO_RUN_ANYWAY
+        spot.origin = NULL
+        if all_effects(op, ANY_EFFECT):
+            return IMPOSSIBLE
+        if is_speculatable_node(op):
+            return NO_NEED
+        return IMPOSSIBLE if region_count(op) or is_call(op) else TO_RUN_ANYWAY
+
+    cdef bint is_reached(self, OpNode* op) noexcept:
+        """Whether the op runs whenever its block is entered."""
+        cdef Listing* listing = self.listing(op.block)
+        if listing == NULL:
+            return False
+        stop = listing.first_stop
+        return stop == NULL or (stop.block == op.block and is_before(op, stop))
+
+    cdef int move(self, OpNode* op, OpNode* anchor, Spot* spot) except -1:
+        self.tally[HOISTED if spot.origin == NULL else HOISTED_LOADS] += 1
+        return insert_op(self.sink, op, anchor.block, anchor)
+
+    # Loops that are ops.
+
+    cdef int hoist_from_region(self, RegionNode* region) except -1:
+        cdef Cfg* cfg = self.cfg(region)
+        cdef uint32_t position
+        cdef bint runs = certainly_runs(region)
+        cdef Spot spot
+        self.prepare()
+        for position in range(1, cfg.end):
+            op = cfg.nodes[position].block.first
+            while op != NULL:
+                following = op.next
+                if map_get(&self.levels, op) < MOST_LEVELS and self.is_invariant(op, NULL, NULL):
+                    need = self.need_of(op, &spot)
+                    if need == TO_RUN_ANYWAY and runs and position == 1 and self.is_reached(op):
+                        need = NO_NEED
+                    self.steps_left = SEARCH_STEPS
+                    if need == NO_NEED and not (
+                        spot.origin != NULL
+                        and self.is_written_within(self.listing(region.first).owner, &spot)
+                    ):
+                        map_entry(&self.levels, op)[0] += 1
+                        self.move(op, region.owner, &spot)
+                self.pause()
+                op = following
+        return 0
+
+    cdef bint is_invariant(self, OpNode* root, Cfg* cfg, LoopNode* loop) noexcept:
+        """Whether the op uses nothing that the loop defines, or with no loop, its own region."""
+        cdef OpNode* op = root
+        cdef uint32_t at, size = 0
+        while op != NULL:
+            for at in range(op.operand_count):
+                block = value_block(op_operands(op)[at].value)
+                if block.region == root.block.region:
+                    if loop == NULL or loop_holds(loop, self.loop_of(cfg, block)):
+                        return False
+            size += 1
+            if size > LARGEST_MOVED:
+                return False
+            op = next_op_into(op, root) if region_count(root) else NULL
+        return True
+
+    # Loops that are cycles of blocks.
+
+    cdef inline LoopNode* loop_of(self, Cfg* cfg, BlockNode* block) noexcept:
+        cdef uint32_t position = position_of(cfg, block)
+        return cfg.loops[position] if position else <LoopNode*>map_get(&self.new_blocks, block)
+
+    cdef LoopFacts* facts_of(self, LoopNode* loop) noexcept:
+        cdef LoopFacts** facts = <LoopFacts**>map_entry(&self.facts, loop)
+        if facts[0] == NULL:
+            facts[0] = <LoopFacts*>self.allocate(sizeof(LoopFacts))
+        return facts[0]
+
+    cdef int hoist_from_cycles(self, RegionNode* region) except -1:
+        cdef Cfg* cfg = self.cfg(region)
+        cdef uint32_t position
+        self.find_loops(cfg)
+        for position in range(1, cfg.end):
+            if cfg.loops[position] != NULL:
+                self.prepare()
+                self.note_block(cfg, position)
+        for position in range(1, cfg.end):
+            op = cfg.nodes[position].block.first if cfg.loops[position] != NULL else NULL
+            while op != NULL:
+                following = op.next
+                self.hoist_op(op, cfg, cfg.loops[position])
+                self.pause()
+                op = following
+        map_remove(&self.cfgs, region)
+        return 0
+
+    cdef void note_block(self, Cfg* cfg, uint32_t position) noexcept:
+        cdef BlockNode* block = cfg.nodes[position].block
+        cdef LoopNode* loop = cfg.loops[position]
+        cdef LoopFacts* facts = self.facts_of(loop)
+        cdef Listing* listing = self.listing(block)
+        cdef size_t at
+        facts.may_stop |= listing.first_stop != NULL
+        for at in range(successor_count(block)):
+            target = position_of(cfg, op_edges(block.last)[at].target)
+            if target == loop.header or cfg.loops[target] != loop:
+                facts.last_sure = common_dominator(cfg, position, facts.last_sure or position)
+        for at in range(listing.start, listing.end):
+            if writes(self.entry(at)):
+                self.note_writer(self.entry(at), loop)
+
+    cdef void note_writer(self, Entry* entry, LoopNode* loop) noexcept:
+        while loop != NULL:
+            facts = self.facts_of(loop)
+            is_covered = facts.writes_all and not entry.touch.write_count
+            if is_covered or facts.writer_count > MOST_WRITERS:
+                return  # so it is with the loops around it
+            if facts.writer_count < MOST_WRITERS:
+                facts.writers[facts.writer_count] = entry
+            facts.writer_count += 1
+            facts.writes_all |= entry.touch.writes_all
+            loop = loop.parent
+
+    cdef int hoist_op(self, OpNode* op, Cfg* cfg, LoopNode* loop) except -1:
+        cdef Spot spot
+        cdef int need = IMPOSSIBLE, level
+        for level in range(MOST_LEVELS):
+            if loop == NULL or edge_count(op) or not self.is_invariant(op, cfg, loop):
+                break
+            need = need if level else self.need_of(op, &spot)
+            if need == IMPOSSIBLE or (need == TO_RUN_ANYWAY and not self.is_sure(op, cfg, loop)):
+                break
+            if spot.origin != NULL and self.is_written_in(self.facts_of(loop), &spot):
+                break
+            anchor = self.anchor_of(cfg, loop)
+            if anchor == NULL:
+                break
+            self.move(op, anchor, &spot)
+            loop = self.loop_of(cfg, anchor.block)
+        return 0
+
+    cdef bint is_sure(self, OpNode* op, Cfg* cfg, LoopNode* loop) noexcept:
+        """Whether the op runs whenever the loop is entered."""
+        cdef uint32_t position = position_of(cfg, op.block)
+        cdef LoopFacts* facts = self.facts_of(loop)
+        if position == loop.header:
+            return self.is_reached(op)
+        if not position or facts.may_stop or loop.first + 1 != loop.end or cfg.is_irreducible:
+            return False
+        return covers(cfg, position, facts.last_sure)
+
+    cdef bint is_written_in(self, LoopFacts* facts, Spot* spot) except -1:
+        cdef uint32_t at
+        if facts.writer_count > MOST_WRITERS:
+            return not self.aliases.is_constant(spot.origin)
+        for at in range(facts.writer_count):
+            if self.aliases.may_write(&facts.writers[at].touch, spot):
+                return True
+        return False
+
+    cdef OpNode* anchor_of(self, Cfg* cfg, LoopNode* loop) except? NULL:
+        """The end of a block that only leads into the loop, and is the only way in."""
+        cdef LoopFacts* facts = self.facts_of(loop)
+        cdef EdgeNode* edge = cfg.nodes[loop.header].block.first_edge
+        cdef Stack entries = new_stack()
+        if facts.anchor != NULL or facts.has_no_way_in:
+            return facts.anchor
+        while edge != NULL:
+            if edge_source(edge) == NULL:
+                facts.has_no_way_in = True
+            elif not loop_holds(loop, self.loop_of(cfg, edge.owner.block)):
+                facts.has_no_way_in |= not can_redirect(edge)
+                push(&entries, edge)
+            edge = edge.next
+        try:
+            if facts.has_no_way_in or not entries.size:
+                return NULL
+            facts.anchor = (<EdgeNode*>entries.items[0]).owner
+            if entries.size > 1 or not is_jump(facts.anchor):
+                facts.anchor = self.split_edges(&entries).last
+                map_entry(&self.new_blocks, facts.anchor.block)[0] = <size_t>loop.parent
+        finally:
+            free_stack(&entries)
+        return facts.anchor
+
+
+cdef bint certainly_runs(RegionNode* region) noexcept:
+    """Whether a loop op enters this region of it at least once."""
+    cdef OpNode* op = region.owner
+    cdef ValueNode* bounds[3]
+    cdef Stack targets = new_stack()
+    cdef bint is_unsigned = False, runs = False
+    cdef int64_t lower = 0, upper = 0
+    if loop_bounds(op, &bounds[0], &bounds[1], &bounds[2], &is_unsigned):
+        if not integer_constant(bounds[0], &lower) or not integer_constant(bounds[1], &upper):
+            return False
+        return region_count(op) == 1 and lower < upper and (lower >= 0 or not is_unsigned)
+    if has_known_flow(op):
+        flow_targets(op, OUTSIDE, &targets)
+        runs = targets.size == 1 and <Py_ssize_t>targets.items[0] == region - op_regions(op)
+        free_stack(&targets)
+    return runs

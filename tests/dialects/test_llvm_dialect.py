@@ -182,15 +182,18 @@ def test_invalid_ir_is_refused(text):
 
 
 RARE_SYNTAX = in_function("""
-    %0 = llvm.load %p atomic syncscope("one") acquire invariant {alignment = 4 : i64} : !llvm.ptr -> i32
+    %0 = llvm.load %p atomic syncscope("one") acquire invariant {alignment = 4 : i64}
+      : !llvm.ptr -> i32
     %1 = llvm.load volatile %p dereferenceable<bytes = 4, mayBeNull = true> : !llvm.ptr -> !llvm.ptr
     %2 = llvm.getelementptr inbounds|nuw %p[-1] : (!llvm.ptr) -> !llvm.ptr, i8
     %3 = llvm.atomicrmw volatile _xor %p, %n acq_rel : !llvm.ptr, i32
     %4 = llvm.fcmp "_true" %x, %x {fastmathFlags = #llvm.fastmath<fast>} : f32
     %5 = llvm.shufflevector %v, %v [3, -1, 0] : vector<2xi32>
     %6 = llvm.trunc %n overflow<nsw, nuw> : i32 to i8
-    %7 = llvm.inline_asm has_side_effects tail_call_kind = <tail> asm_dialect = intel "nop", "=r,r" %n : (i32) -> i32
-    llvm.call fastcc tail %p(%n) ["a"(%n, %x : i32, f32), "b"()] : !llvm.ptr, (i32 {llvm.noundef}) -> ()
+    %7 = llvm.inline_asm has_side_effects tail_call_kind = <tail> asm_dialect = intel
+      "nop", "=r,r" %n : (i32) -> i32
+    llvm.call fastcc tail %p(%n) ["a"(%n, %x : i32, f32), "b"()]
+      : !llvm.ptr, (i32 {llvm.noundef}) -> ()
     llvm.intr.assume %4 ["align"(%p, %n : !llvm.ptr, i32)] : i1
     llvm.switch %4 : i1, ^a [1: ^a]
   ^a:

@@ -111,7 +111,11 @@ class _Call(CallLike):
                 op.properties["fastmathFlags"] = NO_FAST_MATH
 
     def inlining(self, op: Any, callee: Operation) -> Inlining:
-        if op.bundle_sizes or _must_tail_call(op.properties) or not _inlining.fits(op, callee):
+        if (
+            "op_bundle_tags" in op.properties
+            or _must_tail_call(op.properties)
+            or not _inlining.fits(op, callee)
+        ):
             return Inlining.NEVER
         return _wish(op)
 

@@ -110,7 +110,8 @@ class _FunctionCall(
     @self_contained
     def verify_op(self) -> None:
         """Check the operands and the result against the callee's type."""
-        self._check_bundles(self.bundle_operands)
+        if self.bundle_operands or "op_bundle_tags" in self.properties:
+            self._check_bundles(self.bundle_operands)
         if len(self.results) > 1:
             raise VerificationError("has at most one result")
         name, stated, operands = self.callee, self.variadic_type, self.callee_operands

@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from pyir.dialects.llvm import _building
-from pyir.dialects.llvm._attributes import TailCall
+from pyir.dialects.llvm._attributes import NO_TAIL_CALL, TailCall
+from pyir.dialects.llvm._calls import Call
 from pyir.dialects.llvm._layout import DataLayout
+from pyir.dialects.llvm._records import may_exist
 from pyir.dialects.llvm._symbols import arguments_with
 from pyir.dialects.llvm._text import Record, split_list
 from pyir.ir import (
@@ -20,18 +22,12 @@ from pyir.ir import (
     Operation,
     Region,
     TypeAttr,
-    UnknownLocation,
     i32,
 )
 from pyir.text import parse_attribute
 
-_TAIL, _NO_TAIL = TailCall("tail"), TailCall("none")
+_TAIL = TailCall("tail")
 _SCOPE_LISTS = ("alias_scopes", "noalias_scopes")
-_BULK = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
-_MAY_HAVE_SCOPES = (
-    *(f"llvm.{name}" for name in ("load", "store", "call", "atomicrmw", "cmpxchg")),
-    *(f"llvm.intr.{name}" for name in (*_BULK, "experimental.noalias.scope.decl")),
-)
 _KEPT_BY_INVOKE = (
     "callee",
     "var_callee_type",
@@ -64,7 +60,8 @@ def fits(call: Operation, callee: Operation) -> bool:
     ours = caller.properties
     if "optimize_none" in ours and "always_inline" not in theirs:
         return False
-    if not _features(theirs.get("target_features")) <= _features(ours.get("target_features")):
+    needed, given = theirs.get("target_features"), ours.get("target_features")
+    if needed is not given and not _features(needed) <= _features(given):
         return False
     if (personality := theirs.get("personality")) is None:
         return True
@@ -81,8 +78,11 @@ def adapt(call: Operation, callee: Operation, body: Region) -> None:
     copied = arguments_with(callee, "llvm.byval")
     for position in copied:
         _copy_argument(call, callee, body, position)
-    _renew_accesses(body, keep_tails=call.properties.get("TailCallKind") is _TAIL and not copied)
-    if not isinstance(call.location, UnknownLocation):
+    if copied or call.properties.get("TailCallKind") is not _TAIL:
+        _unmark_tail_calls(body)
+    if may_exist("llvm.alias_scope"):
+        _renew_scopes(body)
+    if may_exist("llvm.di_subprogram"):
         _forget_loop_locations(body)
     if call.successors:
         _unwind_calls_to(call, body, call.edges[1])
@@ -103,15 +103,21 @@ def _copy_argument(call: Operation, callee: Any, body: Region, position: int) ->
         Operation.create("llvm.intr.memcpy", operands, properties={"isVolatile": False})
 
 
-def _renew_accesses(body: Region, keep_tails: bool) -> None:
-    """Scopes speak of one run of the callee, and a tail call promises not to see the stack."""
-    scoped = []
-    for op in body.walk(_MAY_HAVE_SCOPES):
-        properties = op.properties
-        if "alias_scopes" in properties or "noalias_scopes" in properties or "scope" in properties:
-            scoped.append(op)
-        if not keep_tails and properties.get("TailCallKind") is _TAIL:
-            properties["TailCallKind"] = _NO_TAIL
+def _unmark_tail_calls(body: Region) -> None:
+    """Such a call promises not to see its caller's stack, and now has another caller."""
+    for call in body.walk(Call):
+        if call.tail_call is _TAIL:
+            call.tail_call = NO_TAIL_CALL
+
+
+def _renew_scopes(body: Region) -> None:
+    """Alias scopes speak of one run of the callee."""
+    names = (*_SCOPE_LISTS, "scope")
+    scoped = [
+        op
+        for op in body.walk()
+        if op.name.startswith("llvm.") and any(name in op.properties for name in names)
+    ]
     if not scoped:
         return
     lists = [(op, name, op.properties.get(name)) for op in scoped for name in _SCOPE_LISTS]

@@ -7,7 +7,7 @@ which of them MLIR prints through aliases.
 from __future__ import annotations
 
 import re
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pyir.dialects.llvm._text import around_strings, split_list
 from pyir.ir import OpaqueAttr
@@ -65,6 +65,7 @@ _SPACING = [
     (re.compile(r"\s+"), " "),
 ]
 _DEEPEST = 30
+_CLASSES: dict[str, Any] = {}
 _ENTRIES: dict[str, list[str]] = {}
 
 
@@ -108,11 +109,13 @@ def _ordered(text: str, depth: int = 0) -> str:
 
 class _Record(OpaqueAttr):
     __slots__ = ()
+    was_read: ClassVar[bool] = False
     _usual_orders: ClassVar[set[tuple[object, ...]]] = set()
 
     @classmethod
     def respell(cls, text: str) -> str:
         """Space the entries and order them as MLIR does."""
+        cls.was_read = True
         if _IRREGULAR.search(text):
             return _ordered(_spaced(text))
         if (order := (cls, *_KEY.findall(text))) in cls._usual_orders:
@@ -138,9 +141,16 @@ class _LayoutEntries(OpaqueAttr, name="dlti.dl_spec"):
         return f"{head}<{', '.join(entries)}>" if body else text
 
 
+def may_exist(name: str) -> bool:
+    """False if no attribute of this kind was ever made, so that none need be looked for."""
+    return bool(_CLASSES[name].was_read)
+
+
 for _row in _TABLE.split(";"):
     _kind, *_entries = _row.split()
     _name = f"llvm.{_kind.lstrip('*')}"
     _ENTRIES[f"#{_name}"] = _entries
     _title = _kind.lstrip("*").title().replace("_", "").replace(".", "")
-    type(_title, (_Record,), {"__slots__": ()}, name=_name, aliased=not _kind.startswith("*"))
+    _CLASSES[_name] = type(
+        _title, (_Record,), {"__slots__": ()}, name=_name, aliased=not _kind.startswith("*")
+    )

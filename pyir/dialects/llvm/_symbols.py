@@ -346,14 +346,18 @@ class ModuleFlags(Op, name="llvm.module_flags"):
     syntax = "$flags attr-dict"
 
 
-def arguments_with(op: Operation, *names: str) -> list[int]:
+def arguments_with(op: Operation, *names: str) -> tuple[int, ...]:
     """The positions at which a function's or a call's `arg_attrs` have one of these names."""
-    listed = op.properties.get("arg_attrs")
-    return [
+    return _positions_with(op.properties.get("arg_attrs"), names)
+
+
+@lru_cache(maxsize=512)
+def _positions_with(listed: Attribute | None, names: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(
         position
         for position, entries in enumerate(listed if isinstance(listed, ArrayAttr) else ())
         if isinstance(entries, DictionaryAttr) and any(name in entries for name in names)
-    ]
+    )
 
 
 def passed_through(function: Operation) -> frozenset[str]:

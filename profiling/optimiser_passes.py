@@ -92,7 +92,8 @@ def mlir_figures(name: str, path: Path, timeout: float) -> Figures:
 
 
 def measure(name: str, path: Path, options: argparse.Namespace) -> tuple[Figures, Figures | None]:
-    ours, theirs = [], []
+    ours: list[Figures] = []
+    theirs: list[Figures] = []
     for turn in range(options.repeat):
         ours.append(own_figures(name, path, options.timeout))
         try:

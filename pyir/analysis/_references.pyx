@@ -189,7 +189,8 @@ cdef inline bint is_listed_symbol(OpNode* op) noexcept:
 @cython.final
 cdef class SymbolScan:
     def __cinit__(
-        self, Operation root not None, ReferenceFinder finder=None, bint users=False, bint calls=True
+        self, Operation root not None, ReferenceFinder finder=None, bint users=False,
+        bint calls=True,
     ):
         self.finder = ReferenceFinder() if finder is None else finder
         self.symbols, self.escaping, self.resolved = [], set(), {}

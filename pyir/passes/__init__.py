@@ -27,6 +27,7 @@ from pyir.passes.sink import ControlFlowSink
 from pyir.passes.sroa import SROA
 from pyir.passes.stores import EliminateDeadStores
 from pyir.passes.symbol_dce import SymbolDCE
+from pyir.passes.tail_recursion import EliminateTailRecursion
 from pyir.passes.unreachable_blocks import EraseUnreachableBlocks, erase_unreachable_blocks
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "DropRedundantArguments",
     "EliminateDeadStores",
     "EliminateRedundantLoads",
+    "EliminateTailRecursion",
     "EraseUnreachableBlocks",
     "Inline",
     "IntRangeOptimizations",

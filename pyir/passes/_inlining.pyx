@@ -8,9 +8,10 @@ from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
     BlockNode, EdgeNode, OpNode, Place, RegionNode, Use, ValueNode, defining_op, edge_count, freeze,
-    is_graph_region, might_be_isolated, next_op_into, op_attributes, op_operands, op_place,
-    op_regions, op_results, op_traits, parent_op, post_order, region_count, set_argument_place,
-    set_attributes, set_op_place, set_properties, successor_count, successor_in_region, thaw,
+    is_graph_region, might_be_isolated, next_op_into, next_op_over, op_attributes, op_operands,
+    op_place, op_regions, op_results, op_traits, parent_op, post_order, region_count,
+    set_argument_place, set_attributes, set_op_place, set_properties, successor_count,
+    successor_in_region, symbol_name, thaw,
 )
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._containers cimport (
@@ -19,7 +20,7 @@ from pyir._storage._containers cimport (
 )
 from pyir._storage._edits cimport clone_op
 from pyir._storage._handles cimport (
-    Operation, Region, live_op, live_region, location_at, op_handle,
+    Operation, Region, live_op, live_region, location_at, op_handle, region_handle,
 )
 from pyir._storage._interned cimport DictionaryAttr, Interned, intern
 from pyir._storage._opinfo cimport (
@@ -28,8 +29,8 @@ from pyir._storage._opinfo cimport (
 )
 from pyir.analysis._dominance cimport Tree, dominator_tree, tree_position
 from pyir.ir._call_table cimport (
-    CallTable, call_arguments, call_table, callee_value, forbids_inlining, function_body, is_call,
-    is_function,
+    CallTable, call_arguments, call_table, callee_symbol, callee_value, forbids_inlining,
+    function_body, is_call, is_function, resolve_callee,
 )
 from pyir.ir._control_table cimport (
     branch_condition, is_loop_op, passed_operands, returned_operands,
@@ -107,7 +108,7 @@ cdef class Body:
 
     cdef readonly size_t size, op_count, returns
     cdef readonly bint is_inlinable, is_straight, has_other_exits
-    cdef readonly bint has_fixed_slots, has_dynamic_slots
+    cdef readonly bint has_slots, has_fixed_slots, has_dynamic_slots
     cdef Operation function, first_return
     cdef list if_constant, if_slot  # for each argument, the size that is saved
 
@@ -136,6 +137,7 @@ cdef class Body:
             elif forbids_inlining(op):
                 self.is_inlinable = False
             slot = slot_kind(op, body)
+            self.has_slots |= slot != NO_SLOT
             self.has_fixed_slots |= slot == FIXED
             self.has_dynamic_slots |= slot == DYNAMIC
             op = next_op_into(op, function)
@@ -446,3 +448,38 @@ def returns_of(Region body not None):
             found.append(op_handle(block.last))
         block = block.next
     return found
+
+
+def late_self_calls(Region region not None):
+    """For each function body that is or lies in a region: its calls of itself that end a block, but
+    for a terminator and one other op. Bodies with none are left out."""
+    cdef list found = []
+    cdef OpNode* root = live_region(region).owner
+    cdef OpNode* op = root
+    freeze(root)
+    try:
+        while op != NULL:
+            body = function_body(op)
+            if body != NULL and (op != root or body == region.node):
+                if calls := self_calls_in(body):
+                    found.append((region_handle(body), calls))
+            op = next_op_into(op, root) if body == NULL else next_op_over(op, root)
+    finally:
+        thaw(root)
+    return [(each, calls) for each, calls in found if region.is_ancestor(each)]
+
+
+cdef list self_calls_in(RegionNode* body):
+    cdef list calls = []
+    cdef BlockNode* block = body.first
+    cdef PyObject* name = symbol_name(body.owner)
+    while block != NULL and name != NULL:
+        op = block.last.previous if block.last != NULL else NULL
+        if op != NULL and not is_call(op):
+            op = op.previous
+        if op != NULL and callee_symbol(op) != NULL and not edge_count(op):
+            if (<Interned>callee_symbol(op))._parameters == (<Interned>name)._parameters[:1]:
+                if resolve_callee(op) == body.owner:
+                    calls.append(op_handle(op))
+        block = block.next
+    return calls

@@ -24,6 +24,7 @@ from pyir.passes.sink import ControlFlowSink
 from pyir.passes.sroa import SROA
 from pyir.passes.stores import EliminateDeadStores
 from pyir.passes.symbol_dce import SymbolDCE
+from pyir.passes.tail_recursion import EliminateTailRecursion
 from pyir.rewrite import RewritePattern
 
 __all__ = ["Optimize"]
@@ -39,7 +40,7 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
     return [
         SymbolDCE(),
         DialectPasses("early"),
-        Inline(_level_1(patterns)),
+        Inline([*_level_1(patterns), EliminateTailRecursion()]),
         SymbolDCE(),
         DialectPasses("middle"),
         SCCP(),

@@ -25,7 +25,8 @@ func.func @main(%n: i32) -> (i32, i32, i32, i32) {
   %one = arith.constant 1 : i32
   %no = arith.constant false
   %two = call @twice(%one) : (i32) -> i32
-  %odd, %any = scf.for %i = %one to %n step %one iter_args(%a = %one, %b = %one) -> (i32, i32) : i32 {
+  %odd, %any = scf.for %i = %one to %n step %one
+      iter_args(%a = %one, %b = %one) -> (i32, i32) : i32 {
     %a2 = arith.addi %a, %two : i32
     %b2 = arith.addi %b, %one : i32
     scf.yield %a2, %b2 : i32, i32

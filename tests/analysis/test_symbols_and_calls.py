@@ -111,7 +111,7 @@ def test_which_functions_escape():
           %f = constant @pointed_at : () -> ()
           call_indirect %f() : () -> ()
           call @named_by_its_call() {t.also = @named_by_its_call} : () -> ()
-          "t.region"() ({ func.call @under_unknown_op() : () -> () "t.end"() : () -> () }) : () -> ()
+          "t.region"() ({ func.call @under_unknown_op() : () -> () }) : () -> ()
           return
         }
     """)

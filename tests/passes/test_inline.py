@@ -131,7 +131,9 @@ def test_a_large_callee_goes_only_where_it_is_used_once_or_a_constant_removes_mo
     text = f"""func.func private @callee(%c: i1, %x: i32, %m: memref<i32>) {{
       cf.cond_br %c, ^slow, ^end ^slow: {large} cf.br ^end ^end: return
     }}
-    func.func @main(%c: i1, %x: i32, %m: memref<i32>) {{ %no = arith.constant false CALLS return }}"""
+    func.func @main(%c: i1, %x: i32, %m: memref<i32>) {{
+      %no = arith.constant false CALLS return
+    }}"""
 
     def left(*conditions):
         calls = [f"call @callee({c}, %x, %m) : (i1, i32, memref<i32>) -> ()" for c in conditions]

@@ -94,9 +94,13 @@ class CallingProgram(Program):
         return [name for name, _ in self.visible[len(self.visible) - len(helper.results) :]]
 
     def leave(self, types):
-        values = self.call(types) if self.chance(0.3) else None
+        other = types and self.value(types[0])
+        values = self.call(types) if self.chance(0.4) else None
         if values is None:
             values = [self.value(type) for type in types]
+        elif len(types) == 1 and types[0][0] == "i" and self.chance(0.6):
+            op = self.random.choice(["addi", "muli", "andi", "xori", "subi"])
+            values = [self.binary(op, values[0], other, types[0])]
         self.emit(f"return {typed(values, types)}")
 
     def find_state(self):

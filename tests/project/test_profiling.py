@@ -1,5 +1,6 @@
 """The scripts in profiling/ run and fill in their tables. No test looks at how fast anything is."""
 
+import importlib.util
 import lzma
 import re
 import sys
@@ -57,6 +58,20 @@ def test_the_python_api_is_timed():
     (table,) = tables(run_script("python_api.py", "--ops=200", "--repeat=1"))
     assert len(table) == 5
     assert all(NUMBER.fullmatch(row["pyir"]) for row in table.values())
+
+
+def test_the_interpreter_is_timed_beside_python():
+    (table,) = tables(run_script("interpreting.py", "--trips=20000", "--repeat=1"))
+    assert [bool(NUMBER.fullmatch(row["ratio"])) for row in table.values()] == [True, True]
+
+
+def test_tensors_are_timed_beside_jaxlib():
+    if not importlib.util.find_spec("jax"):
+        unavailable("needs JAX")
+    samples = ROOT / "tests" / "data" / "stablehlo.mlir"
+    tasks, loads = tables(run_script("tensors.py", samples, "--megabytes=1", "--repeat=1"))
+    assert len(tasks) == 4 and all(NUMBER.fullmatch(row["ratio"]) for row in tasks.values())
+    assert NUMBER.fullmatch(loads["llvm"]["ms"])
 
 
 def test_growth_is_reported_for_each_stage():

@@ -54,6 +54,10 @@ class View:
     ) -> None: ...
 
 @final
+class Exit:
+    def __new__(cls, block: int, forwarded: Slots) -> Exit: ...
+
+@final
 class Instruction:
     opcode: Opcode
     inputs: Slots
@@ -62,8 +66,7 @@ class Instruction:
     follow: Callable[[Any], tuple[int, tuple[Any, ...]]] | None
     is_single: bool
     is_unsigned: bool
-    targets: tuple[int, ...]
-    forwarded: tuple[Slots, ...]
+    targets: tuple[int | Exit, ...]
     exits: tuple[tuple[int, ...], ...]
     entries: tuple[int, ...]
     callee: object

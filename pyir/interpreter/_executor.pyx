@@ -8,9 +8,11 @@ here, and leaves any other, errors included, to the Python function that it also
 
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -18,7 +20,7 @@ from pyir._storage._containers cimport (
     PointerMap, allocate_zeroed, free_map, map_entry, map_get, new_counters, new_map,
 )
 from pyir._storage._handles cimport Operation, live_op
-from pyir.ir._control_table cimport OUTSIDE, choice_for
+from pyir.ir._control_table cimport OUTSIDE, choice_for, has_cases
 from pyir.scalars._compute cimport (
     VALUE, Computation, computation_of, evaluate,
 )
@@ -35,6 +37,9 @@ include "_executor_memory.pxi"
 
 cdef object GENERATOR = GeneratorType
 
+cdef enum:
+    MOST_MOVED = 16
+
 
 cpdef enum Opcode:  # what it makes of `inputs` and `passed`
     PYTHON          # nothing
@@ -49,6 +54,19 @@ cpdef enum Opcode:  # what it makes of `inputs` and `passed`
 
 
 @cython.final
+@cython.no_gc
+cdef class Exit:
+    """An edge: the number of the block that it goes to, and the values that it forwards."""
+
+    cdef Py_ssize_t block
+    cdef Slots forwarded
+    cdef PyObject* code  # the block's Code, which its Function keeps, once the edge has been taken
+
+    def __cinit__(self, size_t block, Slots forwarded not None):
+        self.block, self.forwarded = block, forwarded
+
+
+@cython.final
 cdef class Instruction:
     cdef public Opcode opcode
     cdef readonly Operation op       # None for the end of a block that has no terminator
@@ -58,8 +76,8 @@ cdef class Instruction:
     cdef public object follow        # of a terminator: (outcome) -> (block or OUTSIDE, values)
     cdef public bint is_single       # the outcome is the one result, and no tuple
     cdef public bint is_unsigned     # a counter's bounds
-    cdef public tuple targets        # JUMP: blocks. ENTER: regions, or OUTSIDE
-    cdef public tuple forwarded      # JUMP: Slots for each target
+    cdef bint has_cases
+    cdef public tuple targets        # JUMP: Exits. ENTER: regions, or OUTSIDE
     cdef public tuple exits, entries  # ENTER: for each region, its targets and its first block
     cdef public object callee        # CALL: a function op, and then its Function
     cdef Frame constant
@@ -67,6 +85,7 @@ cdef class Instruction:
 
     def __cinit__(self, Operation op, Slots operands not None, Slots results not None):
         self.op, self.operands, self.results = op, operands, results
+        self.has_cases = op is not None and has_cases(live_op(op))
 
     def set_constant(self, value):
         self.constant = Frame.__new__(Frame)
@@ -77,12 +96,14 @@ cdef class Instruction:
     def try_computing(self):
         """Become a COMPUTE, if the op says what it computes and its types are those of C."""
         cdef uint32_t index
+        cdef Slots slots
         if not computation_of(live_op(self.op), &self.computation) or not self.computation.in_bits:
             return
-        for index in range(self.results.count):
-            if self.results.kinds[index] == OBJECT:
-                return
-        if self.operands.count <= 3 and self.results.count <= 2:
+        for slots in (self.operands, self.results):
+            for index in range(slots.count):
+                if slots.kinds[index] == OBJECT:
+                    return
+        if self.operands.count <= 3 and 1 <= self.results.count <= 2:
             self.opcode = COMPUTE
 
 
@@ -120,6 +141,12 @@ cdef class Waiting:
     cdef int region
     cdef uint64_t counter, step, trips
     cdef size_t counter_kind  # 0 unless it counts
+    cdef PyObject* body       # then its Code, once that has run
+
+    cdef inline void count(self, Cell* counter) noexcept:
+        assign(counter, Cell(self.counter, <PyObject*>self.counter_kind))
+        self.counter = self.counter + self.step & ~<uint64_t>0 >> (64 - self.counter_kind)
+        self.trips -= 1
 
 
 cdef class Machine:
@@ -183,12 +210,14 @@ cdef class Run:
 
     cdef inline int gather(self, Slots slots) except -1:
         cdef uint32_t index
+        cdef Cell* cell
         if slots.count > self.transfer.size:
             self.transfer.reserve(slots.count)
         for index in range(slots.count):
-            if self.frame.cells[slots.at[index]].held == NULL:
-                boxed(&self.frame.cells[slots.at[index]])  # raises
-            assign(&self.transfer.cells[index], self.frame.cells[slots.at[index]])
+            cell = &self.frame.cells[slots.at[index]]
+            if cell.held == NULL:
+                boxed(cell)  # raises
+            assign(&self.transfer.cells[index], cell[0])
         self.count = slots.count
         return 0
 
@@ -204,13 +233,11 @@ cdef class Run:
         cdef uint32_t index
         return tuple([boxed(&self.transfer.cells[index]) for index in range(self.count)])
 
-    cdef inline int bind(self, Slots slots, uint32_t first, str noun) except -1:
+    cdef inline int bind(self, Slots slots, uint32_t first, const char* noun) except -1:
         cdef uint32_t index
         cdef Cell cell
         if slots.count != first + self.count:
-            raise InterpreterError(
-                f"expected values for {slots.count} {noun}, but got {first + self.count}"
-            )
+            refuse_count(slots.count, noun, first + self.count)
         for index in range(self.count):
             cell = self.transfer.cells[index]
             if holds_object(&cell):
@@ -220,15 +247,17 @@ cdef class Run:
 
     # Control
 
-    cdef Slots go_to(self, Py_ssize_t block, uint32_t produced):
-        cdef Code code = <Code?>self.function.blocks[block]
+    @cython.wraparound(False)
+    cdef inline int go_to(self, Py_ssize_t block, uint32_t produced) except -1:
+        """Returns the slot of the first argument, if the op produces that."""
+        cdef Code code = <Code>self.function.blocks[block]
         if code.instructions is None:
             self.function.translate(block)
         if self.frame.size < self.function.size:
             self.frame.reserve(self.function.size)
         self.bind(code.parameters, produced, "block arguments")
         self.instructions, self.position = code.instructions, 0
-        return code.parameters
+        return code.parameters.at[0] if produced else 0
 
     cdef Waiting suspend(self, Instruction instruction, object generator, bint is_call):
         cdef Waiting top = Waiting.__new__(Waiting)
@@ -275,6 +304,8 @@ cdef class Run:
         cdef Cell* condition = &self.frame.cells[instruction.inputs.at[0]]
         cdef int choice = -1
         if holds_integer(condition):
+            if not instruction.has_cases:
+                return condition.bits == 0
             choice = choice_for(live_op(instruction.op), condition.bits)
         return self.machine.choose(instruction.op, boxed(condition)) if choice < 0 else choice
 
@@ -305,7 +336,7 @@ cdef class Run:
 
     cdef int flow(self, Waiting top, tuple targets, int choice) except -1:
         """Take the values in `transfer` to one of the targets of the op that waits on top."""
-        cdef Slots parameters
+        cdef uint32_t slot
         if top.counter_kind:
             choice = top.trips == 0  # `_program` lists the body first
         if choice >= len(targets) or (choice < 0 and len(targets) != 1):
@@ -314,14 +345,10 @@ cdef class Run:
         if top.region == OUTSIDE:
             self.resume()
             return self.bind(top.instruction.results, 0, "results")
-        parameters = self.go_to(top.instruction.entries[top.region], top.counter_kind != 0)
+        slot = self.go_to(top.instruction.entries[top.region], top.counter_kind != 0)
         if top.counter_kind:
-            assign(
-                &self.frame.cells[parameters.at[0]], Cell(top.counter, <PyObject*>top.counter_kind)
-            )
-            top.counter += top.step  # it wraps only once it is no longer needed, or through zero
-            top.counter &= ~<uint64_t>0 >> (64 - top.counter_kind)
-            top.trips -= 1
+            top.body = <PyObject*>self.function.blocks[top.instruction.entries[top.region]]
+            top.count(&self.frame.cells[slot])
         return 0
 
     cdef int leave(self, Instruction instruction) except -1:
@@ -386,92 +413,77 @@ cdef class Run:
             self.go_to(block, 0)
         return 0
 
+    cdef void sprint(self) noexcept:
+        """Run arithmetic, branches and counted loops on plain numbers, until anything else comes."""
+        cdef PyObject* instructions = <PyObject*>self.instructions
+        cdef Py_ssize_t position = self.position
+        cdef uint64_t steps = self.machine.steps, last = self.machine.next_pause
+        cdef Cell* cells = self.frame.cells
+        cdef Py_ssize_t depth = len(self.waiting)
+        cdef PyObject* loop = PyList_GET_ITEM(self.waiting, depth - 1) if depth else NULL
+        cdef PyObject* at
+        cdef PyObject* following
+        cdef Opcode opcode
+        if self.frame.size < self.function.size:
+            return
+        while steps < last:
+            at = PyTuple_GET_ITEM(<object>instructions, position)
+            opcode = (<Instruction>at).opcode
+            if opcode == COMPUTE and compute(at, cells):
+                position += 1
+            elif opcode == JUMP and (following := jump(at, cells)) != NULL:
+                instructions, position = following, 0
+            elif opcode == LEAVE and (following := repeat(loop, at, cells)) != NULL:
+                instructions, position = following, 0
+            else:
+                break
+            steps += 1
+        self.machine.steps, self.position = steps, position
+        self.instructions = <tuple>instructions
+
     cdef int loop(self) except -1:
-        cdef Machine machine = self.machine
         cdef Instruction instruction
-        cdef Cell* cells
+        cdef Exit taken
         cdef int64_t address
-        cdef Py_ssize_t choice
         while self.instructions is not None:
-            instruction = <Instruction>self.instructions[self.position]
-            self.position += 1
-            if instruction is HAND_OVER:
-                self.position = 1
+            if self.instructions[self.position] is HAND_OVER:
                 self.leave(None)
                 continue
-            if instruction.op is not None or self.position == 1:
-                machine.steps += 1
-                if machine.steps > machine.next_pause:
-                    machine.pause(instruction.op)
-            cells = self.frame.cells
-            if instruction.opcode == COMPUTE:
-                if compute(instruction, cells):
-                    continue
-            elif instruction.opcode == CONSTANT:
-                assign(&cells[instruction.results.at[0]], instruction.constant.cells[0])
-                continue
+            self.sprint()
+            instruction = <Instruction>self.instructions[self.position]
+            self.position += 1
+            if instruction.op is not None or self.position == 1:  # an empty block counts too
+                self.machine.steps += 1
+                if self.machine.steps > self.machine.next_pause:
+                    self.machine.pause(instruction.op)
+            if instruction.opcode == CONSTANT:
+                assign(&self.frame.cells[instruction.results.at[0]], instruction.constant.cells[0])
             elif instruction.opcode == JUMP:
-                choice = max(self.choose(instruction), 0)
-                self.gather(<Slots?>instruction.forwarded[choice])
-                self.go_to(instruction.targets[choice], 0)
-                continue
+                taken = <Exit?>instruction.targets[max(self.choose(instruction), 0)]
+                self.gather(taken.forwarded)
+                self.go_to(taken.block, 0)
+                taken.code = <PyObject*>self.function.blocks[taken.block]
             elif instruction.opcode == LEAVE:
                 self.leave(instruction)
-                continue
             elif instruction.opcode == ENTER:
                 self.enter(instruction)
-                continue
             elif instruction.opcode == CALL:
                 self.call(instruction)
-                continue
-            elif instruction.opcode != PYTHON:
-                address = locate(cells, instruction.inputs)
-                if address >= 0 and access(instruction, cells, address):
-                    continue
-            self.ask_python(instruction)
+            elif instruction.opcode == LOAD or instruction.opcode == STORE:
+                address = locate(self.frame.cells, instruction.inputs)
+                if address < 0 or not access(instruction, self.frame.cells, address):
+                    self.ask_python(instruction)
+            elif instruction.opcode == PYTHON:
+                self.ask_python(instruction)
+            elif not compute(<PyObject*>instruction, self.frame.cells):
+                self.ask_python(instruction)
         return 0
+
+
+cdef int refuse_count(uint32_t expected, const char* noun, uint32_t given) except -1:
+    raise InterpreterError(f"expected values for {expected} {noun.decode()}, but got {given}")
 
 
 cdef Instruction HAND_OVER = Instruction(None, Slots([]), Slots([]))
 
-
-cdef inline bint compute(Instruction instruction, Cell* cells) noexcept:
-    cdef uint64_t operands[3]
-    cdef uint64_t results[2]
-    cdef uint32_t index
-    cdef Cell* cell
-    for index in range(instruction.operands.count):
-        cell = &cells[instruction.operands.at[index]]
-        if <size_t>cell.held != instruction.operands.kinds[index] or cell.held == NULL:
-            return False
-        operands[index] = cell.bits
-    if evaluate(&instruction.computation, operands, results) != VALUE:
-        return False
-    for index in range(instruction.results.count):
-        assign(
-            &cells[instruction.results.at[index]],
-            Cell(results[index], <PyObject*><size_t>instruction.results.kinds[index]),
-        )
-    return True
-
-
-cdef inline bint access(Instruction instruction, Cell* cells, int64_t address) except -1:
-    cdef Pages pages = (<View>cells[instruction.inputs.at[0]].held)._allocation
-    cdef Cell* cell
-    if instruction.opcode == STORE:
-        cell = &cells[instruction.passed.at[0]]
-        if pages.is_constant or cell.held == NULL:
-            return False
-        pages.write(address, cell[0])
-        return True
-    cell = pages.find(address)
-    if cell == NULL or cell.held == NULL:
-        return False
-    if holds_object(cell):
-        assign(
-            &cells[instruction.results.at[0]],
-            unboxed(<object>cell.held, instruction.results.kinds[0]),
-        )
-    else:
-        assign(&cells[instruction.results.at[0]], cell[0])
-    return True
+include "_executor_plain.pxi"

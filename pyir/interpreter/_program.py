@@ -11,7 +11,7 @@ from pyir.analysis import effects
 from pyir.analysis._diagnostics import symbol_name
 from pyir.errors import InterpreterError
 from pyir.interpreter import _meanings
-from pyir.interpreter._executor import Code, Function, Instruction, Kind, Opcode, Slots
+from pyir.interpreter._executor import Code, Exit, Function, Instruction, Kind, Opcode, Slots
 from pyir.interpreter._poison import refuse_poison
 from pyir.interpreter._values import constant_value, converted
 from pyir.ir import (
@@ -194,8 +194,9 @@ class Program(Function):
             is_jump = len(edges) == 1 and len(edges[0].operands) == len(op.operands)
             if condition is None and not (is_jump and not op.results and not effects(op)):
                 return False
-            made.targets = tuple(self._number_of(edge.target) for edge in edges)
-            made.forwarded = tuple(self._slots_of(edge.operands) for edge in edges)
+            made.targets = tuple(
+                Exit(self._number_of(edge.target), self._slots_of(edge.operands)) for edge in edges
+            )
             return self._set(made, Opcode.JUMP, [condition])
         if returns := ReturnLike.of(op):
             return self._set(made, Opcode.LEAVE, [condition], returns.values(op))

@@ -42,18 +42,27 @@ def element_of(value: Value) -> Type:
 
 
 def are_compatible(first: Shape, second: Shape) -> bool:
+    if first == second:
+        return True
     sizes = zip(first, second, strict=False)
     return len(first) == len(second) and all(None in pair or pair[0] == pair[1] for pair in sizes)
 
 
 def may_be_same(first: Type, second: Type) -> bool:
     """Whether a value of one type can stand where the other is expected."""
+    if first is second:
+        return True
     if not isinstance(first, TENSOR) or not isinstance(second, TENSOR):
         return type(first) is type(second)
     elements = first.element_type, second.element_type
     if elements[0] is not elements[1] and not any(map(_is_quantized, elements)):
         return False
     return first.shape is None or second.shape is None or are_compatible(first.shape, second.shape)
+
+
+def _is_tensor_of(type: Type, shape: Shape, element: Type) -> bool:
+    is_ranked = isinstance(type, RankedTensorType)
+    return is_ranked and type.element_type is element and type.shape == tuple(shape)  # type: ignore[attr-defined]
 
 
 def _is_quantized(type: Type) -> bool:
@@ -128,6 +137,8 @@ class Shaped(Op, traits=[Pure]):
         except UnrankedError:
             return
         element = self._element() if self._fixes_element() else element_of(self.result)
+        if _is_tensor_of(self.result.type, shape, element):
+            return
         if not may_be_same(expected := RankedTensorType(shape, element), self.result.type):
             raise VerificationError(
                 f"should have a result like '{expected}', not '{self.result.type}'"

@@ -50,6 +50,7 @@ from pyir.ir import (
     region,
     regions,
     result,
+    self_contained,
 )
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import is_constant
@@ -81,6 +82,7 @@ class Nesting(Op, traits=[RecursiveEffects, SingleBlock]):
 
 
 class _Choosing(Nesting, traits=[RecursivelySpeculatable]):
+    @self_contained
     def verify_op(self) -> None:
         """Check that each branch takes nothing, and gives the results."""
         if not self.regions:
@@ -138,6 +140,7 @@ class While(Nesting, name="stablehlo.while", traits=[LoopLike("cond", "body")]):
     cond = region()
     body = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the values keep their types all the way round."""
         if [each.type for each in _returned(self.cond)] != [_PREDICATE]:
@@ -195,6 +198,7 @@ class Reduce(_Applying, name="stablehlo.reduce", traits=[SameVariadicOperandSize
     results: Results
     body = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the region, and the shapes of the results."""
         check_count("results", self.results, len(self.inputs) or 1)
@@ -304,6 +308,7 @@ class ReduceWindow(_Windowed, name="stablehlo.reduce_window", traits=[SameVariad
     results: Results
     body = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the region."""
         check_count("results", self.results, len(self.inputs))
@@ -321,6 +326,7 @@ class SelectAndScatter(_Windowed, name="stablehlo.select_and_scatter"):
     select = region()
     scatter = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the regions."""
         for each in self.regions:
@@ -339,6 +345,7 @@ class Scatter(_Applying, name="stablehlo.scatter", traits=[SameVariadicOperandSi
     results: Results
     update_computation = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the region."""
         check_count("results", self.results, len(self.inputs))
@@ -354,6 +361,7 @@ class Sort(_Applying, name="stablehlo.sort"):
     results: Results
     comparator = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the results and the region."""
         check_alike("results", self.results, self.inputs)
@@ -368,6 +376,7 @@ class Map(_Applying, name="stablehlo.map"):
     result: Result = result(TENSOR)
     computation = region()
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the region."""
         check_count("values from its region", _returned(self.computation), 1)

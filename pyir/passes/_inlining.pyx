@@ -2,20 +2,19 @@
 """The inliner's kernels: measuring a callee, finding calls in loops, and copying a body."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from pyir._core cimport (
     BlockNode, EdgeNode, OpNode, Place, RegionNode, Use, ValueNode, defining_op, edge_count, freeze,
-    is_graph_region, might_be_isolated, next_op_into, next_op_over, op_attributes, op_operands,
-    op_place, op_regions, op_results, op_traits, parent_op, post_order, region_count,
-    set_argument_place, set_attributes, set_op_place, set_properties, successor_count,
-    successor_in_region, symbol_name, thaw,
+    is_graph_region, might_be_isolated, next_op_into, next_op_over, op_attributes, op_edges,
+    op_operands, op_place, op_regions, op_results, op_traits, parent_op, post_order, region_count,
+    set_argument_place, set_attributes, set_op_place, set_properties, successor_count, symbol_name,
+    thaw,
 )
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._containers cimport (
-    PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_counters, new_map, new_stack,
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_map, new_stack,
     pop, push,
 )
 from pyir._storage._edits cimport clone_op
@@ -27,17 +26,19 @@ from pyir._storage._opinfo cimport (
     ALLOCATES, ALLOCATION_SCOPE, CONSTANT_LIKE, REGISTERED, SINGLE_BLOCK, SYMBOL,
     TAKES_BLOCK_ADDRESS, OpInfo, Span,
 )
-from pyir.analysis._dominance cimport Tree, dominator_tree, tree_position
 from pyir.ir._call_table cimport (
-    CallTable, call_arguments, call_table, callee_symbol, callee_value, forbids_inlining,
+    CallTable, call_arguments, call_table, callee_symbol, forbids_inlining,
     function_body, is_call, is_function, resolve_callee,
 )
 from pyir.ir._control_table cimport (
-    branch_condition, is_loop_op, passed_operands, returned_operands,
+    branch_condition, choice_for, is_loop_op, passed_operands, returned_operands,
 )
 from pyir.ir._memory_table cimport (
     LOAD, NO_ROLE, SLOT, STORE, VIEW, MemoryTable, address_operand, memory_role, memory_table,
     value_operand,
+)
+from pyir.scalars._compute cimport (
+    COMPARE, SELECT, Computation, computation_of, constant_bits, fold_bits, holds, scalar_of,
 )
 
 from pyir.ir.locations import CallSiteLocation
@@ -45,7 +46,8 @@ from pyir.ir.locations import CallSiteLocation
 cdef enum:
     CALL_SIZE = 4          # besides one for each argument
     DEEPEST_LOCATION = 100
-    MOST_FOLLOWED = 200    # ops, in estimating what one known argument saves
+    MOST_FOLLOWED = 200    # uses, in estimating what a slot that is passed saves
+    MOST_TRIED = 500       # ops, in estimating what constant arguments save
 
 cdef enum Slot:
     NO_SLOT
@@ -110,7 +112,6 @@ cdef class Body:
     cdef readonly bint is_inlinable, is_straight, has_other_exits
     cdef readonly bint has_slots, has_fixed_slots, has_dynamic_slots
     cdef Operation function, first_return
-    cdef list if_constant, if_slot  # for each argument, the size that is saved
 
     def __cinit__(self, Operation function not None):
         cdef OpNode* node = live_op(function)
@@ -180,92 +181,108 @@ cdef class Body:
 
     def savings(self, Operation call not None):
         """The call's own size, and that of the code which its arguments are likely to remove."""
-        cdef Span span
-        cdef uint32_t index
-        if self.if_constant is None:
-            self.weigh_arguments()
         cdef OpNode* op = live_op(call)
+        cdef RegionNode* body = function_body(live_op(self.function))
+        cdef Span span
         cdef size_t saved = 0
-        if not call_arguments(op, &span):
+        cdef uint32_t index
+        cdef Trial trial = Trial(new_map(), new_stack(), new_stack(), 0)
+        if body == NULL or body.first == NULL or not call_arguments(op, &span):
             return 0
-        for index in range(min(span.count, len(self.if_constant))):
+        for index in range(min(span.count, body.first.argument_count)):
             value = op_operands(op)[span.start + index].value
+            argument = &body.first.arguments[index].value
             if is_constant(value):
-                saved += <size_t>self.if_constant[index]
+                map_entry(&trial.known, argument)[0] = <size_t>value
             elif value != NULL and is_stack_slot(defining_op(value)):
-                saved += <size_t>self.if_slot[index]
+                saved += saved_if_slot(argument)
+        if trial.known.size and try_constants(&trial, body):
+            saved += self.size - min(trial.size, self.size)
+        free_map(&trial.known)
+        free_stack(&trial.numbers)
+        free_stack(&trial.pending)
         return size_of(op) + min(saved, self.size)
 
-    cdef int weigh_arguments(self) except -1:
-        self.if_constant, self.if_slot = [], []
-        cdef RegionNode* body = function_body(live_op(self.function))
-        cdef uint32_t index
-        if body == NULL or body.first == NULL:
-            return 0
-        cdef uint32_t* sizes = sizes_up_to(body)
-        for index in range(body.first.argument_count):
-            argument = &body.first.arguments[index].value
-            self.if_constant.append(saved_if_constant(argument, body, sizes))
-            self.if_slot.append(saved_if_slot(argument))
-        PyMem_Free(sizes)
-        return 0
+
+cdef struct Trial:
+    # A block that is reached; or a value, with the constant that it is, or with 1 + twice the
+    # position of its bits in `numbers`.
+    PointerMap known
+    Stack numbers
+    Stack pending
+    size_t size
 
 
-cdef uint32_t* sizes_up_to(RegionNode* body) noexcept:
-    """For each position in the dominator tree, the size of the blocks before it."""
-    cdef Tree* tree = dominator_tree(body, False)
-    cdef uint32_t* sizes = new_counters(tree.end + 1)
-    cdef uint32_t position
-    cdef OpNode* op
-    for position in range(1, tree.end):
-        sizes[position + 1] = sizes[position]
-        op = tree.nodes[position].block.first
-        while op != NULL:
-            sizes[position + 1] += size_of(op)
-            op = op.next
-    return sizes
+cdef inline ValueNode* constant_for(Trial* trial, ValueNode* value) noexcept:
+    cdef size_t found = map_get(&trial.known, value) if value != NULL else 0
+    if found:
+        return NULL if found & 1 else <ValueNode*>found
+    return value if is_constant(value) else NULL
 
 
-cdef size_t saved_by_deciding(OpNode* branch, RegionNode* body, uint32_t* sizes) noexcept:
-    """All that only the branch leads to, but for an average choice."""
-    cdef Tree* tree = dominator_tree(body, False)
-    cdef size_t total = 0
-    cdef uint32_t index, position
-    cdef BlockNode* target
-    if branch.block == NULL or branch.block.region != body or branch != branch.block.last:
-        return 0
-    for index in range(edge_count(branch)):
-        target = successor_in_region(branch.block, index)
-        if target != NULL and target.first_edge.next == NULL:
-            position = tree_position(tree, target)
-            total += sizes[tree.nodes[position].end] - sizes[position] if position else 0
-    return total - total // max(edge_count(branch), 1u)
+cdef bint bits_for(Trial* trial, ValueNode* value, uint64_t* bits) noexcept:
+    cdef size_t found = map_get(&trial.known, value) if value != NULL else 0
+    if found & 1:
+        bits[0] = <size_t>trial.numbers.items[found >> 1]
+        return True
+    return constant_bits(constant_for(trial, value), bits)
 
 
-cdef size_t saved_if_constant(ValueNode* argument, RegionNode* body, uint32_t* sizes) noexcept:
-    cdef Stack known = new_stack()
-    cdef size_t saved = 0, budget = MOST_FOLLOWED
+cdef bint try_folding(Trial* trial, OpNode* op) noexcept:
+    cdef Computation c
+    cdef uint64_t[3] operands
+    cdef uint64_t[2] results
+    cdef uint32_t index, known = 0
+    if scalar_of(op) < 0 or op.result_count != 1 or op.operand_count > 3:
+        return False
+    for index in range(op.operand_count):
+        known |= bits_for(trial, op_operands(op)[index].value, &operands[index]) << index
+    if not computation_of(op, &c):
+        return False
+    if c.scalar == SELECT and known & 1:
+        return True
+    if c.scalar == COMPARE and not c.in_bits:  # of addresses, as when null is passed
+        left = constant_for(trial, op_operands(op)[0].value)
+        right = constant_for(trial, op_operands(op)[1].value)
+        if left == NULL or right == NULL:
+            return False
+        results[0] = holds(c.mode, 0, defining_op(left).info != defining_op(right).info, 1)
+    elif known + 1 != 1u << op.operand_count or not fold_bits(&c, operands, results):
+        return False
+    map_entry(&trial.known, op_results(op))[0] = 2 * trial.numbers.size + 1
+    push(&trial.numbers, <void*><size_t>results[0])
+    return True
+
+
+cdef bint try_constants(Trial* trial, RegionNode* body) noexcept:
+    """Add up what is left of a body once the known values are folded. False if that is much."""
+    cdef size_t budget = MOST_TRIED
+    cdef uint64_t bits
+    cdef int choice
     cdef uint32_t index
-    cdef bint folds
-    push(&known, argument)
-    while known.size:
-        value = <ValueNode*>pop(&known)
-        use = value.first_use
-        while use != NULL and budget:
-            user, use, budget = use.owner, use.next, budget - 1
-            folds = user.result_count == 1 and not (<OpInfo>user.info).effects
-            for index in range(user.operand_count if folds else 0):
-                other = op_operands(user)[index].value
-                folds &= other == value or is_constant(other)
-            if branch_condition(user) == value:
-                saved += size_of(user) + saved_by_deciding(user, body, sizes)
-            elif callee_value(user) == value:
-                saved += 2 * size_of(user)
-            elif folds:
-                saved += size_of(user)
-                push(&known, op_results(user))
-    free_stack(&known)
-    return saved
+    push(&trial.pending, body.first)
+    while trial.pending.size:
+        op = (<BlockNode*>pop(&trial.pending)).first
+        while op != NULL:
+            if budget <= edge_count(op) // 8:
+                return False
+            budget, choice = budget - 1 - edge_count(op) // 8, -1
+            if edge_count(op) and bits_for(trial, branch_condition(op), &bits):
+                choice = choice_for(op, bits)
+            if choice < 0 and not try_folding(trial, op):
+                trial.size += size_of(op)
+            inner = next_op_into(op, op) if region_count(op) else NULL
+            while inner != NULL and budget:
+                trial.size += 0 if try_folding(trial, inner) else size_of(inner)
+                inner, budget = next_op_into(inner, op), budget - 1
+            for index in range(edge_count(op)):
+                target = op_edges(op)[index].target
+                if target != NULL and choice in (-1, <int>index):
+                    if not map_get(&trial.known, target):
+                        map_entry(&trial.known, target)[0] = True
+                        push(&trial.pending, target)
+            op = op.next
+    return budget > 0
 
 
 cdef size_t saved_if_slot(ValueNode* argument) noexcept:

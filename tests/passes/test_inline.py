@@ -132,14 +132,15 @@ def test_a_large_callee_goes_only_where_it_is_used_once_or_a_constant_removes_mo
       cf.cond_br %c, ^slow, ^end ^slow: {large} cf.br ^end ^end: return
     }}
     func.func @main(%c: i1, %x: i32, %m: memref<i32>) {{
-      %no = arith.constant false CALLS return
+      %no = arith.constant false %yes = arith.constant true CALLS return
     }}"""
 
     def left(*conditions):
         calls = [f"call @callee({c}, %x, %m) : (i1, i32, memref<i32>) -> ()" for c in conditions]
-        return calls_left(inlined(text.replace("CALLS", " ".join(calls)), threshold=100))
+        return calls_left(inlined(text.replace("CALLS", " ".join(calls))))
 
-    assert (left("%c"), left("%c", "%c"), left("%c", "%c", "%no")) == (0, 2, 2)
+    assert (left("%c"), left("%c", "%c")) == (0, 2)
+    assert (left("%c", "%c", "%no"), left("%c", "%c", "%yes")) == (2, 3)
 
 
 def test_growth_is_bounded_when_each_level_would_double_the_code():

@@ -1,0 +1,108 @@
+"""The memory, loop and branch passes, in any order, keep what random programs do.
+
+`PYIR_MEMORY_PROGRAMS=10000` runs that many, from `PYIR_FIRST_SEED` on.
+"""
+
+import os
+import random
+from collections import Counter
+from importlib.util import find_spec
+
+import pytest
+from support import unavailable
+from support.random_cfg import random_cfg_module
+from support.random_memory import byte_program, memory_program
+
+import pyir
+from pyir import passes
+from pyir.interpreter import Buffer, Interpreter
+from pyir.native import JIT
+
+FIRST = int(os.environ.get("PYIR_FIRST_SEED", "0"))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("PYIR_MEMORY_PROGRAMS", "150")))
+KINDS = [
+    passes.SROA,
+    passes.Mem2Reg,
+    passes.EliminateRedundantLoads,
+    passes.EliminateDeadStores,
+    passes.LoopInvariantCodeMotion,
+    passes.ControlFlowSink,
+    passes.SimplifyCFG,
+    passes.JumpThreading,
+    passes.RotateLoops,
+]
+INPUTS = [(0, 0, False), (1, 2, True), (2, 1, False), (-1, 3, True), (3, 3, False)]
+
+
+def buffer_of(numbers):
+    buffer = Buffer.allocate([len(numbers)])
+    buffer.assign(numbers)
+    return buffer
+
+
+def outcomes(module):
+    found = []
+    interpreter = Interpreter(module, externals={"note": found.append})
+    for x, y, is_shared in INPUTS:
+        a = buffer_of([3, 1, 0, 2])
+        b = a if is_shared else buffer_of([0, 2, 2, -1])
+        found += [interpreter.call("f", x, y, a, b), a.tolist(), b.tolist()]
+    return found
+
+
+def run_and_verify(step, module):
+    before = module.to_text()
+    changed = step.run(module)
+    module.verify()
+    assert changed == (module.to_text() != before), step
+
+
+def test_any_order_keeps_results_memory_and_calls():
+    steps = [kind() for kind in KINDS]
+    for seed in SEEDS:
+        rng, module = random.Random(seed), pyir.parse(memory_program(seed))
+        expected = outcomes(module)
+        first = [steps[1], passes.CSE()] if seed % 3 else []
+        order = [*first, *rng.sample(steps, len(steps)), passes.CSE(), *rng.sample(steps, 5)]
+        for step in order:
+            run_and_verify(step, module)
+        assert outcomes(module) == expected, (seed, order)
+    done = sum((step.counters for step in steps), Counter())
+    for what in (
+        "slots split",
+        "loads merged",
+        "loads moved to an edge",
+        "unread stores erased",
+        "loads hoisted",
+        "ops sunk into blocks",
+        "ops sunk into regions",
+        "branches made selects",
+        "blocks copied",
+        "conditions decided",
+        "loops rotated",
+    ):
+        assert done[what], what
+
+
+def test_cfgs_with_unknown_terminators_and_dead_blocks_stay_valid():
+    for seed in SEEDS[: len(SEEDS) // 3]:
+        module = pyir.parse(random_cfg_module(seed))
+        for kind in random.Random(seed).sample(KINDS, len(KINDS)):
+            run_and_verify(kind(), module)
+
+
+@pytest.mark.parametrize("pipeline", ["sroa,mem2reg", "eliminate-redundant-loads,eliminate-dead-stores"])
+def test_punned_copied_and_filled_bytes_keep_their_values(pipeline):
+    if find_spec("llvmlite") is None:
+        unavailable("llvmlite is not installed")
+
+    def answers(module):
+        jit = JIT(module, level=0)
+        return [jit.call(f"f{seed}", 0x1122334455667788) for seed in seeds]
+
+    seeds = SEEDS[: len(SEEDS) // 3]
+    module = pyir.parse("".join(map(byte_program, seeds)))
+    expected, loads = answers(module), len(list(module.walk("llvm.load")))
+    passes.PassManager.parse(pipeline).run(module)
+    assert answers(module) == expected
+    assert len(list(module.walk("llvm.load"))) < loads

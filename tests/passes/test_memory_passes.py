@@ -1,0 +1,351 @@
+"""Each rewrite of the memory, loop and branch passes: where it fires, and where it must not."""
+
+import pytest
+
+import pyir
+from pyir.analysis import AliasAnalysis, LoopInfo
+from pyir.passes import JumpThreading, Mem2Reg, PassManager, SimplifyCFG
+
+PRELUDE = """
+#root = #llvm.tbaa_root<id = "C">
+#char = #llvm.tbaa_type_desc<id = "char", members = {<#root, 0>}>
+#int = #llvm.tbaa_type_desc<id = "int", members = {<#char, 0>}>
+#long = #llvm.tbaa_type_desc<id = "long", members = {<#char, 0>}>
+#a_char = #llvm.tbaa_tag<base_type = #char, access_type = #char, offset = 0>
+#an_int = #llvm.tbaa_tag<base_type = #int, access_type = #int, offset = 0>
+#a_long = #llvm.tbaa_tag<base_type = #long, access_type = #long, offset = 0>
+llvm.mlir.global @g(1 : i32) : i32
+llvm.mlir.global @h(2 : i32) : i32
+llvm.mlir.global constant @k(3 : i32) : i32
+llvm.func @unknown()
+llvm.func @lend(!llvm.ptr)
+llvm.func @use(i32)
+llvm.func @set(%p: !llvm.ptr, %x: i32) {
+  llvm.store %x, %p : i32, !llvm.ptr
+  llvm.return
+}
+llvm.func weak @weak_nothing() { llvm.return }
+llvm.func @nothing() { llvm.return }
+llvm.func @calls_nothing() {
+  llvm.call @nothing() : () -> ()
+  llvm.return
+}
+"""
+HEAD = """
+llvm.func @f(%p: !llvm.ptr, %q: !llvm.ptr, %r: !llvm.ptr {llvm.noalias}, %x: i32, %y: i32,
+             %c: i1, %d: i1) {
+  %zero = llvm.mlir.constant(0 : i32) : i32
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %ten = llvm.mlir.constant(10 : i32) : i32
+  %eight = llvm.mlir.constant(8 : i64) : i64
+  %g = llvm.mlir.addressof @g : !llvm.ptr
+  %h = llvm.mlir.addressof @h : !llvm.ptr
+  %k = llvm.mlir.addressof @k : !llvm.ptr
+  %s = llvm.alloca %one x i64 : (i32) -> !llvm.ptr
+  %p2 = llvm.getelementptr %p[2] : (!llvm.ptr) -> !llvm.ptr, i8
+  %p4 = llvm.getelementptr %p[4] : (!llvm.ptr) -> !llvm.ptr, i8
+  %px = llvm.getelementptr %p[%x] : (!llvm.ptr, i32) -> !llvm.ptr, i8
+  %s2 = llvm.getelementptr %s[2] : (!llvm.ptr) -> !llvm.ptr, i8
+  %s4 = llvm.getelementptr %s[4] : (!llvm.ptr) -> !llvm.ptr, i8
+  %s8 = llvm.getelementptr %s[8] : (!llvm.ptr) -> !llvm.ptr, i8
+"""
+UNKNOWN = "llvm.call @unknown() : () -> ();"
+LEND = "llvm.call @lend(%s) : (!llvm.ptr) -> ();"
+
+
+def load(address, name="%v", how="", tag=""):
+    return f"{name} = llvm.load {how} {address} {tag and f'{{tbaa = [{tag}]}}'} : !llvm.ptr -> i32;"
+
+
+def store(address, value="%x", how="", tag=""):
+    return f"llvm.store {how} {value}, {address} {tag and f'{{tbaa = [{tag}]}}'} : i32, !llvm.ptr;"
+
+
+def use(value="%v"):
+    return f"llvm.call @use({value}) : (i32) -> ();"
+
+
+def copy(target, source):
+    types = "(!llvm.ptr, !llvm.ptr, i64) -> ()"
+    return f'"llvm.intr.memcpy"({target}, {source}, %eight) <{{isVolatile = false}}> : {types};'
+
+
+def diamond(left, right):
+    return f"llvm.cond_br %c, ^l, ^r; ^l: {left} llvm.br ^j; ^r: {right} llvm.br ^j; ^j:"
+
+
+def after(pipeline, body):
+    module = pyir.parse(PRELUDE + HEAD + body.replace(";", "\n") + "\nllvm.return }")
+    PassManager.parse(pipeline).run(module)
+    return module.lookup_symbol("f")
+
+
+def count(function, name):
+    return len(list(function.walk(f"llvm.{name}")))
+
+
+@pytest.mark.parametrize(
+    ("before", "address", "is_known"),
+    [
+        (store("%p"), "%p", True),
+        (load("%p", "%u"), "%p", True),
+        (store("%p") + store("%q"), "%p", False),
+        (store("%p") + store("%p4", "%y"), "%p", True),
+        (store("%p") + store("%p2"), "%p", False),
+        (store("%p") + store("%px"), "%p", False),
+        (store("%p") + store("%r"), "%p", True),
+        (store("%p") + store("%s") + LEND, "%p", False),
+        (LEND + store("%p") + store("%s"), "%p", True),
+        (store("%g") + store("%h"), "%g", True),
+        (store("%g") + store("%p"), "%g", False),
+        (store("%s") + UNKNOWN, "%s", True),
+        (LEND + store("%s") + UNKNOWN, "%s", False),
+        (store("%p", how="volatile"), "%p", False),
+        (store("%p") + load("%h", "%u", "volatile"), "%p", False),
+        (store("%p") + "llvm.call @calls_nothing() : () -> ();", "%p", True),
+        (store("%p") + "llvm.call @weak_nothing() : () -> ();", "%p", False),
+        (store("%g") + "llvm.call @set(%h, %y) : (!llvm.ptr, i32) -> ();", "%g", True),
+        (store("%g") + "llvm.call @set(%p, %y) : (!llvm.ptr, i32) -> ();", "%g", False),
+        (store("%p4") + copy("%p", "%r"), "%p4", False),
+        (store("%p4") + copy("%r", "%p"), "%p4", True),
+        ("llvm.store %eight, %p : i64, !llvm.ptr;", "%p", False),
+        (diamond(store("%p"), store("%p", "%y")), "%p", True),
+        (store("%p") + "llvm.br ^a; ^a:" + store("%r") + "llvm.cond_br %c, ^a, ^b; ^b:", "%p", True),
+        (store("%p") + "llvm.br ^a; ^a:" + UNKNOWN + "llvm.cond_br %c, ^a, ^b; ^b:", "%p", False),
+        ("", "%k", True),
+        ("", "%g", False),
+    ],
+)
+def test_a_load_is_replaced_only_if_its_value_is_known(before, address, is_known):
+    function = after("eliminate-redundant-loads", before + load(address) + use())
+    assert count(function, "load") == before.count("llvm.load") + (not is_known)
+
+
+@pytest.mark.parametrize(("tag", "loads"), [("#a_long", 0), ("#an_int", 1), ("#a_char", 1), ("", 1)])
+def test_alias_classes_keep_accesses_apart(tag, loads):
+    body = store("%p") + store("%q", tag=tag) + load("%p", tag="#an_int") + use()
+    assert count(after("eliminate-redundant-loads", body), "load") == loads
+
+
+def test_an_address_is_followed_through_a_block_argument():
+    body = f"""llvm.cond_br %c, ^l, ^r; ^l: {store("%p")} llvm.br ^j(%p : !llvm.ptr)
+        ^r: {store("%q", "%y")} llvm.br ^j(%q : !llvm.ptr); ^j(%a: !llvm.ptr): {load("%a")} {use()}"""
+    assert count(after("eliminate-redundant-loads", body), "load") == 0
+
+
+@pytest.mark.parametrize(("between", "block"), [("", 2), ("llvm.call @nothing() : () -> ();", 3)])
+def test_a_load_moves_to_the_edge_that_lacks_it_unless_it_might_not_run(between, block):
+    function = after("eliminate-redundant-loads", diamond(store("%p"), "") + between + load("%p") + use())
+    assert [op.parent_block for op in function.walk("llvm.load")] == [function.body.blocks[block]]
+
+
+@pytest.mark.parametrize(
+    ("body", "stores"),
+    [
+        (store("%p") + store("%p", "%y"), 1),
+        (store("%p") + store("%p2", "%y"), 2),
+        (store("%p") + load("%q") + store("%p", "%v"), 2),
+        (store("%p") + load("%r") + store("%p", "%v"), 1),
+        (store("%p") + "llvm.call @nothing() : () -> ();" + store("%p", "%y"), 2),
+        (store("%r") + UNKNOWN + store("%r", "%y"), 2),
+        (store("%p", how="volatile") + store("%p", "%y"), 2),
+        (store("%p4") + copy("%p", "%r"), 0),
+        (store("%p4") + copy("%p", "%q"), 1),
+        (store("%p") + diamond(store("%p", "%y"), store("%p", "%one")), 2),
+        (store("%p") + diamond(store("%p", "%y"), ""), 2),
+        (LEND + store("%s"), 0),
+        (store("%s") + LEND, 1),
+        (load("%p") + store("%p", "%v"), 0),
+        (load("%p") + store("%q") + store("%p", "%v"), 2),
+        (
+            """llvm.br ^a(%p : !llvm.ptr); ^a(%a: !llvm.ptr):"""
+            + store("%a")
+            + """%n = llvm.getelementptr %a[4] : (!llvm.ptr) -> !llvm.ptr, i8
+            llvm.cond_br %c, ^a(%n : !llvm.ptr), ^b; ^b:"""
+            + store("%a", "%y"),
+            2,
+        ),
+    ],
+)
+def test_a_store_goes_only_if_nothing_can_tell(body, stores):
+    assert count(after("eliminate-dead-stores", body), "store") == stores
+
+
+@pytest.mark.parametrize(
+    ("body", "is_promoted"),
+    [
+        (store("%s") + store("%s4", "%y") + load("%s4") + use(), True),
+        (store("%s") + store("%s2", "%y") + load("%s") + use(), False),
+        (store("%s") + store("%s8", "%y") + load("%s8") + use(), False),
+        (store("%s") + store("%s4", "%y") + LEND, False),
+        (copy("%s", "%p") + load("%s4") + use(), True),
+        (store("%s4") + copy("%p", "%s"), True),
+        (copy("%s4", "%p") + load("%s4") + use(), False),
+        (store("%s") + "%v = llvm.load %s : !llvm.ptr -> f32;", True),
+        ("llvm.store %s, %p : !llvm.ptr, !llvm.ptr;" + store("%s") + load("%s") + use(), False),
+    ],
+)
+def test_a_slot_is_split_only_into_whole_parts(body, is_promoted):
+    assert count(after("sroa,mem2reg", body), "alloca") == (not is_promoted)
+
+
+def loop(header, body=""):
+    return f"llvm.br ^h; ^h: {header} llvm.cond_br %c, ^b, ^e; ^b: {body} llvm.br ^h; ^e:"
+
+
+DIVIDE = "%v = llvm.udiv %x, %y : i32;"
+KEEP = store("%r", "%v")
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "is_hoisted"),
+    [
+        (loop("", "%v = llvm.mul %x, %y : i32;" + use()), "mul", True),
+        (loop(DIVIDE + KEEP), "udiv", True),
+        (loop(UNKNOWN + DIVIDE + KEEP), "udiv", False),
+        (loop("", DIVIDE + KEEP), "udiv", False),
+        (loop(load("%p") + KEEP), "load", True),
+        (loop(load("%p") + KEEP, store("%q")), "load", False),
+        (loop(load("%p", how="volatile") + KEEP), "load", False),
+        (loop("", load("%p") + KEEP), "load", False),
+        (loop("", load("%g") + KEEP), "load", True),
+        (loop("", load("%g") + use()), "load", False),
+        (loop("", load("%s4") + use()), "load", True),
+        (loop("", load("%s8") + use()), "load", False),
+    ],
+)
+def test_what_may_trap_is_hoisted_only_if_it_would_run(body, name, is_hoisted):
+    function = after("loop-invariant-code-motion", body)
+    (op,) = function.walk(f"llvm.{name}")
+    assert (op.parent_block is function.body.entry_block) == is_hoisted
+
+
+def test_rotation_lets_a_division_leave_a_loop_that_may_not_run():
+    function = after("rotate-loops,loop-invariant-code-motion", loop("", DIVIDE + KEEP))
+    (only,), (division,) = LoopInfo(function.body), function.walk("llvm.udiv")
+    assert division.parent_block is only.preheader is not function.body.entry_block
+    assert only.exiting_blocks == only.latches
+
+
+def test_a_header_with_a_call_is_not_copied():
+    assert count(after("rotate-loops", loop(UNKNOWN, store("%p"))), "cond_br") == 1
+
+
+def test_a_cycle_with_two_ways_in_is_left_alone():
+    body = f"""llvm.cond_br %c, ^a, ^b; ^a: %v = llvm.mul %x, %y : i32; {use()} llvm.br ^b
+        ^b: llvm.cond_br %d, ^a, ^e; ^e:"""
+    function = after("rotate-loops,loop-invariant-code-motion", body)
+    assert next(function.walk("llvm.mul")).parent_block is function.body.blocks[1]
+
+
+@pytest.mark.parametrize(
+    ("rest", "block"),
+    [(diamond(use(), ""), 1), (diamond(use(), use()), 0), (diamond("", "") + use(), 0), (loop("", use()), 0)],
+)
+def test_an_op_sinks_only_to_where_it_runs_less_often(rest, block):
+    function = after("control-flow-sink", "%v = llvm.mul %x, %y : i32;" + rest)
+    assert next(function.walk("llvm.mul")).parent_block is function.body.blocks[block]
+
+
+@pytest.mark.parametrize(
+    ("arm", "blocks"),
+    [
+        ("%v = llvm.add %x, %y : i32;", 1),
+        (DIVIDE, 3),
+        (load("%p"), 3),
+        ("%t = llvm.add %x, %y : i32; %u = llvm.mul %t, %t : i32; %v = llvm.mul %u, %u : i32;", 3),
+    ],
+)
+def test_only_a_small_harmless_branch_becomes_a_select(arm, blocks):
+    body = f"llvm.cond_br %c, ^a, ^j(%x : i32); ^a: {arm} llvm.br ^j(%v : i32); ^j(%w: i32):"
+    assert len(after("simplify-cfg", body + use("%w")).body.blocks) == blocks
+
+
+def test_clean_up_ends_on_a_ring_and_keeps_a_block_whose_address_is_taken():
+    assert len(after("simplify-cfg", "llvm.br ^a; ^a: llvm.br ^b; ^b: llvm.br ^a; ^c:").body.blocks) == 2
+    assert len(after("simplify-cfg", "llvm.br ^a; ^a: llvm.blocktag <id = 0>;").body.blocks) == 2
+
+
+def test_a_forwarding_block_whose_argument_is_used_later_is_not_skipped():
+    body = f"""llvm.cond_br %c, ^l, ^r; ^l: {UNKNOWN} llvm.br ^m(%x : i32); ^r: {UNKNOWN}
+        llvm.br ^m(%y : i32); ^m(%v: i32): llvm.br ^h; ^h: {use()} llvm.cond_br %d, ^h, ^e; ^e:"""
+    assert len(after("simplify-cfg", body).body.blocks) == 6
+
+
+@pytest.mark.parametrize(
+    ("known", "asked", "calls"),
+    [
+        ('"slt" %x, %one', '"slt" %x, %ten', ["use"]),
+        ('"sgt" %x, %ten', '"eq" %x, %one', ["unknown"]),
+        ('"slt" %x, %ten', '"slt" %x, %one', ["use", "unknown"]),
+        ('"slt" %x, %one', '"ult" %x, %ten', ["use", "unknown"]),
+        ('"slt" %x, %y', '"sge" %y, %x', ["use"]),
+        ('"slt" %x, %y', '"ult" %x, %y', ["use", "unknown"]),
+        ('"sle" %x, %y', '"ne" %x, %y', ["use", "unknown"]),
+    ],
+)
+def test_a_dominating_branch_decides_only_what_follows_from_it(known, asked, calls):
+    body = f"""%a = llvm.icmp {known} : i32; llvm.cond_br %a, ^t, ^e
+        ^t: %b = llvm.icmp {asked} : i32; llvm.cond_br %b, ^yes, ^no
+        ^yes: {use("%x")} llvm.br ^e; ^no: {UNKNOWN} llvm.br ^e; ^e:"""
+    left = after("jump-threading", body).walk("llvm.call")
+    assert [str(op.properties["callee"])[1:] for op in left] == calls
+
+
+@pytest.mark.parametrize(("middle", "pipeline", "branches"), [
+    (store("%p", "%v"), "jump-threading", 1),
+    (store("%p", "%v"), "jump-threading{max-size=1}", 2),
+    (UNKNOWN, "jump-threading", 2),
+])  # fmt: skip
+def test_an_edge_that_decides_a_small_block_goes_past_it(middle, pipeline, branches):
+    body = f"""llvm.cond_br %c, ^l, ^m(%zero : i32); ^l: {UNKNOWN} llvm.br ^m(%one : i32)
+        ^m(%v: i32): {middle} %b = llvm.icmp "eq" %v, %one : i32; llvm.cond_br %b, ^t, ^e
+        ^t: {use()} llvm.br ^e; ^e:"""
+    assert count(after(pipeline, body), "cond_br") == branches
+
+
+@pytest.mark.parametrize("flags", ["overflow<nsw>", "overflow<nuw>"])
+def test_cse_keeps_apart_ops_that_promise_different_things(flags):
+    body = f"%u = llvm.add %x, %y {flags} : i32; %v = llvm.add %x, %y : i32;" + use("%u") + use()
+    last = list(after("cse", body).walk("llvm.call"))[-1]
+    assert "overflow" not in last.operands[0].defining_op.to_text()
+
+
+def test_only_the_block_arguments_that_a_load_needs_are_made():
+    stores = diamond(store("%s"), store("%s", "%y"))
+    for rest, arguments in [(load("%s"), 1), (store("%s", "%one") + load("%s"), 0)]:
+        assert len(after("mem2reg", stores + rest + use()).body.blocks[3].arguments) == arguments
+
+
+def test_a_slot_stays_if_an_unknown_op_might_see_it():
+    for inner in ('"ext.later"() ({{ {} }}) : () -> ()', '"ext.jump"()[^a] : () -> ()\n^a: {}'):
+        access = "%v = memref.load %s[] : memref<i32>"
+        module = pyir.parse(f"""func.func @f(%x: i32, %c: i1) {{
+          %s = memref.alloca() : memref<i32>
+          cf.cond_br %c, ^first, {"^a" if "jump" in inner else "^first"}
+        ^first:
+          memref.store %x, %s[] : memref<i32>
+          {inner.format(access)}
+          return }}""")
+        assert not Mem2Reg().run(module)
+
+
+def test_alias_analysis():
+    function = after("cse", store("%p") + store("%p4") + store("%q") + load("%p") + use())
+    module, aliases = function.parent_op, AliasAnalysis()
+    (same, beside, other), (read,) = function.walk("llvm.store"), function.walk("llvm.load")
+    assert [aliases.may_write(op, read) for op in (same, beside, other)] == [True, False, True]
+    assert [aliases.must_alias(op, read) for op in (same, beside, other)] == [True, False, False]
+    assert aliases.may_read(read, same)
+    assert not aliases.may_read(same, read)
+    assert aliases.effects_of(module.lookup_symbol("set")) == (set(), {0})
+    assert aliases.effects_of(function) == (None, None)
+    with pytest.raises(ValueError, match="not a plain load or store"):
+        aliases.may_write(same, next(function.walk("llvm.call")))
+
+
+def test_sizes_are_checked():
+    with pytest.raises(ValueError, match="speculate must be from 0"):
+        SimplifyCFG(speculate=-1)
+    with pytest.raises(TypeError, match="max_size must be an integer"):
+        JumpThreading(max_size="6")

@@ -368,6 +368,87 @@ def distinct_types(n: int) -> Iterator[str]:
         yield f'"ext.op{i}"() {{key{i} = "text{i}"}} : () -> tensor<{i}xf32> loc("file{i}":{i}:1)'
 
 
+def _variable(i: int) -> str:
+    return f"%slot{i}[] : memref<i64>"
+
+
+@body_shape(2_000)
+def slots_across_blocks(n: int) -> Iterator[str]:
+    """N slots, each written at the start and in one of N branches, and read at the end."""
+    for i in range(n):
+        yield f"%slot{i} = memref.alloca() : memref<i64>\nmemref.store %x, {_variable(i)}"
+    for i in range(n):
+        yield f"cf.cond_br %c, ^then{i}, ^join{i}"
+        yield f"^then{i}:\nmemref.store %y, {_variable(i)}\ncf.br ^join{i}\n^join{i}:"
+    for i in range(n):
+        yield f'%v{i} = memref.load {_variable(i)}\n"ext.use"(%v{i}) : (i64) -> ()'
+    yield "return %x : i64"
+
+
+@body_shape(2_000)
+def slots_in_one_loop(n: int) -> Iterator[str]:
+    """N slots that one `scf.for` updates, so that it has to carry them all."""
+    yield "%one = arith.constant 1 : i64"
+    for i in range(n):
+        yield f"%slot{i} = memref.alloca() : memref<i64>\nmemref.store %x, {_variable(i)}"
+    yield "scf.for %i = %x to %y step %one : i64 {"
+    for i in range(n):
+        yield f"%v{i} = memref.load {_variable(i)}\n%w{i} = arith.addi %v{i}, %i : i64"
+        yield f"memref.store %w{i}, {_variable((i + 1) % n)}"
+    yield f"}}\n%last = memref.load {_variable(0)}\nreturn %last : i64"
+
+
+@body_shape(1_000)
+def nested_cfg_loops(n: int) -> Iterator[str]:
+    """N loops of blocks, one inside the other, each with a counter in a slot and an invariant."""
+    for i in range(n):
+        yield f"%slot{i} = memref.alloca() : memref<i64>"
+    for i in range(n):
+        yield f"memref.store %x, {_variable(i)}\ncf.br ^head{i}\n^head{i}:"
+        yield f"%i{i} = memref.load {_variable(i)}\n%more{i} = arith.cmpi slt, %i{i}, %y : i64"
+        yield f"cf.cond_br %more{i}, ^body{i}, ^exit{i}\n^body{i}:"
+        yield f"%step{i} = arith.muli %x, %y : i64\n%read{i} = memref.load %m[] : memref<i64>"
+    for i in reversed(range(n)):
+        yield f"%sum{i} = arith.addi %step{i}, %read{i} : i64"
+        yield f"%next{i} = arith.addi %i{i}, %sum{i} : i64\nmemref.store %next{i}, {_variable(i)}"
+        yield f"cf.br ^head{i}\n^exit{i}:"
+    yield "return %x : i64"
+
+
+@body_shape(99)
+def nested_scf_loops(n: int) -> Iterator[str]:
+    """N `scf.for` ops, one inside the other, that all update one slot with an invariant."""
+    yield f"%slot0 = memref.alloca() : memref<i64>\nmemref.store %x, {_variable(0)}"
+    for i in range(n):
+        yield f"scf.for %i{i} = %x to %y step %x : i64 {{"
+        yield f"%step{i} = arith.muli %x, %y : i64\n%v{i} = memref.load {_variable(0)}"
+        yield f"%w{i} = arith.addi %v{i}, %step{i} : i64\nmemref.store %w{i}, {_variable(0)}"
+    yield from "}" * n
+    yield f"%last = memref.load {_variable(0)}\nreturn %last : i64"
+
+
+@body_shape(2_000)
+def one_wide_array(n: int) -> Iterator[str]:
+    """An array of N cells, all written and then all read."""
+    yield f"%array = memref.alloca() : memref<{n}xi64>"
+    for i in range(n):
+        yield f"%i{i} = arith.constant {i} : index"
+        yield f"memref.store %x, %array[%i{i}] : memref<{n}xi64>"
+    for i in range(n):
+        yield f'%v{i} = memref.load %array[%i{i}] : memref<{n}xi64>\n"ext.use"(%v{i}) : (i64) -> ()'
+    yield "return %x : i64"
+
+
+@body_shape(2_000)
+def repeated_test(n: int) -> Iterator[str]:
+    """N branches in a row on one condition, each of which could be threaded through the next."""
+    yield "cf.br ^test0(%x : i64)"
+    for i in range(n):
+        yield f"^test{i}(%v{i}: i64):\ncf.cond_br %c, ^then{i}, ^test{i + 1}(%v{i} : i64)"
+        yield f'^then{i}:\n%w{i} = "ext.next"(%v{i}) : (i64) -> i64\ncf.br ^test{i + 1}(%w{i} : i64)'
+    yield f"^test{n}(%last: i64):\nreturn %last : i64"
+
+
 def main() -> None:
     match sys.argv[1:]:
         case ["--list"]:

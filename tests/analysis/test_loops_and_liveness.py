@@ -99,7 +99,10 @@ def test_liveness(regions):
     for region in regions[:40]:
         liveness = Liveness(region)
         for home in live_blocks(region):
-            for value in [*home.arguments, *(each for op in home.operations for each in op.results)]:
+            for value in [
+                *home.arguments,
+                *(each for op in home.operations for each in op.results),
+            ]:
                 for block in live_blocks(region):
                     is_live = any(uses(each, value) for each in reached([block], without=home))
                     assert (value in liveness.live_in(block)) == is_live

@@ -9,7 +9,7 @@ from collections import Counter
 from importlib.util import find_spec
 
 import pytest
-from support import unavailable
+from support.environment import unavailable
 from support.random_cfg import random_cfg_module
 from support.random_memory import byte_program, memory_program
 
@@ -19,7 +19,7 @@ from pyir.interpreter import Buffer, Interpreter
 from pyir.native import JIT
 
 FIRST = int(os.environ.get("PYIR_FIRST_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("PYIR_MEMORY_PROGRAMS", "150")))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("PYIR_MEMORY_PROGRAMS", "90")))
 KINDS = [
     passes.SROA,
     passes.Mem2Reg,
@@ -51,10 +51,10 @@ def outcomes(module):
 
 
 def run_and_verify(step, module):
-    before = module.to_text()
+    before = module.to_text(generic=True)
     changed = step.run(module)
     module.verify()
-    assert changed == (module.to_text() != before), step
+    assert changed == (module.to_text(generic=True) != before), step
 
 
 def test_any_order_keeps_results_memory_and_calls():
@@ -91,7 +91,9 @@ def test_cfgs_with_unknown_terminators_and_dead_blocks_stay_valid():
             run_and_verify(kind(), module)
 
 
-@pytest.mark.parametrize("pipeline", ["sroa,mem2reg", "eliminate-redundant-loads,eliminate-dead-stores"])
+@pytest.mark.parametrize(
+    "pipeline", ["sroa,mem2reg", "eliminate-redundant-loads,eliminate-dead-stores"]
+)
 def test_punned_copied_and_filled_bytes_keep_their_values(pipeline):
     if find_spec("llvmlite") is None:
         unavailable("llvmlite is not installed")

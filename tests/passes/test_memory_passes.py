@@ -110,7 +110,11 @@ def count(function, name):
         (store("%p4") + copy("%r", "%p"), "%p4", True),
         ("llvm.store %eight, %p : i64, !llvm.ptr;", "%p", False),
         (diamond(store("%p"), store("%p", "%y")), "%p", True),
-        (store("%p") + "llvm.br ^a; ^a:" + store("%r") + "llvm.cond_br %c, ^a, ^b; ^b:", "%p", True),
+        (
+            store("%p") + "llvm.br ^a; ^a:" + store("%r") + "llvm.cond_br %c, ^a, ^b; ^b:",
+            "%p",
+            True,
+        ),
         (store("%p") + "llvm.br ^a; ^a:" + UNKNOWN + "llvm.cond_br %c, ^a, ^b; ^b:", "%p", False),
         ("", "%k", True),
         ("", "%g", False),
@@ -121,7 +125,9 @@ def test_a_load_is_replaced_only_if_its_value_is_known(before, address, is_known
     assert count(function, "load") == before.count("llvm.load") + (not is_known)
 
 
-@pytest.mark.parametrize(("tag", "loads"), [("#a_long", 0), ("#an_int", 1), ("#a_char", 1), ("", 1)])
+@pytest.mark.parametrize(
+    ("tag", "loads"), [("#a_long", 0), ("#an_int", 1), ("#a_char", 1), ("", 1)]
+)
 def test_alias_classes_keep_accesses_apart(tag, loads):
     body = store("%p") + store("%q", tag=tag) + load("%p", tag="#an_int") + use()
     assert count(after("eliminate-redundant-loads", body), "load") == loads
@@ -135,7 +141,9 @@ def test_an_address_is_followed_through_a_block_argument():
 
 @pytest.mark.parametrize(("between", "block"), [("", 2), ("llvm.call @nothing() : () -> ();", 3)])
 def test_a_load_moves_to_the_edge_that_lacks_it_unless_it_might_not_run(between, block):
-    function = after("eliminate-redundant-loads", diamond(store("%p"), "") + between + load("%p") + use())
+    function = after(
+        "eliminate-redundant-loads", diamond(store("%p"), "") + between + load("%p") + use()
+    )
     assert [op.parent_block for op in function.walk("llvm.load")] == [function.body.blocks[block]]
 
 
@@ -240,7 +248,12 @@ def test_a_cycle_with_two_ways_in_is_left_alone():
 
 @pytest.mark.parametrize(
     ("rest", "block"),
-    [(diamond(use(), ""), 1), (diamond(use(), use()), 0), (diamond("", "") + use(), 0), (loop("", use()), 0)],
+    [
+        (diamond(use(), ""), 1),
+        (diamond(use(), use()), 0),
+        (diamond("", "") + use(), 0),
+        (loop("", use()), 0),
+    ],
 )
 def test_an_op_sinks_only_to_where_it_runs_less_often(rest, block):
     function = after("control-flow-sink", "%v = llvm.mul %x, %y : i32;" + rest)
@@ -262,7 +275,10 @@ def test_only_a_small_harmless_branch_becomes_a_select(arm, blocks):
 
 
 def test_clean_up_ends_on_a_ring_and_keeps_a_block_whose_address_is_taken():
-    assert len(after("simplify-cfg", "llvm.br ^a; ^a: llvm.br ^b; ^b: llvm.br ^a; ^c:").body.blocks) == 2
+    assert (
+        len(after("simplify-cfg", "llvm.br ^a; ^a: llvm.br ^b; ^b: llvm.br ^a; ^c:").body.blocks)
+        == 2
+    )
     assert len(after("simplify-cfg", "llvm.br ^a; ^a: llvm.blocktag <id = 0>;").body.blocks) == 2
 
 

@@ -152,7 +152,9 @@ class _Writer:
 
     def spend_fuel(self):
         fuel = self.value("memref.load %fuel[] : memref<i32>")
-        self.emit(f"memref.store {self.value(f'arith.subi {fuel}, %n1 : i32')}, %fuel[] : memref<i32>")
+        self.emit(
+            f"memref.store {self.value(f'arith.subi {fuel}, %n1 : i32')}, %fuel[] : memref<i32>"
+        )
         return self.value(f"arith.cmpi sgt, {fuel}, %n0 : i32")
 
     def blocks(self):
@@ -164,7 +166,10 @@ class _Writer:
             self.emit(f"{label}:")
             self.statements(rng.choice([0, 0, 2]), rng.choice([0, 1, 3]))
             near = [rng.choice(labels[at + 1 : at + 4]) for _ in range(3)]
-            end, roll = min([end for end in loops if end >= at], default=len(labels) - 1), rng.random()
+            end, roll = (
+                min([end for end in loops if end >= at], default=len(labels) - 1),
+                rng.random(),
+            )
             if at in loops:
                 self.emit(f"cf.br {loops[at]}")
                 continue

@@ -41,6 +41,7 @@ _HELPERS = {
         "type: ir.Type) -> bool",
         "return isinstance(type, ir.VectorType) and any(type.scalable_dims)",
     ),
+    "_head": ("type: ir.Type) -> str", 'return str(type).partition("<")[0]'),
     "_integer": (
         "type: ir.Type, signed: bool | None) -> bool",
         "return isinstance(type, ir.IntegerType) and type.signed is signed",
@@ -48,9 +49,9 @@ _HELPERS = {
 }
 _CLASSES = {
     **{
-        f"{name}Type": f"isinstance(type, ir.{name}Type)"
-        for name in "Complex Float Function Index Integer MemRef None Shaped Tuple Vector".split()
-        + "RankedTensor UnrankedTensor UnrankedMemRef".split()
+        name: f"isinstance(type, ir.{name})"
+        for name in ir.__all__
+        if name.endswith("Type") and not name.startswith(("Dialect", "Opaque", "Param", "Type"))
     },
     "TensorType": "isinstance(type, ir.RankedTensorType | ir.UnrankedTensorType)",
     "BaseMemRefType": "isinstance(type, ir.MemRefType | ir.UnrankedMemRefType)",
@@ -98,7 +99,10 @@ _OF_TYPES: _Table = (
 _OF_NUMBERS: _Table = (
     (rf"cast<IntegerAttr>\(@\)\.getInt\(\){_COMPARISON}", "attribute.value {} {}".format),
     (r"!cast<IntegerAttr>\(@\)\.getValue\(\)\.isNegative\(\)", lambda: "attribute.value >= 0"),
-    (r"cast<IntegerAttr>\(@\)\.getValue\(\)\.isStrictlyPositive\(\)", lambda: "attribute.value > 0"),
+    (
+        r"cast<IntegerAttr>\(@\)\.getValue\(\)\.isStrictlyPositive\(\)",
+        lambda: "attribute.value > 0",
+    ),
     (
         r"cast<IntegerAttr>\(@\)\.getValue\(\)\.isPowerOf2\(\)",
         lambda: "attribute.value.bit_count() == 1",
@@ -132,13 +136,14 @@ class _Translation:
         self._module, self._title, self._parameter, self._table = module, title, parameter, table
         self.is_exact = True
 
-    def expression(self, predicate: Record, lenient: bool = True) -> str | bool:
+    def expression(self, predicate: Record, lenient: bool = True, summary: str = "") -> str | bool:
+        """With `summary`, a function that this very predicate needs gets that docstring."""
         if predicate["predExpr"] is not None:
             return self._leaf(simplified(predicate["predExpr"]), lenient)
         kind, children = predicate["kind"].name, predicate["children"]
         if kind in ("PredCombinerAnd", "PredCombinerOr"):
             parts = [self.expression(child, lenient) for child in children]
-            return self._joined(parts, is_any=kind.endswith("Or"))
+            return self._joined(parts, summary, is_any=kind.endswith("Or"))
         if kind == "PredCombinerNot":
             inner = self.expression(children[0], not lenient)
             return not inner if isinstance(inner, bool) else f"not {self.function([inner])}(type)"
@@ -172,13 +177,16 @@ class _Translation:
             definition = self._module.records.by_cpp_name(found[1], self._module.dialect)
             if definition is not None and (cls := add_definition(self._module, definition)):
                 return f"isinstance(type, {cls})"
+            if definition is not None and definition["mnemonic"]:
+                name = f"!{definition['dialect']['name']}.{definition['mnemonic']}"
+                return f"_head(type) == {quoted(name)}"
             if lenient and "::" in found[1] and "Interface" not in found[1]:
                 self.is_exact = False
                 return "isinstance(type, ir.DialectType)"
         self.is_exact = False
         return lenient
 
-    def _joined(self, parts: Sequence[str | bool], *, is_any: bool) -> str | bool:
+    def _joined(self, parts: Sequence[str | bool], summary: str, *, is_any: bool) -> str | bool:
         if any(part is is_any for part in parts):
             return is_any
         kept = list(dict.fromkeys(part for part in parts if isinstance(part, str)))
@@ -192,7 +200,7 @@ class _Translation:
         word = " or " if is_any else " and "
         if len(text := f"({word.join(kept)})") <= WIDTH - 16:
             return text
-        return f"{self.function(kept, word)}({self._parameter.partition(':')[0]})"
+        return f"{self.function(kept, word, summary)}({self._parameter.partition(':')[0]})"
 
     def function(self, parts: Sequence[str], word: str = " and ", summary: str = "") -> str:
         """The name of a function that returns the parts, joined by `word`."""
@@ -202,7 +210,9 @@ class _Translation:
                 if used in _HELPERS:
                     helper(module, used)
             stem = f"_is_{snake_case(self._title)[:40]}" + ("" if summary else "_part")
-            name = module.new_name(stem, *(f"{stem}_{n}" for n in range(2, len(module.defined) + 3)))
+            name = module.new_name(
+                stem, *(f"{stem}_{n}" for n in range(2, len(module.defined) + 3))
+            )
             lines = call(f"def {name}(", [self._parameter], ") -> bool:", "")
             lines += docstring(summary) if summary else []
             whole = key[1][1:-1] if len(parts) == 1 and key[1][0] == "(" else key[1]
@@ -219,13 +229,17 @@ class _Translation:
 def exact_type(module: Module, constraint: Record) -> str | None:
     """The one type that a constraint allows, if it says how to build that."""
     builder = simplified(constraint["builderCall"] or "").removeprefix("$_builder.")
-    if found := re.fullmatch(r"get(?:IntegerType\((\d+)(?:, (true|false))?\)|I(\d+)Type\(\))", builder):
-        return _integer_type(found[1] or found[3], found[2] and found[2] == "true")
+    if found := re.fullmatch(
+        r"get(?:IntegerType\((\d+)(?:, (true|false))?\)|I(\d+)Type\(\))", builder
+    ):
+        return _integer_type(found[1] or found[3], {"true": True, "false": False}.get(found[2]))
     if found := re.fullmatch(r"get((?:B|T)?F\d+)Type\(\)|getType<(B?Float\d\w*)Type>\(\)", builder):
         return _float_type((found[1] or found[2]).replace("BFloat", "BF"))
     if builder in ("getIndexType()", "getNoneType()", "getType<NoneType>()"):
         return "ir.index" if "Index" in builder else "ir.NoneType()"
-    found = re.fullmatch(r"getType<([\w:]+)>\((\d*)\)|([\w:]+)::get\(\$_builder.getContext\(\)\)", builder)
+    found = re.fullmatch(
+        r"getType<([\w:]+)>\((\d*)\)|([\w:]+)::get\(\$_builder.getContext\(\)\)", builder
+    )
     definition = found and module.records.by_cpp_name(found[1] or found[3], module.dialect)
     if not found or not definition or not definition["mnemonic"]:
         return None
@@ -237,21 +251,23 @@ def exact_type(module: Module, constraint: Record) -> str | None:
 
 
 def type_constraint(module: Module, constraint: Record) -> tuple[str | None, bool]:
-    """The first argument for `operand` or `result`, and whether it says all that the record does."""
+    """The first argument for `operand` or `result`, and whether it says all there is."""
     if exact := exact_type(module, constraint):
         return exact, True
     translation = _Translation(module, constraint.title, "type: ir.Type", _OF_TYPES)
-    expression = translation.expression(constraint["predicate"])
+    summary = constraint["summary"] or constraint.title
+    expression = translation.expression(constraint["predicate"], summary=summary)
     if isinstance(expression, bool):
         return None, translation.is_exact
     if found := re.fullmatch(r"isinstance\(type, ([\w. |]+)\)", expression):
         return found[1], translation.is_exact
-    summary = constraint["summary"] or constraint.title
+    if (found := re.fullmatch(r"(_is_\w+)\(type\)", expression)) and "_part" not in found[1]:
+        return found[1], translation.is_exact
     return translation.function([expression], summary=summary), translation.is_exact
 
 
 def attribute_check(module: Module, confined: Record) -> tuple[str | None, bool]:
-    """The `check` for a `ConfinedAttr`, and whether it says all that the record does."""
+    """The `check` for a `ConfinedAttr`, and whether it says all there is."""
     stored = re.sub(r"Dense\w+ArrayAttr", "DenseArrayAttr", unqualified(confined["storageType"]))
     if stored not in _CHECKED:
         return None, False

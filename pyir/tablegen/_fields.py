@@ -9,12 +9,22 @@ from pyir.tablegen._constraints import attribute_check, exact_type, type_constra
 from pyir.tablegen._module import Module
 from pyir.tablegen._records import Record, unqualified
 from pyir.tablegen._source import INDENT, call, quoted, snake_case, unused_name
-from pyir.tablegen._values import BODY_NAMES, add_definition, add_enum, default_value
+from pyir.tablegen._values import (
+    BODY_NAMES,
+    add_definition,
+    add_enum,
+    default_value,
+    holds_one_number,
+)
 
-_RESERVED = frozenset(
-    [*dir(ir.Op), *BODY_NAMES]
-    + "op_name fold interpret traits result_names argument_names implicit_terminator".split()
-    + "default_dialect finish_parsing parse_syntax print_syntax assembly_format".split()
+_RESERVED = (
+    frozenset(dir(ir.Op))
+    | BODY_NAMES
+    | {
+        *("op_name", "fold", "interpret", "traits", "assembly_format", "default_dialect"),
+        *("result_names", "argument_names", "implicit_terminator"),
+        *("parse_syntax", "print_syntax", "finish_parsing", "fits_syntax"),
+    }
 )
 # For each class of C++ storage, the annotation and any first argument of `attribute`.
 _STORED: dict[str, tuple[str, ...]] = {
@@ -29,8 +39,24 @@ _STORED: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("Attribute", "ElementsAttr", "TypedAttr"), ("ir.Attribute",)),
     **{
         f"{name}Attr": (f"ir.{name}Attr",)
-        for name in "AffineMap Array Dictionary Float Integer IntegerSet SymbolRef".split()
+        for name in [
+            "AffineMap",
+            "Array",
+            "Dictionary",
+            "Float",
+            "Integer",
+            "IntegerSet",
+            "SymbolRef",
+        ]
     },
+}
+
+# The properties that are not attributes in C++, but are one plain attribute in the generic form.
+_PROPERTIES: dict[str, tuple[str, ...]] = {
+    "BoolProp": ("bool",),
+    "StringProp": ("str",),
+    "I32Prop": ("int", "ir.i32"),
+    "I64Prop": ("int",),
 }
 
 
@@ -49,8 +75,13 @@ class Field:
     """Whether it can have just one type."""
     like: Field | None = None
     transform: str | None = None
+    is_compatible: bool = False
+    """Whether a tensor may differ from the type of `like` in which sizes are known."""
+    is_symbol_name: bool = False
     is_stripped: bool = False
     """Whether MLIR writes its type without the dialect's name."""
+    numbered_type: str | None = None
+    """The name of such a type, if it has no class and its one parameter is a number."""
     is_spelt_alike: bool = True
     """Whether a format writes it in pyir as it does in MLIR."""
 
@@ -72,6 +103,7 @@ class Field:
         if self.like is not None:
             arguments.append(f"like={quoted(self.like.name)}")
             arguments += [f"transform={self.transform}"] * bool(self.transform)
+            arguments += ["compatible=True"] * self.is_compatible
         is_plural = self.is_variadic and self.kind in ("result", "region")
         if not arguments and self.kind not in ("result", "region"):
             return [f"{INDENT}{self.name}: {self.annotation}"]
@@ -88,6 +120,7 @@ class Fields:
         self.by_name: dict[str, Field] = {}
         self.decorators: list[tuple[Record, bool]] = []
         """Each effect on an argument or a result, and whether it is on a result."""
+        self._loose: list[str] = []
         for kind, listed in ("operand", op["arguments"]), ("result", op["results"]):
             for position, (record, given) in enumerate(listed):
                 if record.is_a("OpVariable"):
@@ -103,6 +136,8 @@ class Fields:
         for record, given in op["successors"]:
             made = self._add(given or "target", "successor", record.is_a("VariadicSuccessor"))
             made.annotation = "Sequence[ir.Block]" if made.is_variadic else "ir.Block"
+        if self._loose:
+            omissions.append(f"parts of the constraints on {', '.join(self._loose)}")
 
     def of_kind(self, kind: str) -> list[Field]:
         return [each for each in self.by_name.values() if each.kind == kind]
@@ -124,25 +159,33 @@ class Fields:
         base = record if made.is_single else record["baseType"]
         constraint, is_whole = type_constraint(self._module, base)
         made.is_exact = exact_type(self._module, base) is not None
+        definition = self._module.records.by_cpp_name(base["cppType"] or "", self._module.dialect)
+        if made.is_single and definition and definition["dialect"]:
+            is_builtin = definition["dialect"]["name"] == "builtin"
+            made.is_stripped = bool(definition["parameters"]) and not is_builtin
+        # To be read without its name, a type must be known by its class.
+        cls = definition and made.is_stripped and add_definition(self._module, definition)
+        if cls and constraint != cls and not made.is_exact:
+            constraint, is_whole = cls, False
+        if definition and made.is_stripped and not cls and holds_one_number(definition):
+            made.numbered_type = f"{definition['dialect']['name']}.{definition['mnemonic']}"
+        elif made.is_stripped and not cls:
+            made.is_stripped = False
+            self._omissions.append(f"the short way of writing the type of '{given}'")
         made.arguments += [constraint] if constraint else []
-        if not is_whole:
-            self._omissions.append(f"a part of the constraint on '{given}'")
+        self._loose += [given] * (not is_whole)
         if record.is_a("VariadicOfVariadic"):
             made.arguments.append(f"segments={quoted(record['segmentAttrName'])}")
-        definition = self._module.records.by_cpp_name(base["cppType"] or "", self._module.dialect)
-        if made.is_single and definition is not None and definition.is_a("TypeDef"):
-            has_body = definition["parameters"] and definition["dialect"]["name"] != "builtin"
-            made.is_stripped = bool(has_body)
 
     def _add_attribute(self, record: Record, given: str) -> None:
         made = self._add(given, "attribute")
         layers = [record]
         while layers[-1]["baseAttr"] is not None and not layers[-1].is_a("EnumInfo", "AttrDef"):
             layers.append(layers[-1]["baseAttr"])
-        stored = self._stored(layers[-1]) if record.is_a("Attr") else None
-        if stored is None or (layers[-1].name == "SymbolNameAttr" and given != "sym_name"):
-            made.is_spelt_alike = False
+        stored = self._stored(layers[-1]) if record.is_a("Attr") else _PROPERTIES.get(record.name)
+        made.is_symbol_name = layers[-1].name == "SymbolNameAttr"
         if stored is None:
+            made.is_spelt_alike = False
             self._omissions.append(f"the kind of '{given}', which may be any attribute")
         made.annotation, *made.arguments = stored or ("ir.Attribute",)
         made.arguments += [f"name={quoted(given)}"] * (made.name != given)
@@ -150,7 +193,7 @@ class Fields:
             if layer.is_a("ConfinedAttr"):
                 check, is_whole = attribute_check(self._module, layer)
                 made.arguments += [f"check={check}"] * bool(check)
-                self._omissions += [f"a part of the constraint on '{given}'"] * (not is_whole)
+                self._loose += [given] * (not is_whole)
                 break
         self._add_default(made, record)
 
@@ -160,7 +203,7 @@ class Fields:
             default = "False"
         elif cpp and (default := default_value(self._module, made.annotation, cpp)):
             made.arguments += ["omit_default=True"] * bool(record["isOptional"])
-        elif cpp or record["isOptional"] or not record.is_a("Attr"):
+        elif cpp or record["isOptional"] or not (record.is_a("Attr") or made.is_spelt_alike):
             self._omissions += [f"the default of '{made.given}'"] * bool(cpp)
             made.annotation, default = f"{made.annotation} | None", "None"
         if default is not None:

@@ -85,9 +85,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         dump = path.read_bytes() if is_dumped else _dump(path, options.includes, options.tblgen)
         module = _translate(Records(json.loads(dump)), options.dialect, path.name)
         if options.output is None:
-            sys.stdout.write(module.text())
+            sys.stdout.write(module.source())
         else:
-            Path(options.output).write_text(module.text(), encoding="utf-8")
+            Path(options.output).write_text(module.source(), encoding="utf-8")
     except (OSError, ValueError) as error:
         print(f"pyir-tblgen: error: {path}: {error}", file=sys.stderr)
         return 1

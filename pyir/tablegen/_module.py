@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from pyir import dialects, ir
+from pyir import dialects, ir, text
 from pyir.errors import DefinitionError
 from pyir.tablegen._records import Record, Records
 from pyir.tablegen._source import INDENT, call, docstring, quoted, unused_name
@@ -34,7 +34,7 @@ class Module:
     def __init__(self, records: Records, dialect: str, source: str) -> None:
         if not re.fullmatch(r"\w+", dialect, re.ASCII):
             raise ValueError(f"{dialect!r} cannot be the name of a dialect")
-        self.records, self.dialect, self._source = records, dialect, source
+        self.records, self.dialect, self._origin = records, dialect, source
         self.omissions: dict[str, list[str]] = {}
         self.defined: dict[object, str | None] = {}
         """The name that each record, predicate or constant has been given, if it could have one."""
@@ -42,7 +42,7 @@ class Module:
         self._exported: list[str] = []
         self._trial = f"trial{next(_trials)}"
         self._scope: dict[str, Any] = {"__name__": self._trial}
-        exec("from collections.abc import Sequence; from pyir import ir, parse_type", self._scope)
+        self._scope.update(Sequence=Sequence, ir=ir, parse_type=text.parse_type, text=text)
 
     def omit(self, subject: str, omissions: Sequence[str]) -> None:
         if omissions:
@@ -70,27 +70,34 @@ class Module:
         """How to refer to pyir's own class for a type or attribute of another dialect."""
         dialect, is_type = definition["dialect"]["name"], definition.is_a("TypeDef")
         found = ir.Dialect.find(dialect) if dialect in dialects.__all__ else None
-        known: dict[str, Any] = {} if found is None else found.types if is_type else found.attributes
-        cls = known.get(f"{dialect}.{definition['mnemonic']}")
-        if cls is None or getattr(getattr(dialects, dialect), cls.__name__, None) is not cls:
+        known: dict[str, Any] = (
+            {} if found is None else found.types if is_type else found.attributes
+        )
+        cls: Any = known.get(f"{dialect}.{definition['mnemonic']}")
+        name = getattr(cls, "__name__", "")
+        if cls is None or getattr(getattr(dialects, dialect), name, None) is not cls:
             return None
         self._scope[dialect] = getattr(dialects, dialect)
-        return f"{dialect}.{cls.__name__}"
+        return f"{dialect}.{name}"
 
     def value_of(self, expression: str) -> Any:
         return eval(expression, self._scope)
 
-    def text(self) -> str:
+    def source(self) -> str:
         body = "\n\n\n".join(self._statements)
         code = re.sub(r'(?s)""".*?"""|"(?:\\.|[^"\\])*"|#[^\n]*', "", body)
         used = [name for name in dialects.__all__ if re.search(rf"(?<![.\w]){name}\.", code)]
-        lines = [*docstring(f"The {self.dialect} dialect, imported from {self._source}", ""), ""]
+        lines = [*docstring(f"The {self.dialect} dialect, imported from {self._origin}", ""), ""]
         if "Sequence[" in code:
             lines += "from collections.abc import Sequence", ""
-        lines.append("from pyir import ir" + ", parse_type" * ("parse_type(" in code))
+        optional = {"parse_type": "parse_type(", "text": "text.Op"}
+        imported = ["ir", *(name for name, use in optional.items() if use in code)]
+        lines.append(f"from pyir import {', '.join(imported)}")
         if used:
             lines += call("from pyir.dialects import (", used, indent="")
             lines[-1] = re.sub(r"\((.*)\)", r"\1", lines[-1])
         names = map(quoted, sorted(self._exported, key=_export_order))
         lines += "", "__all__ = [", *(f"{INDENT}{name}," for name in names), "]", ""
-        return "\n".join([*lines, f"ir.Dialect({quoted(self.dialect)})", "", "", body]).rstrip() + "\n"
+        return (
+            "\n".join([*lines, f"ir.Dialect({quoted(self.dialect)})", "", "", body]).rstrip() + "\n"
+        )

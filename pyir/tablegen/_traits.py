@@ -127,7 +127,10 @@ class Traits:
         fields = self._fields.by_name
         if name in ("SameOperandsAndResultType", "SameTypeOperands"):
             kinds = ("operand",) if name == "SameTypeOperands" else ("operand", "result")
-            return _tie_all([each for each in fields.values() if each.kind in kinds])
+            tied = [each for each in fields.values() if each.kind in kinds]
+            for each in tied:
+                each.is_compatible = "result" in kinds
+            return _tie_all(tied)
         if trait.is_a("AllTypesMatch") and all(each in fields for each in trait["values"]):
             return _tie_all([fields[each] for each in trait["values"]])
         if trait.is_a("TypesMatchWith") and trait["lhs"] in fields and trait["rhs"] in fields:
@@ -149,5 +152,8 @@ class Traits:
         if not self._effects and "ir.RecursiveEffects" not in found:
             found.append("ir.NoEffects")
         if {"ir.NoEffects", "ir.Speculatable"} <= set(found):
-            found = ["ir.Pure", *(each for each in found if each not in ("ir.NoEffects", "ir.Speculatable"))]
+            found = [
+                "ir.Pure",
+                *(each for each in found if each not in ("ir.NoEffects", "ir.Speculatable")),
+            ]
         return list(dict.fromkeys(found))

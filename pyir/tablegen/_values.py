@@ -19,14 +19,20 @@ from pyir.tablegen._source import (
 )
 
 # The names that the annotations and defaults in a class's body need.
-BODY_NAMES = frozenset("ir int str bool float tuple syntax llvm arith parse_type".split())
+BODY_NAMES = frozenset(
+    ["ir", "int", "str", "bool", "float", "tuple", "syntax", "llvm", "arith", "parse_type"]
+)
 
+_INTEGER = re.compile(r"(std::)?(u?int\d*(_t)?|unsigned|size_t)")
 _PLAIN = {
     "bool": "bool",
     **dict.fromkeys(("float", "double", "APFloat"), "float"),
     **dict.fromkeys(("StringRef", "string"), "str"),
     **{name: f"ir.{name}" for name in ("Type", "Attribute", "IntegerType", "FloatType")},
-    **{f"{name}Attr": f"ir.{name}Attr" for name in "String Array Dictionary Integer Type".split()},
+    **{
+        f"{name}Attr": f"ir.{name}Attr"
+        for name in ["String", "Array", "Dictionary", "Integer", "Type"]
+    },
     **dict.fromkeys(("SymbolRefAttr", "FlatSymbolRefAttr"), "ir.SymbolRefAttr"),
 }
 
@@ -62,7 +68,9 @@ def default_value(module: Module, annotation: str, cpp: str) -> str | None:
     if annotation == "int":
         return str(int(cpp)) if re.fullmatch(r"-?\d+", cpp) else None
     if annotation == "float":
-        return str(float(cpp.rstrip("f"))) if re.fullmatch(r"-?\d+\.?\d*(e-?\d\d?)?f?", cpp) else None
+        return (
+            str(float(cpp.rstrip("f"))) if re.fullmatch(r"-?\d+\.?\d*(e-?\d\d?)?f?", cpp) else None
+        )
     if annotation == "str":
         return quoted(cpp[1:-1]) if re.fullmatch(r'"[^"\\]*"', cpp) else None
     if annotation.startswith(("tuple[", "Sequence[")):
@@ -78,7 +86,7 @@ def _annotation(module: Module, cpp: str) -> str | None:
     if found := re.fullmatch(r"[\w:]*(?:ArrayRef|SmallVector)<(.*)>", cpp.strip()):
         item = _annotation(module, found[1])
         return item and f"tuple[{item}, ...]"
-    if re.fullmatch(r"(std::)?(u?int\d*(_t)?|unsigned|size_t)", cpp.strip()):
+    if _INTEGER.fullmatch(cpp.strip()):
         return "int"
     if unqualified(cpp) in _PLAIN:
         return _PLAIN[unqualified(cpp)]
@@ -86,6 +94,13 @@ def _annotation(module: Module, cpp: str) -> str | None:
     if record is None or record.is_a("Op"):
         return None
     return add_enum(module, record) if record.is_a("EnumInfo") else add_definition(module, record)
+
+
+def holds_one_number(definition: Record) -> bool:
+    kinds = [
+        each if isinstance(each, str) else each["cppType"] for each, _ in definition["parameters"]
+    ]
+    return len(kinds) == 1 and bool(_INTEGER.fullmatch(kinds[0].strip()))
 
 
 def _parameter(module: Module, parameter: Record | str, name: str) -> str | None:

@@ -7,7 +7,14 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, ClassVar, Self, cast
 
-from pyir.ir import KeywordEnum, KeywordFlag, OpaqueAttr, ParametrizedAttr, SymbolRefAttr
+from pyir.ir import (
+    IntegerType,
+    KeywordEnum,
+    KeywordFlag,
+    OpaqueAttr,
+    ParametrizedAttr,
+    SymbolRefAttr,
+)
 from pyir.text import parse_attribute
 
 _parsed: Callable[[str], Any] = lru_cache(maxsize=512)(parse_attribute)
@@ -164,6 +171,16 @@ class FastMath(OpaqueAttr, name="llvm.fastmath"):
         """The names of the flags that are set."""
         words = self.body.split(", ")
         return frozenset(_FAST_FLAGS if words == ["fast"] else set(words) - {"none"})
+
+
+class ConstantRange(ParametrizedAttr, name="llvm.constant_range"):
+    """The integers of one type from `lower` up to, but not including, `upper`."""
+
+    integer_type: IntegerType
+    lower: int
+    upper: int
+
+    syntax = "`<` params `>`"
 
 
 class BlockTagAttr(ParametrizedAttr, name="llvm.blocktag"):

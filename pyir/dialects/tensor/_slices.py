@@ -164,7 +164,7 @@ class ExtractSlice(_Slice, _Source, name="tensor.extract_slice", traits=[Pure]):
         if self.source.type is type and self._is_all_of(self.source):
             return self.source
         if isinstance(op, InsertSlice) and op.source.type is type and self._is_same_slice(op):
-            return op.operands[0]
+            return as_value(op.source)
         return reshaped_constant(self.source, type)
 
 

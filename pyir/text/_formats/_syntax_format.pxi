@@ -40,6 +40,8 @@ cdef int choose_style(Step step, Field field, bint qualified) except -1:
 
 cdef object type_class(tuple fields):
     choices = getattr(fields[0].constraint, "choices", ()) if len(fields) == 1 else ()
+    if len(fields) == 1 and isinstance(fields[0].constraint, Type):
+        choices = (type(fields[0].constraint),)
     if len(choices) != 1 or not isinstance(choices[0], type) or not hasattr(choices[0], "_name"):
         raise mistake("stripped(type(...)) takes a field of one class of parametrized types")
     return choices[0]

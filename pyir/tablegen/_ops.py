@@ -97,7 +97,11 @@ def _header(name: str, base: str, full_name: str, traits: list[str]) -> list[str
     arguments += [f"traits=[{', '.join(traits)}]"] * bool(traits)
     lines = call(f"class {name}(", arguments, "):", "")
     if len(lines) > 1 and len(lines[-2]) > WIDTH:
-        lines[-2:-1] = call("traits=[", traits, "],")
+        listed = []
+        for trait in traits:
+            start, bracket, inner = trait.removesuffix(")").partition("(")
+            listed += call(start + bracket, inner.split(", "), ")," if bracket else ",", INDENT * 2)
+        lines[-2:-1] = f"{INDENT}traits=[", *listed, f"{INDENT}],"
     return lines
 
 

@@ -41,7 +41,7 @@ TYPES = [
         "!llvm.struct<(i32, i1)>",
     ),
 ]
-ATTRIBUTES = """unit; 1 : i32; 1; 1 : i16; 1 : index; true; "a"; f32; @a; 1.0 : f32; [];
+ATTRIBUTES = """unit; 1 : i32; 1; 1 : i16; 1 : index; true; "a"; f32; @a; 1.0 : f32; []; [{}];
 array<i32: 1>; array<i64: 1, 1>; array<i64: 1, 1, 1>; array<i64: 1, 1, 1, 1>;
 array<i64: 1, 1, 1, 1, 1, 1>; dense<1> : tensor<2xindex>; #llvm.constant_range<i32, 0, 8>;
 #nvvm.shape<m = 8, n = 8, k = 4>; #nvvm.ld_st_matrix_shape<m = 8, n = 8>"""

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 import runpy
 import sys
 
@@ -181,6 +182,11 @@ def imported(tblgen, tmp_path_factory):
     return folder
 
 
+def numbered(text):
+    """Some ops name their one result in C++."""
+    return re.sub(r"^( *)%\w+ = ", r"\1%0 = ", text.strip(), flags=re.MULTILINE)
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", REAL)
 def test_ops_with_a_plain_format_read_and_print_as_in_mlir(mlir, imported, name):
@@ -199,9 +205,7 @@ def test_ops_with_a_plain_format_read_and_print_as_in_mlir(mlir, imported, name)
         "--mlir-print-assume-verified",
         "--verify-each=0",
     )
-    assert [each.strip() for each in printed.split("// -----\n")] == [
-        each.strip() for each in custom
-    ]
+    assert list(map(numbered, printed.split("// -----\n"))) == list(map(numbered, custom))
 
 
 @pytest.mark.unsanitized

@@ -206,6 +206,8 @@ cdef bint at_step(Parser parser, Step step) except -1:
         return position[0] == b"@"
     if step.style == AS_LIST:
         return position[0] == b"["
+    if position[0] == b"{" and (<Field>step.fields[0]).codec.classes == (ArrayAttr,):
+        return False  # a region or the op's other attributes
     if position[0] == b"#" and (step.style == WITHOUT_TYPE or step.style == AS_STRING):
         return not starts_line(parser)
     if step.style == WITHOUT_TYPE:

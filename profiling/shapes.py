@@ -445,7 +445,8 @@ def repeated_test(n: int) -> Iterator[str]:
     yield "cf.br ^test0(%x : i64)"
     for i in range(n):
         yield f"^test{i}(%v{i}: i64):\ncf.cond_br %c, ^then{i}, ^test{i + 1}(%v{i} : i64)"
-        yield f'^then{i}:\n%w{i} = "ext.next"(%v{i}) : (i64) -> i64\ncf.br ^test{i + 1}(%w{i} : i64)'
+        yield f'^then{i}:\n%w{i} = "ext.next"(%v{i}) : (i64) -> i64'
+        yield f"cf.br ^test{i + 1}(%w{i} : i64)"
     yield f"^test{n}(%last: i64):\nreturn %last : i64"
 
 

@@ -84,7 +84,7 @@ cdef void add_term(Spot* spot, ValueNode* index, int64_t stride) noexcept
 cdef class FactCache(Scope):
     cdef object context
     cdef list kept
-    cdef dict classes
+    cdef dict classes, distinct
     cdef PointerMap buckets
 
 

@@ -42,7 +42,7 @@ cdef object INTEGER_ATTRIBUTE = IntegerAttr
 cdef int64_t LARGEST = <int64_t>1 << 40  # of offsets and sizes, so that sums cannot overflow
 
 cdef enum:
-    MOST_REMEMBERED = 1 << 16
+    MOST_REMEMBERED = 1 << 18
 
 include "_aliases_facts.pxi"
 include "_aliases_calls.pxi"
@@ -399,8 +399,9 @@ cdef Origin* origin_of(Aliases aliases, ValueNode* value) except NULL:
     if op == NULL:
         region = value_block(value).region if value_block(value) != NULL else NULL
         if region != NULL and region.first == value_block(value):
-            if function_body(region.owner) == region:
-                origin.kind = DISTINCT if is_distinct(region.owner, value.index) else ARGUMENT
+            function = region.owner
+            if function_body(function) == region:
+                origin.kind = DISTINCT if is_distinct(aliases, function, value.index) else ARGUMENT
     elif op.result_count == 1 and (memory_role(op) == SLOT or memory_role(op) == GLOBAL):
         role, on_heap = memory_role(op), (<MemoryTable>memory_table(op)).on_heap
         origin.facts = aliases.facts(op)
@@ -410,10 +411,15 @@ cdef Origin* origin_of(Aliases aliases, ValueNode* value) except NULL:
     return origin
 
 
-cdef bint is_distinct(OpNode* function, uint32_t position) except -1:
+cdef bint is_distinct(Aliases aliases, OpNode* function, uint32_t position) except -1:
+    cdef dict known = aliases.facts_cache.distinct
     freeze(function)
     try:
-        return position in distinct_arguments(op_handle(function))
+        key = (<OpInfo>function.info).serial, <size_t>function.properties
+        if key not in known:
+            aliases.facts_cache.kept.append(<object>function.properties)
+            known[key] = distinct_arguments(op_handle(function))
+        return position in known[key]
     finally:
         thaw(function)
 

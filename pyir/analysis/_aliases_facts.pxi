@@ -3,7 +3,7 @@
 @cython.final
 cdef class FactCache(Scope):
     def __cinit__(self, context):
-        self.context, self.kept, self.classes = context, [], {}
+        self.context, self.kept, self.classes, self.distinct = context, [], {}, {}
 
     def __dealloc__(self):
         free_map(&self.buckets)
@@ -17,7 +17,7 @@ cdef FactCache cache_for(OpNode* op):
     while not op_traits(op) & SYMBOL_TABLE and parent_op(op) != NULL:
         op = parent_op(op)
     context = <object>op_attributes(op)
-    if latest_cache.context is context and latest_cache.buckets.size < MOST_REMEMBERED:
+    if latest_cache.context is context and len(latest_cache.kept) < MOST_REMEMBERED:
         return latest_cache
     freeze(op)
     try:

@@ -291,5 +291,8 @@ class DistinctArguments(Interface):
     """Some arguments of the op's first region are addresses that overlap nothing else it uses."""
 
     def positions(self, op: Operation) -> Collection[int]:
-        """Those of the arguments whose memory is reached only through them, as with `restrict`."""
+        """Those of the arguments whose memory is reached only through them, as with `restrict`.
+
+        The answer is remembered, so it may depend only on the op's properties.
+        """
         return ()

@@ -18,7 +18,7 @@ from pyir._storage._containers cimport (
 from pyir._storage._edits cimport insert_op, replace_all_uses
 from pyir._storage._handles cimport op_handle
 from pyir._storage._opinfo cimport (
-    ALLOCATES, FIRST_IN_BLOCK, FREES, READS, UNKNOWN_EFFECTS, WRITES, OpInfo,
+    ALLOCATES, FIRST_IN_BLOCK, FREES, READS, TAKES_BLOCK_ADDRESS, UNKNOWN_EFFECTS, WRITES, OpInfo,
 )
 from pyir.analysis._aliases cimport (
     NOT_KNOWN, Aliases, Spot, Touch, add_term, integer_constant, is_same_start,

@@ -66,6 +66,8 @@ cdef uint32_t find_users(OpNode* op, Cfg* cfg, uint32_t home, RegionNode** inner
             position = position_of(cfg, block)
             if not covers(cfg, home, position) or (position == home and region == NULL):
                 return 0
+            if op_traits(use.owner) & (FIRST_IN_BLOCK | TAKES_BLOCK_ADDRESS):
+                return 0  # nothing could be put before it
             inner[0] = region if not common or region == inner[0] else NULL
             common = common_dominator(cfg, common, position) if common else position
             if common == home and inner[0] == NULL:

@@ -135,7 +135,8 @@ def test_alias_classes_keep_accesses_apart(tag, loads):
 
 def test_an_address_is_followed_through_a_block_argument():
     body = f"""llvm.cond_br %c, ^l, ^r; ^l: {store("%p")} llvm.br ^j(%p : !llvm.ptr)
-        ^r: {store("%q", "%y")} llvm.br ^j(%q : !llvm.ptr); ^j(%a: !llvm.ptr): {load("%a")} {use()}"""
+        ^r: {store("%q", "%y")} llvm.br ^j(%q : !llvm.ptr); ^j(%a: !llvm.ptr):
+        {load("%a")} {use()}"""
     assert count(after("eliminate-redundant-loads", body), "load") == 0
 
 
@@ -258,6 +259,21 @@ def test_a_cycle_with_two_ways_in_is_left_alone():
 def test_an_op_sinks_only_to_where_it_runs_less_often(rest, block):
     function = after("control-flow-sink", "%v = llvm.mul %x, %y : i32;" + rest)
     assert next(function.walk("llvm.mul")).parent_block is function.body.blocks[block]
+
+
+def test_nothing_sinks_to_a_landing_pad_that_uses_it():
+    module = pyir.parse("""
+    llvm.func @g()
+    llvm.func @f() attributes {personality = @g} {
+      %any = llvm.mlir.zero : !llvm.ptr
+      llvm.invoke @g() to ^done unwind ^pad : () -> ()
+    ^pad:
+      %0 = llvm.landingpad (catch %any : !llvm.ptr) : !llvm.struct<(ptr, i32)>
+      llvm.br ^done
+    ^done:
+      llvm.return
+    }""")
+    assert not PassManager.parse("control-flow-sink").run(module)
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,9 @@ class _Writer:
         for number in range(4):
             self.emit(f"memref.store %n{number}, %own[%i{number}] : {FIXED}")
         self.emit(f"memref.copy %constants, %lent : {FIXED} to {FIXED}")
-        for name, first in zip(["%fuel", *self.variables], ["%plenty", "%x", "%y", "%n0", "%n1"]):
+        for name, first in zip(
+            ["%fuel", *self.variables], ["%plenty", "%x", "%y", "%n0", "%n1"], strict=False
+        ):
             self.emit(f"{name} = memref.alloca() : memref<i32>")
             self.emit(f"memref.store {first}, {name}[] : memref<i32>")
         self.blocks()

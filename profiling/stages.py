@@ -16,6 +16,9 @@ from typing import Any
 
 from measuring import cpu_seconds
 
+# Every system loads these before its clock starts.
+DIALECTS = ("builtin", "func", "arith", "cf", "scf", "memref", "llvm")
+
 
 def pyir_passes() -> dict[str, Any]:
     from pyir import passes
@@ -35,6 +38,9 @@ def pyir_passes() -> dict[str, Any]:
 def time_pyir(name: str, text: str) -> dict[str, Any]:
     import pyir
     from pyir._storage._handles import count_ops
+
+    for dialect in DIALECTS:
+        pyir.ir.Dialect.find(dialect)
 
     modules = []
     times: dict[str, Any] = {}
@@ -62,7 +68,7 @@ def time_xdsl(name: str, text: str) -> dict[str, Any]:
     from xdsl.transforms.dead_code_elimination import region_dce
 
     context = Context(allow_unregistered=True)
-    for dialect in ("builtin", "func", "arith", "cf", "scf", "memref", "llvm"):
+    for dialect in DIALECTS:
         context.load_dialect(get_all_dialects()[dialect]())
     modules = []
     times: dict[str, Any] = {}

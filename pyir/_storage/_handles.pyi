@@ -188,7 +188,7 @@ class Operation:
     def to_text(
         self,
         *,
-        generic: bool = False,
+        generic: bool | Iterable[str] = False,
         locations: bool = False,
         local_scope: bool = False,
         elide_elements_over: int | None = None,

@@ -34,7 +34,9 @@ from pyir._storage._edits cimport (
 from pyir._storage._interned cimport (
     Attribute, DictionaryAttr, Location, Type, as_attribute, as_dictionary, hooks, intern,
 )
-from pyir._storage._opinfo cimport CONSTANT_LIKE, SYMBOL_TABLE, TERMINATOR, OpInfo, op_info
+from pyir._storage._opinfo cimport (
+    CONSTANT_LIKE, REGISTERED, SYMBOL_TABLE, TERMINATOR, OpInfo, op_info,
+)
 from pyir._storage._platform cimport reference_count, set_variable
 from pyir._storage._block_pins cimport OWN_PIN
 from pyir._storage._interrupts cimport check_memory, thread_holds

@@ -213,11 +213,16 @@ cdef class Operation:
         """The op that a name or a `SymbolRefAttr` refers to here, or None. Takes constant time.
 
         The search is in the nearest symbol table: this op if it is one, or else one around it.
+        An unknown op on the way might be one, so it counts if it holds the name.
         """
         path = (symbol,) if isinstance(symbol, str) else symbol.path
         cdef list names = [as_attribute(name) for name in path]
         cdef OpNode* node = live_op(self)
         while not op_traits(node) & SYMBOL_TABLE and parent_op(node) != NULL:
+            if not op_traits(node) & REGISTERED and region_count(node) == 1:
+                if op_regions(node).block_count == 1:
+                    if find_symbol(op_regions(node).first, <PyObject*>names[0]) != NULL:
+                        break
             node = parent_op(node)
         for name in names:
             if node == NULL or not region_count(node) or op_regions(node).first == NULL:
@@ -238,6 +243,7 @@ cdef class Operation:
     ):
         """The op as MLIR text, in custom or generic form, and with or without locations.
 
+        `generic` may also be a collection of the names of the dialects to write in that form.
         With `local_scope`, maps and locations stand where they are used, and have no aliases. With
         `elide_elements_over`, a constant with more elements than that is left out.
         """

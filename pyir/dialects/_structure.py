@@ -44,6 +44,11 @@ def with_constants(build: Callable[..., object], *groups: Indices, type: Type = 
         raise
 
 
+def is_shipped(op: Operation) -> bool:
+    """Whether all is known of the op. A user's class might have any trait that it does not list."""
+    return type(op).__module__.startswith("pyir.dialects.")
+
+
 def types_of(values: Iterable[Value]) -> list[Type]:
     return [value.type for value in values]
 

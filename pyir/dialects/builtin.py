@@ -19,6 +19,7 @@ from pyir.ir import (
     Values,
     attribute,
     region,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, same_type
@@ -62,6 +63,7 @@ class UnrealizedConversionCast(Op, name="builtin.unrealized_conversion_cast", tr
 
     syntax = "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is a result."""
         if not self.results:

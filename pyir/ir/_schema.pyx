@@ -22,7 +22,7 @@ from pyir._storage._handles cimport (
 from pyir._storage._interned cimport (
     Attribute, DictionaryAttr, Interned, Type, as_dictionary, hooks, intern,
 )
-from pyir._storage._opinfo cimport OPTIONAL, SINGLE, VARIADIC, Groups, OpInfo, Span
+from pyir._storage._opinfo cimport OPTIONAL, SINGLE, VARIADIC, Groups, OpInfo, Span, int32_array
 
 from pyir.errors import IRError, VerificationError
 from pyir.ir.opaque import OpaqueAttr
@@ -315,6 +315,18 @@ cdef str count_objection(Groups groups, OpNode* op, uint32_t count, str noun):
     return f"expects {least}{more} {noun}, but has {count}"
 
 
+cdef str segments_objection(Schema schema, OpNode* op):
+    cdef Field field
+    cdef Span span = Span(0, 0)
+    cdef size_t count = 0
+    for field in schema.fields:
+        if field.kind == EDGE and field.arity == VARIADIC and field.locate(op, &span):
+            int32_array(<DictionaryAttr>op.properties, field.property_name, &count)
+            if count != span.count:
+                return f"has {span.count} '{field.name}', but '{field.property_name}' has {count}"
+    return None
+
+
 @cython.final
 cdef class Schema:
     def __cinit__(
@@ -387,6 +399,7 @@ cdef class Schema:
             or count_objection(self.result_groups, op, op.result_count, "results")
             or count_objection(self.region_groups, op, region_count(op), "regions")
             or count_objection(self.successor_groups, op, edge_count(op), "successors")
+            or (segments_objection(self, op) if self.successor_groups.varying >= 0 else None)
         )
 
     cdef str objection(self, OpNode* op):

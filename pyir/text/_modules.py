@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from pyir._storage._handles import Block, Operation, Region
@@ -114,17 +114,20 @@ def _verifies(op: Operation) -> bool:
 
 def _op_text(
     op: Operation,
-    generic: bool = False,
+    generic: bool | Iterable[str] = False,
     locations: bool = False,
     local_scope: bool = False,
     elide_elements_over: int | None = None,
 ) -> str:
-    most = -1
+    most, dialects = -1, frozenset[str]()
+    if isinstance(generic, Iterable):
+        names = [generic] if isinstance(generic, str) else generic
+        generic, dialects = False, frozenset(f"{name}." for name in names)
     if elide_elements_over is not None:
         most = _parameters.bounded(elide_elements_over, 0, sys.maxsize, "elide_elements_over")
 
     def write(generic: bool) -> str:
-        return print_op(op, generic, locations, False, local_scope, most)
+        return print_op(op, generic, locations, False, local_scope, most, dialects)
 
     return write(True) if generic else _custom_if_possible(write, op)
 

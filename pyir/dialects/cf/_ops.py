@@ -18,6 +18,7 @@ from pyir.ir import (
     Operation,
     Pure,
     Terminator,
+    Type,
     Value,
     VectorType,
     Writes,
@@ -26,6 +27,7 @@ from pyir.ir import (
     i1,
     i32,
     operand,
+    self_contained,
 )
 from pyir.ir.dense import WIDEST_LISTED_ELEMENT
 
@@ -115,6 +117,7 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "c
         numbers = self.case_values
         return [] if numbers is None else list(zip(numbers.values, self.case_dests, strict=True))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is one case value, of the flag's type, for each case."""
         numbers, edges = self.case_values, len(self.successors) - 1
@@ -128,6 +131,16 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "c
                 f"'flag' has type '{self.flag.type}', "
                 f"but the case values have type '{numbers.type.element_type}'"
             )
+
+    def fits_syntax(self) -> bool:
+        """MLIR reads a case as a 64-bit number, and no `%0#1` among the default's operands."""
+        if (numbers := self.case_values) is not None:
+            if not isinstance(numbers.type, VectorType) or numbers.type.scalable_dims != (False,):
+                return False
+            if not -(1 << 63) <= min(numbers.values) <= max(numbers.values) < 1 << 63:
+                return False
+        sources = [value.defining_op for value in self.default_dest.operands]
+        return all(op is None or len(op.results) == 1 for op in sources)
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:
@@ -162,11 +175,17 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "c
         for number, dest in cases:
             printer.write(",")
             printer.newline()
-            printer.write("  ", IntegerAttr(number, type).unsigned_value, ": ", dest)
+            printer.write("  ", _case_text(number, type), ": ", dest)
         if cases:
             printer.newline()
         printer.write("]")
         printer.attr_dict("case_values")
+
+
+def _case_text(number: int, type: Type) -> int:
+    """Unsigned as MLIR writes it, unless it would then not read it back."""
+    unsigned = IntegerAttr(number, type).unsigned_value
+    return unsigned if unsigned < 1 << 63 else number
 
 
 def _case_values(numbers: list[int], type: IntegerType) -> DenseElementsAttr:

@@ -31,6 +31,7 @@ from pyir.ir import (
     attribute,
     operand,
     region,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -230,6 +231,7 @@ class Call(Op, name="func.call", traits=[CallLike("callee", "arguments")]):
         super().__init__(callee=name, arguments=arguments, results=signature.results)
         _check_new_call(self, signature, f"@{name} takes")
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the operands and results against the callee's signature."""
         name = self.callee
@@ -262,6 +264,7 @@ class CallIndirect(Op, name="func.call_indirect", traits=[CallLike("callee", "ar
         if isinstance(signature, FunctionType):
             _check_new_call(self, signature, "the callee takes")
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the arguments and results against the callee's type."""
         signature = self.callee.type
@@ -279,6 +282,7 @@ class CallIndirect(Op, name="func.call_indirect", traits=[CallLike("callee", "ar
         parser.set("arguments", None, signature.inputs)
         parser.set("results", signature.results)
 
+    @self_contained
     def print_signature(self, printer: OpPrinter) -> None:
         """Write the callee's type."""
         printer.write(self.callee.type)
@@ -299,6 +303,7 @@ class Constant(Op, name="func.constant", traits=[ConstantLike]):
         name = function.sym_name if isinstance(function, Func) else function
         super().__init__(value=name, result=type)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the type against the function's."""
         if _referenced_function(self, self.value).function_type is not self.result.type:

@@ -24,6 +24,7 @@ from pyir.ir import (
     Block,
     BlockArgument,
     Copies,
+    Effect,
     FloatType,
     HasParent,
     IntegerType,
@@ -45,6 +46,7 @@ from pyir.ir import (
     operand,
     region,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
@@ -77,6 +79,7 @@ class Load(CheckedOp, name="memref.load", traits=[Loads("memref", "indices")]):
         build = partial(super().__init__, memref, nontemporal=nontemporal, alignment=alignment)
         with_constants(build, indices)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
         check_rank(self.memref, len(self.operands) - 1)
@@ -110,6 +113,7 @@ class Store(CheckedOp, name="memref.store", traits=[Stores("value", "memref", "i
         options = {"nontemporal": nontemporal, "alignment": alignment}
         with_constants(partial(super().__init__, value, memref, **options), indices)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
         check_rank(self.memref, len(self.operands) - 2)
@@ -128,6 +132,7 @@ class Copy(CheckedOp, name="memref.copy", traits=[Copies("source", "target")]):
 
     syntax = "$source `,` $target attr-dict `:` type($source) `to` type($target)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes and the element types."""
         source, target = memref_type(self.source), memref_type(self.target)
@@ -198,6 +203,7 @@ class AtomicRMW(CheckedOp, name="memref.atomic_rmw", traits=[Reads, Writes]):
     ) -> None:
         with_constants(partial(super().__init__, kind, value, memref), indices)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices, and the kind against the type."""
         check_rank(self.memref, len(self.operands) - 2)
@@ -256,7 +262,7 @@ class GenericAtomicRMW(Op, name="memref.generic_atomic_rmw", traits=[Reads, Writ
         """Check what the body yields, and that it has no effects."""
         yielded = checked_terminator(self.region, AtomicYield).operands
         check_passed("yielded values", yielded, self.results)
-        if any(map(effects, self.body.operations)):
+        if any(effects(op) and Effect.UNKNOWN not in effects(op) for op in self.body.operations):
             raise VerificationError("body should contain only operations with no side effects")
 
     @classmethod
@@ -269,6 +275,7 @@ class GenericAtomicRMW(Op, name="memref.generic_atomic_rmw", traits=[Reads, Writ
         yield parser.region("region")
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         printer.write(" ", self.memref, "[", self.indices, "] : ", self.memref.type, " ")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from pyir.dialects._checked import CheckedOp
-from pyir.dialects._structure import check_passed, checked_terminator, types_of
+from pyir.dialects._structure import check_passed, checked_terminator, is_shipped, types_of
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
@@ -37,6 +37,7 @@ from pyir.ir import (
     ReturnLike,
     SingleBlock,
     StridedLayoutAttr,
+    Trait,
     Type,
     Value,
     Values,
@@ -45,6 +46,7 @@ from pyir.ir import (
     operand,
     region,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
@@ -91,6 +93,7 @@ class AllocLike(CheckedOp, traits=[Allocates]):
 
     syntax = "`(` $dynamic_sizes `)` (`` `[` $symbol_operands^ `]`)? attr-dict `:` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is an operand for each number that the type leaves open."""
         type = ranked_type(self.result)
@@ -110,7 +113,18 @@ class Alloc(AllocLike, name="memref.alloc", traits=[AllocatesSlot(heap=True)]):
         return allocate("heap", ranked_type(self.result), numbers)
 
 
-class Alloca(AllocLike, name="memref.alloca", traits=[_StackSlot()]):
+class _InAllocationScope(Trait):
+    def verify(self, op: Operation) -> None:
+        """Require an op around it that is, or might be, an allocation scope."""
+        while (outer := op.parent_op) is not None:
+            if outer.has_trait(AllocationScope) or not is_shipped(outer):
+                return
+            op = outer
+        if op.name == "builtin.module":
+            raise VerificationError("requires an ancestor op that is an allocation scope")
+
+
+class Alloca(AllocLike, name="memref.alloca", traits=[_StackSlot(), _InAllocationScope()]):
     """Memory on the stack, which lasts until its function or `AllocaScope` ends."""
 
     result_names = "alloca"
@@ -135,6 +149,7 @@ class Realloc(CheckedOp, name="memref.realloc", traits=[Frees, Allocates]):
 
     syntax = "$source (`(` $dynamic_size^ `)`)? attr-dict `:` type($source) `to` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the two types against each other, and the size against the result."""
         source, target = ranked_type(self.source), ranked_type(self.result)
@@ -197,6 +212,7 @@ class AllocaScope(
         """The block, which ends with an `AllocaScopeReturn`."""
         return self.region.entry_block
 
+    @self_contained
     def verify_op(self) -> None:
         """Check what the body returns against the results."""
         returned = checked_terminator(self.region, AllocaScopeReturn).operands
@@ -209,6 +225,7 @@ class AllocaScope(
         yield parser.region("region")
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         types: list[Any] = [" -> (", types_of(self.results), ")"] if self.results else []

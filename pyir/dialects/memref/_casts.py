@@ -12,6 +12,7 @@ from pyir.dialects.memref._constraints import (
     closes_ring,
     conforming,
     is_alignment,
+    may_hide_layout,
     memref_type,
 )
 from pyir.dialects.memref._layouts import find_strides, may_be_equal, shapes_may_be_equal
@@ -33,6 +34,7 @@ from pyir.ir import (
     operand,
     result,
     results,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, same_type
@@ -56,12 +58,14 @@ def are_cast_compatible(source: Type, target: Type) -> bool:
     return all(map(may_be_equal, first[0], second[0]))
 
 
-@lru_cache(maxsize=256)
 def _check_cast(
     source: MemRefType | UnrankedMemRefType, target: MemRefType | UnrankedMemRefType
 ) -> None:
     check_same_memory(source, target)
-    if not are_cast_compatible(source, target):
+    is_doubtful = may_hide_layout(source) or may_hide_layout(target)
+    if not are_cast_compatible(source, target) and not (
+        is_doubtful and shapes_may_be_equal(source.shape, target.shape)
+    ):
         raise VerificationError(f"types '{source}' and '{target}' are cast incompatible")
 
 
@@ -84,9 +88,10 @@ class Cast(CheckedOp, name="memref.cast", traits=[Pure, SameCells("source")]):
     syntax = "$source attr-dict `:` type($source) `to` type($result)"
     result_names = "cast"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the two types do not contradict each other."""
-        _check_cast(self.source.type, self.result.type)
+        _check_cast(memref_type(self.source), memref_type(self.result))
 
     @folder(when=same_type("source", "result") | defined_by("source", "memref.cast"))
     def fold(self) -> Value | None:
@@ -135,6 +140,7 @@ class MemorySpaceCast(CheckedOp, name="memref.memory_space_cast", traits=[Pure, 
     syntax = "$source attr-dict `:` type($source) `to` type($result)"
     result_names = "memspacecast"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the types differ in nothing but the memory space."""
         first, second = (
@@ -187,6 +193,7 @@ class DistinctObjects(CheckedOp, name="memref.distinct_objects", traits=[Pure]):
 
     syntax = "$memrefs attr-dict `:` type($memrefs)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is an operand."""
         if not self.operands:

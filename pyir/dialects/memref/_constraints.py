@@ -9,8 +9,10 @@ from pyir.dialects.memref._layouts import find_strides, has_identity_layout, may
 from pyir.errors import VerificationError
 from pyir.interpreter import Buffer, InterpreterError
 from pyir.ir import (
+    Attribute,
     IntegerAttr,
     MemRefType,
+    OpaqueAttr,
     Operation,
     ShapedType,
     Type,
@@ -76,10 +78,22 @@ def check_same_memory(
     check_same_space(source, result)
 
 
+def may_hide_layout(type: Type) -> bool:
+    """Whether what was read as its memory space may be the layout of an unknown dialect."""
+    if not isinstance(type, MemRefType) or type.layout is not None:
+        return False
+    space = type.memory_space
+    return isinstance(space, OpaqueAttr) and not space.name.endswith(("space", "storage_class"))
+
+
+def _possible_spaces(type: MemRefType | UnrankedMemRefType) -> set[Attribute | None]:
+    return {type.memory_space, None} if may_hide_layout(type) else {type.memory_space}
+
+
 def check_same_space(
     source: MemRefType | UnrankedMemRefType, result: MemRefType | UnrankedMemRefType
 ) -> None:
-    if source.memory_space is not result.memory_space:
+    if not _possible_spaces(source) & _possible_spaces(result):
         raise VerificationError(f"has different memory spaces in '{source}' and '{result}'")
 
 

@@ -25,6 +25,7 @@ from pyir.ir import (
     UnitAttr,
     attribute,
     result,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ class Global(Op, name="memref.global", traits=[Symbol]):
             initial_value = DenseElementsAttr(_tensor_like(type), initial_value)
         super().__init__(name, type, visibility, initial_value, constant, alignment)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the type, and the initial value against it."""
         type, value = self.type, self.initial_value
@@ -88,6 +90,11 @@ class Global(Op, name="memref.global", traits=[Symbol]):
                 raise VerificationError(f"an initial value of '{value.type}' does not fit '{type}'")
         elif value is not None and not isinstance(value, UnitAttr):
             raise VerificationError("initial value should be a unit or elements attribute")
+
+    def fits_syntax(self) -> bool:
+        """The syntax leaves out the initial value's type, which must then be a plain tensor."""
+        value = self.initial_value
+        return not isinstance(value, _ELEMENTS) or value.type is _tensor_like(self.type)
 
     @classmethod
     def parse_contents(cls, parser: OpParser) -> None:
@@ -153,6 +160,7 @@ class GetGlobal(Op, name="memref.get_global", traits=[_AddressOfGlobal()]):
             raise VerificationError(f"'{self.symbol}' does not reference a valid global memref")
         return variable
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the type against the global's."""
         if (type := self._variable().type) is not self.result.type:

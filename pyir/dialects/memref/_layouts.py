@@ -127,6 +127,17 @@ def slice_type(source: MemRefType, offsets: Sizes, sizes: Sizes, steps: Sizes) -
     return strided_like(source, sizes, list(map(multiply, strides, steps)), offset)
 
 
+def slice_overflows(source: MemRefType, offsets: Sizes, steps: Sizes) -> bool:
+    """Whether a number of the slice's layout would need more than 64 bits. MLIR wraps those."""
+    strides, offset = strides_of(source)
+    reach = abs(offset or 0)
+    for stride, start, step in zip(strides, offsets, steps, strict=True):
+        reach += abs((stride or 0) * (start or 0))
+        if abs((stride or 0) * (step or 0)) >= _LIMIT:
+            return True
+    return reach >= _LIMIT
+
+
 def kept_dimensions(full: MemRefType, reduced: MemRefType) -> list[int] | None:
     """The dimensions of `full` that give `reduced` once ones are dropped, or None if none do.
 

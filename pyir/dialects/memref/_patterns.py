@@ -27,6 +27,7 @@ from pyir.dialects.memref._layouts import (
     find_strides,
     has_identity_layout,
     is_rank_reduction,
+    slice_overflows,
     slice_type,
     strided_like,
     strides_of,
@@ -203,6 +204,8 @@ def _resolved_list(
 @lru_cache(maxsize=256)
 def _slice_in_bounds(whole: MemRefType, *lists: Sizes) -> MemRefType | None:
     """Code that never runs may be out of bounds, but the verifier must not be able to tell."""
+    if slice_overflows(whole, lists[0], lists[2]):
+        return None
     return slice_type(whole, *lists) if out_of_bounds(whole.shape, *lists) is None else None
 
 

@@ -35,6 +35,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, has_type, is_constant
@@ -192,6 +193,7 @@ class ExtractStridedMetadata(Op, name="memref.extract_strided_metadata", traits=
             *(["sizes", *rest, "strides", *rest] if self.sizes else []),
         ]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the types of the results."""
         expected = _metadata_types(ranked_type(self.source))

@@ -59,6 +59,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, same_type
@@ -109,6 +110,7 @@ class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure, SameC
         listed = _listed_groups(groups, whole.rank)
         super().__init__(source, listed, collapsed_type(whole, listed))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the groups, and the result's type against them."""
         source, target = ranked_type(self.source), ranked_type(self.result)
@@ -173,6 +175,7 @@ class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure, SameCells
         """The size of each dimension of the result."""
         return join_indices(self.dynamic_output_shape, self.static_output_shape)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the groups and the output shape, and the result's type against them."""
         source, target = ranked_type(self.source), ranked_type(self.result)
@@ -228,6 +231,7 @@ class Reshape(CheckedOp, name="memref.reshape", traits=[Reads, Speculatable]):
     syntax = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
     result_names = "reshape"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the layouts, and the length of the shape against the result's rank."""
         source, target = memref_type(self.source), memref_type(self.result)
@@ -273,6 +277,7 @@ class Transpose(Op, name="memref.transpose", traits=[Pure, ViewOf("source")]):
     def _order(self) -> list[Any]:
         return [dimension.value for dimension in self.permutation.results]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's type against the permutation."""
         source, target = ranked_type(self.source), ranked_type(self.result)
@@ -295,6 +300,7 @@ class Transpose(Op, name="memref.transpose", traits=[Pure, ViewOf("source")]):
         dimensions = [AffineExpr.dim(positions[name]) for name in order]
         parser.set("permutation", AffineMapAttr(len(names), 0, dimensions))
 
+    @self_contained
     def print_permutation(self, printer: OpPrinter) -> None:
         """Write the map without `affine_map<>`."""
         order = self._order()
@@ -343,6 +349,7 @@ class View(CheckedOp, name="memref.view", traits=[Pure, ViewOf("source")]):
     )
     result_names = "view"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the layouts, the memory spaces and the number of sizes."""
         source, target = ranked_type(self.source), ranked_type(self.result)

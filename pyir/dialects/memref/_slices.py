@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pyir.dialects._checked import CheckedOp
@@ -12,6 +11,7 @@ from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
     check_same_memory,
     is_strided,
+    may_hide_layout,
     memref_type,
     ranked_type,
     strided_argument,
@@ -37,6 +37,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -113,13 +114,15 @@ def out_of_bounds(shape: Sizes, offsets: Sizes, sizes: Sizes, strides: Sizes) ->
     return None
 
 
-# Tiled loops repeat the same few subviews, and types and attributes are interned.
-@lru_cache(maxsize=256)
 def _check_subview(source: MemRefType, target: MemRefType, properties: Any) -> None:
     offsets, sizes, strides = _checked_lists(dict(properties), [source.rank] * 3)
     check_same_memory(source, target)
+    if may_hide_layout(source) or may_hide_layout(target):
+        return
     full = slice_type(source, offsets, sizes, strides)
-    if kept_dimensions(full, target) is None or not is_rank_reduction(full, target):
+    if full is not target and (
+        kept_dimensions(full, target) is None or not is_rank_reduction(full, target)
+    ):
         raise VerificationError(f"expects the result type '{full}', or a rank-reduced version")
     if (position := out_of_bounds(source.shape, offsets, sizes, strides)) is not None:
         raise VerificationError(f"slice along dimension {position} runs out of bounds")
@@ -166,9 +169,10 @@ class SubView(Slice, name="memref.subview"):
         lists = self.static_offsets, self.static_sizes, self.static_strides
         return kept_dimensions(slice_type(source, *map(known_numbers, lists)), target) or []
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's type against the slice, and the slice against the source."""
-        _check_subview(self.source.type, self.result.type, self.properties.items())
+        _check_subview(ranked_type(self.source), ranked_type(self.result), self.properties.items())
 
     def interpret(self, interpreter: Interpreter, source: Buffer, *numbers: int) -> Buffer:
         """Make the view. It is an error to reach beyond the source through it."""
@@ -214,6 +218,7 @@ class ReinterpretCast(Slice, name="memref.reinterpret_cast"):
     ) -> None:
         super().__init__(source=source, result=type, **_fields([offset], sizes, strides))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check what the result's type says against the lists."""
         target = ranked_type(self.result)

@@ -20,6 +20,7 @@ from pyir.ir import (
     i32,
     index,
     operand,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
@@ -52,6 +53,7 @@ class Prefetch(CheckedOp, name="memref.prefetch", traits=[Writes]):
     locality_hint: int = attribute(i32, name="localityHint", check=_is_locality)
     is_data_cache: bool = attribute(name="isDataCache")
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
         check_rank(self.memref, len(self.operands) - 1)
@@ -71,6 +73,7 @@ class Prefetch(CheckedOp, name="memref.prefetch", traits=[Writes]):
         parser.expect(":")
         parser.set("memref", memref, parser.type())
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         access = "write" if self.is_write else "read"
@@ -124,6 +127,7 @@ class DmaStart(CheckedOp, name="memref.dma_start"):
             rest = rest[length:]
         return [*parts, rest]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number and the types of the operands."""
         source, target, count, tag, strides = self._parts()
@@ -153,6 +157,7 @@ class DmaStart(CheckedOp, name="memref.dma_start"):
         known = dict(zip(memrefs, types, strict=True))
         parser.set("values", names, [known.get(at, index) for at in range(len(names))])
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         source, target, count, tag, strides = self._parts()
@@ -176,6 +181,7 @@ class DmaWait(CheckedOp, name="memref.dma_wait"):
 
     syntax = "$tag `[` $tag_indices `]` `,` $count attr-dict `:` type($tag)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
         check_rank(self.tag, len(self.operands) - 2)

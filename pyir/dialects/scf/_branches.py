@@ -28,6 +28,7 @@ from pyir.ir import (
     operand,
     region,
     regions,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ class If(
         """Whether there is an `else_block`."""
         return bool(self.else_region.blocks)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check what each block yields against the results."""
         if self.has_else:
@@ -103,6 +105,7 @@ class If(
             yield parser.region("else_region")
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         printer.write(" ", self.condition)
@@ -164,6 +167,7 @@ class IndexSwitch(
         cases = self.cases
         return self.regions[cases.index(selector) + 1 if selector in cases else 0]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the cases, and what each block yields against the results."""
         cases, count = self.cases, len(self.regions) - 1
@@ -182,6 +186,7 @@ class IndexSwitch(
             yield parser.region("case_regions")
         parser.set("cases", cases)
 
+    @self_contained
     def print_cases(self, printer: OpPrinter) -> Regions:
         """Write each case on a new line."""
         for case, branch in zip(self.cases, self.case_regions, strict=True):
@@ -226,6 +231,7 @@ class ExecuteRegion(
         yield parser.region("region")
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         printer.arrow_types(self.results)

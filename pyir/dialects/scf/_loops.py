@@ -39,6 +39,7 @@ from pyir.ir import (
     operand,
     region,
     results,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -117,6 +118,7 @@ class For(
         """The loop-carried values, as the body sees them."""
         return self.region.entry_block.arguments[1:]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the body's arguments, and what it yields."""
         body = self.region
@@ -151,6 +153,7 @@ class For(
         yield parser.region("region", arguments, (type, *types))
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         body = self.region
@@ -210,6 +213,7 @@ class While(
         """The block that runs while the condition holds. It ends with a `Yield`."""
         return self.after_region.entry_block
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the types of the values that go around the loop."""
         passed = checked_terminator(self.before_region, Condition).operands[1:]
@@ -234,6 +238,7 @@ class While(
         yield parser.region("after_region")
         parser.attr_dict(keyword=True)
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         if self.operands:

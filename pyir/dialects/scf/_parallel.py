@@ -12,6 +12,7 @@ from pyir.dialects._structure import (
     check_indices,
     check_passed,
     checked_terminator,
+    is_shipped,
     join_indices,
     split_indices,
     types_of,
@@ -22,6 +23,7 @@ from pyir.interpreter import InterpreterError
 from pyir.ir import (
     AllocationScope,
     ArrayAttr,
+    Attribute,
     Block,
     BlockArgument,
     DialectAttr,
@@ -45,6 +47,7 @@ from pyir.ir import (
     region,
     regions,
     results,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -118,6 +121,7 @@ class Reduce(
         """The block of each reduction."""
         return tuple([reduction.entry_block for reduction in self.reductions])
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that each value has a reduction of its type."""
         if len(self.regions) != len(self.operands):
@@ -209,6 +213,7 @@ class Parallel(
         yield parser.region("region", counters, index)
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         printer.write(" (", self.body.arguments, ") = (", self.lower_bounds, ") to (")
@@ -248,6 +253,16 @@ class InParallel(
         """The block of updates, which has no terminator."""
         return self.region.entry_block
 
+    def verify_op(self) -> None:
+        """Check that each op might be an update, and that those which are have a shared output."""
+        for op in filter(is_shipped, self.body.operations):
+            if op.name != "tensor.parallel_insert_slice":
+                raise VerificationError(f"expects only updates of outputs, but has '{op.name}'")
+            if not isinstance(output := op.operands[1], BlockArgument) or (
+                output.parent_block is not self.parent_block
+            ):
+                raise VerificationError("may only insert into an output block argument")
+
     def interpret(self, interpreter: Interpreter) -> tuple[()]:
         """End the iteration."""
         if self.body.operations:
@@ -258,6 +273,12 @@ class InParallel(
 def _holds_mappings(array: ArrayAttr) -> bool:
     """An array of device mapping attributes."""
     return all(isinstance(element, DialectAttr) for element in array)
+
+
+def _is_no_mask(mapping: Attribute) -> bool:
+    """Only the gpu dialect's attributes are known well enough to say."""
+    text = str(mapping)
+    return text.startswith("#gpu.") and not text.startswith("#gpu.mask")
 
 
 _LIMITS = ("lower_bounds", "upper_bounds", "steps")
@@ -335,6 +356,7 @@ class Forall(
         """The `outputs`, as the body sees them."""
         return self.body.arguments[len(self.static_steps) :]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the bounds, the mapping and the body's arguments."""
         rank = len(self.static_lower_bounds)
@@ -342,7 +364,7 @@ class Forall(
         check_indices("upper bounds", rank, self.dynamic_upper_bounds, self.static_upper_bounds)
         check_indices("steps", rank, self.dynamic_steps, self.static_steps)
         # Masks may accompany the mapping attributes, of which there is one for each dimension.
-        if self.mapping and len(self.mapping) < rank:
+        if self.mapping and not sum(map(_is_no_mask, self.mapping)) <= rank <= len(self.mapping):
             raise VerificationError("mapping attribute size must match op rank")
         checked_terminator(self.region, InParallel)
         _check_body(self.body, rank, self.outputs)
@@ -370,6 +392,7 @@ class Forall(
         yield parser.region("region", counters + names, (index,) * len(counters) + types)
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
         printer.write(" (", self.induction_variables, ")")

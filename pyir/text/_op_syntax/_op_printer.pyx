@@ -91,6 +91,7 @@ cdef class Printer(AttributePrinter):
     cdef bint is_exact            # for pickles: no indentation, and no dangling operands
     cdef bint is_one_line         # regions are left out
     cdef uint32_t aliased         # the `text_flags` that keep a type from being written at once
+    cdef frozenset generic_dialects  # each with its dot; None if there are none
     cdef Names names
     cdef OpNode* root             # whose FILE_METADATA is written as a section instead
     cdef list frames
@@ -143,7 +144,7 @@ cdef void* naming_root(void* node) noexcept:
 
 def print_op(
     Operation op not None, bint generic, bint locations, bint is_exact=False,
-    bint local_scope=False, Py_ssize_t most_elements=-1,
+    bint local_scope=False, Py_ssize_t most_elements=-1, frozenset generic_dialects=frozenset(),
 ):
     """The text of an op. With `is_exact`, it stands alone and shows no names."""
     cdef Names names
@@ -159,6 +160,7 @@ def print_op(
             names = names_around(naming_root(node), generic)
         printer = new_printer(names, local_scope or not is_whole, most_elements)
         printer.has_locations, printer.is_exact = locations, is_exact
+        printer.generic_dialects = generic_dialects or None
         metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
         if is_whole and not is_exact and is_metadata(metadata):
             printer.root = node
@@ -381,6 +383,8 @@ cdef int start_op(Printer printer, OpNode* op, str dialect) except -1:
         else:
             write(printer, " = ")
     cdef Syntax syntax = None if printer.is_generic else syntax_for(op)
+    if syntax is not None and printer.generic_dialects is not None:
+        syntax = None if syntax.dialect in printer.generic_dialects else syntax
     if syntax is None or syntax.steps is None or not start_custom(printer, op, syntax, dialect):
         start_generic(printer, op)
     return 0

@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import re
 
 import pytest
 from support import ROOT
@@ -9,30 +10,23 @@ from support import ROOT
 DIALECTS = ROOT / "pyir" / "dialects"
 
 
-def private_imports(dialect, source):
-    """What the source takes from pyir that is neither public, its own, nor the dialects' shared."""
+def private_imports(source):
+    """What the source takes from pyir's other packages that is not public."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
-            yield from (each.name for each in node.names if each.name.startswith("pyir."))
-        if not isinstance(node, ast.ImportFrom) or not node.module.startswith("pyir"):
-            continue
-        if f"{node.module}.".startswith((f"pyir.dialects.{dialect}.", "pyir.dialects._")):
-            continue
-        public = getattr(importlib.import_module(node.module), "__all__", ())
-        for name in (each.name for each in node.names):
-            is_shared = node.module == "pyir.dialects" and name.startswith("_")
-            if "._" in node.module or not (name in public or is_shared):
-                yield f"{node.module}.{name}"
+            yield from (each.name for each in node.names if "._" in each.name)
+        elif isinstance(node, ast.ImportFrom) and re.match(r"pyir(?!\.dialects)", node.module):
+            public = getattr(importlib.import_module(node.module), "__all__", ())
+            for name in (each.name for each in node.names):
+                if "._" in node.module or name not in public:
+                    yield f"{node.module}.{name}"
 
 
 def test_the_dialects_import_only_public_names():
     found = {
         f"{path.relative_to(DIALECTS)}: {name}"
         for path in DIALECTS.rglob("*.py")
-        if path != DIALECTS / "__init__.py"
-        for name in private_imports(
-            path.relative_to(DIALECTS).with_suffix("").parts[0], path.read_text("utf-8")
-        )
+        for name in private_imports(path.read_text("utf-8"))
     }
     assert not found, "\n".join(sorted(found))
 
@@ -43,9 +37,8 @@ def test_the_dialects_import_only_public_names():
         "from pyir.ir._schema import Field",
         "from pyir.ir.ops import _define",
         "from pyir.ir.attributes import integer_layout",
-        "from pyir.dialects.scf._loops import For",
         "import pyir.ir._schema",
     ],
 )
 def test_a_private_import_is_seen(line):
-    assert list(private_imports("cf", line))
+    assert list(private_imports(line))

@@ -29,10 +29,11 @@ from pyir.ir import (
     operand,
     self_contained,
 )
-from pyir.ir.dense import WIDEST_LISTED_ELEMENT
 
 if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter
+
+_WIDEST_FLAG = 4096  # bits: the widest element that a list of case values can have
 
 
 class Assert(Op, name="cf.assert", traits=[Writes]):
@@ -122,8 +123,8 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "c
         """Check that there is one case value, of the flag's type, for each case."""
         numbers, edges = self.case_values, len(self.successors) - 1
         count = 0 if numbers is None else numbers.type.num_elements
-        if getattr(self.flag.type, "width", 0) > WIDEST_LISTED_ELEMENT:
-            raise VerificationError(f"may have a flag of at most {WIDEST_LISTED_ELEMENT} bits")
+        if getattr(self.flag.type, "width", 0) > _WIDEST_FLAG:
+            raise VerificationError(f"may have a flag of at most {_WIDEST_FLAG} bits")
         if count != edges:
             raise VerificationError(f"has {count} case values, but {edges} case destinations")
         if numbers is not None and numbers.type.element_type is not self.flag.type:
@@ -150,8 +151,8 @@ class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "c
         type = parser.type()
         if not isinstance(type, IntegerType):
             raise parser.error(f"expected an integer type, not '{type}'")
-        if type.width > WIDEST_LISTED_ELEMENT:
-            raise parser.error(f"a switch's flag may have at most {WIDEST_LISTED_ELEMENT} bits")
+        if type.width > _WIDEST_FLAG:
+            raise parser.error(f"a switch's flag may have at most {_WIDEST_FLAG} bits")
         parser.set("flag", flag, type)
         for token in (",", "[", "default", ":"):
             parser.expect(token)

@@ -51,6 +51,9 @@ BUILDS["fuzzed"] = BUILDS["checked"]._replace(
     "-fno-sanitize=function"
 )
 
+# A fifth of Cython's time would go to collecting garbage.
+CYTHON = "import gc; gc.disable(); from Cython.Compiler.Main import setuptools_main as run; run()"
+
 KIND = os.environ.get("PYIR_BUILD") or "fast"
 if KIND not in BUILDS:
     sys.exit(f"PYIR_BUILD is {KIND!r}; it must be one of: {', '.join(BUILDS)}")
@@ -80,7 +83,7 @@ class BuildExtensions(build_ext):
             print(f"translating {source}", flush=True)
             generated.parent.mkdir(parents=True, exist_ok=True)
             directives = f"{COMMON.directives},{BUILD.directives}"
-            command = [sys.executable, "-m", "cython", "-I.", "-X", directives, source]
+            command = [sys.executable, "-c", CYTHON, "-I.", "-X", directives, source]
             if subprocess.call([*command, "-o", generated]):
                 generated.unlink(missing_ok=True)
                 raise CompileError(f"Cython could not translate {source}")

@@ -414,7 +414,7 @@ cdef class Run:
         return 0
 
     cdef void sprint(self) noexcept:
-        """Run arithmetic, branches and counted loops on plain numbers, until anything else comes."""
+        """Run arithmetic, branches and loops on plain numbers, until anything else comes."""
         cdef PyObject* instructions = <PyObject*>self.instructions
         cdef Py_ssize_t position = self.position
         cdef uint64_t steps = self.machine.steps, last = self.machine.next_pause

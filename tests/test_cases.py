@@ -13,7 +13,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, Mlir, python_environment
+from support import ROOT, Mlir, python_environment, unavailable
 
 CASES = sorted((ROOT / "tests" / "cases").rglob("*.mlir"))
 TIME_LIMIT = 30
@@ -32,9 +32,9 @@ not() {{ "$@"; test $? = 1; }}
 def run_case(path):
     commands = re.findall(r"^// RUN:(.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
     assert commands, "the file has no RUN line"
-    if Mlir().missing_tools():
-        commands = [command for command in commands if "mlir-translate" not in command]
     for command in commands:
+        if "mlir-translate" in command and Mlir().missing_tools():
+            unavailable("the rest of this case needs MLIR 22")
         with subprocess.Popen(
             ["bash", "-c", PRELUDE + command.replace("%s", shlex.quote(str(path)))],
             stdin=subprocess.DEVNULL,

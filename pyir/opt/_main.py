@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import os
+import re
 import sys
 import time
 import warnings
@@ -44,6 +45,7 @@ class Session:
         self.patterns: list[RewritePattern] = []
         self.timings: list[PassTiming] = []
         self.module: Operation | None = None
+        self.generic_dialects: set[str] = set()
 
     def load(self) -> None:
         for path in self.options.values.get("load", ()):
@@ -102,7 +104,7 @@ class Session:
 
     def text_options(self) -> dict[str, Any]:
         options: dict[str, Any] = {
-            "generic": "mlir-print-op-generic" in self.switches,
+            "generic": "mlir-print-op-generic" in self.switches or self.generic_dialects,
             "locations": "mlir-print-debuginfo" in self.switches,
         }
         if "mlir-print-local-scope" in self.switches:
@@ -128,6 +130,9 @@ class Session:
         return "<stdin>" if path == "-" else path
 
     def parse(self, first_line: int, source: bytes) -> None:
+        self.generic_dialects.clear()
+        if "mlir-print-op-generic" not in self.options.switched_off and has_generic_llvm(source):
+            self.generic_dialects.add("llvm")
         self.module = parse(
             source,
             filename=self.filename,
@@ -230,6 +235,14 @@ class Session:
         if is_users := entry is not None or isinstance(error, SyntaxError):
             traceback.print_exception(type(error), error, entry)
         return is_users
+
+
+def has_generic_llvm(source: bytes) -> bool:
+    """Scripts from before that dialect had custom syntax give it so, and expect it back so."""
+    first = re.search(
+        rb'llvm\.(?:(?<="llvm\.)[\w.]+("\()|(?<![!#\w.@"]llvm\.)(?![\w.]+ *=))', source
+    )
+    return first is not None and first[1] is not None
 
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:

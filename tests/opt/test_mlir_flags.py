@@ -105,6 +105,15 @@ def test_a_pipeline_reads_back_with_its_options():
         Optimize(3)
 
 
+def test_the_llvm_dialect_comes_out_in_the_form_that_it_came_in(run):
+    generic = """func.func @f() attributes {llvm.note = #llvm.linkage<weak>} {
+      %0 = "llvm.mlir.zero"() : () -> !llvm.ptr
+      return }"""
+    kept, custom = run(generic)[1], run(generic, "--mlir-print-op-generic=false")[1]
+    assert '"llvm.mlir.zero"()' in kept and "func.func @f()" in kept
+    assert "llvm.mlir.zero : !llvm.ptr" in custom and run(custom)[1] == custom
+
+
 PLUGIN = """
 from pyir import Op
 from pyir.ir import Pure

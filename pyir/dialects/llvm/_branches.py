@@ -46,6 +46,7 @@ from pyir.ir import (
     i32,
     operand,
     result,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -133,6 +134,7 @@ class Switch(Branching, name="llvm.switch", traits=[Pure, BranchOn("flag", "case
         numbers = self.case_values
         return [] if numbers is None else list(zip(numbers.values, self.case_dests, strict=True))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is one case value, of the flag's type, for each case."""
         numbers, edges = self.case_values, len(self.successors) - 1

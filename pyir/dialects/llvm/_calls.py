@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from pyir import ir
 from pyir.dialects.llvm._attributes import (
     C_CONVENTION,
     NO_TAIL_CALL,
@@ -17,7 +18,6 @@ from pyir.dialects.llvm._branches import Branching
 from pyir.dialects.llvm._fields import (
     NO_FAST_MATH,
     as_value,
-    check_types,
 )
 from pyir.dialects.llvm._memory import Tagged
 from pyir.dialects.llvm._symbols import Alias, Func, IFunc, holds_dictionaries
@@ -38,6 +38,7 @@ from pyir.ir import (
     Operation,
     Results,
     SymbolRefAttr,
+    Type,
     UnitAttr,
     Value,
     Values,
@@ -110,30 +111,33 @@ class _FunctionCall(
     @self_contained
     def verify_op(self) -> None:
         """Check the operands and the result against the callee's type."""
-        if self.bundle_operands or "op_bundle_tags" in self.properties:
+        stated, operands = self.properties, [each.type for each in self.callee_operands]
+        if "op_bundle_tags" in stated or self.bundle_operands:
             self._check_bundles(self.bundle_operands)
-        if len(self.results) > 1:
+        results, name = tuple([each.type for each in self.results]), stated.get("callee")
+        if len(results) > 1:
             raise VerificationError("has at most one result")
-        name, stated, operands = self.callee, self.variadic_type, self.callee_operands
-        if stated is not None:
-            if not stated.is_variadic:
-                raise VerificationError(f"has a vararg type that is not variadic: '{stated}'")
-            self._check_against(stated, "the vararg type")
-        if name is None:
-            if not operands or not isinstance(operands[0].type, PointerType):
-                raise VerificationError("needs a callee, or a pointer as its first operand")
-            return
-        type = _type_of(self.lookup_symbol(name))
-        if type is None:
-            raise VerificationError(f"'{name}' does not reference a valid LLVM function")
-        if type.is_variadic and stated is None:
-            raise VerificationError(f"calls the variadic @{name}, so it needs a vararg type")
-        self._check_against(type, f"@{name}")
+        if name is None and not (operands and isinstance(operands.pop(0), PointerType)):
+            raise VerificationError("needs a callee, or a pointer as its first operand")
+        if (variadic := self.variadic_type) is not None:
+            if not variadic.is_variadic:
+                raise VerificationError(f"has a vararg type that is not variadic: '{variadic}'")
+            _check_call(operands, results, variadic, "its vararg type")
+        if isinstance(name, SymbolRefAttr):
+            if (type := _type_of(self.lookup_symbol(name))) is None:
+                raise VerificationError(f"{name} does not reference a valid LLVM function")
+            if type.is_variadic and variadic is None:
+                raise VerificationError(f"calls the variadic {name}, so it needs a vararg type")
+            _check_call(operands, results, type, name)
 
-    def _check_against(self, type: FunctionType, source: str) -> None:
-        fixed = self.arguments[: len(type.inputs) if type.is_variadic else None]
-        check_types("arguments", fixed, type.inputs, f"{source} takes")
-        check_types("results", self.results, type.results, f"{source} returns")
+
+def _check_call(
+    arguments: list[Type], results: tuple[Type, ...], type: FunctionType, source: object
+) -> None:
+    fixed = arguments[: len(type.inputs)] if type.is_variadic else arguments
+    if tuple(fixed) != type.inputs or results != type.results:
+        found = ir.FunctionType(arguments, results)
+        raise VerificationError(f"has the type '{found}', but {source} is '{type}'")
 
 
 _TYPE_NAMES = {

@@ -82,13 +82,13 @@ class Constant(_Constant, name="llvm.mlir.constant"):
     def verify_op(self) -> None:
         """Check that the attribute can be read in the result's type."""
         value, type = self.value, self.result.type
-        if isinstance(value, StringAttr):
+        if isinstance(value, IntegerAttr):
+            _require(is_integer(type), "an integer type")
+        elif isinstance(value, StringAttr):
             _require(type is string_type(value), "an array of as many i8 as its string has bytes")
         elif isinstance(type, StructType):
             fits = isinstance(value, ArrayAttr) and len(value) == len(type.fields)
             _require(fits, "an array attribute with an element for each field")
-        elif isinstance(value, IntegerAttr):
-            _require(is_integer(type), "an integer type")
         elif isinstance(value, FloatAttr):
             is_number = isinstance(type, FloatType | IntegerType)
             fits = is_number and getattr(type, "width", 0) == value.type.width
@@ -163,7 +163,9 @@ class AddressOf(_Constant, name="llvm.mlir.addressof"):
         kinds = ("llvm.func", "llvm.mlir.global", "llvm.mlir.alias", "llvm.mlir.ifunc")
         if symbol is None or symbol.name not in kinds:
             raise VerificationError(f"'{self.global_name}' is no function, global or alias")
-        if symbol.name == kinds[1] and self.result.type is not PointerType(_address_space(symbol)):
+        if symbol.name == kinds[1] and getattr(
+            self.result.type, "address_space", 0
+        ) != _address_space(symbol):
             raise VerificationError("must have the address space of its global")
 
 

@@ -59,6 +59,7 @@ else:
 DYNAMIC_INDEX = -(1 << 31)
 # MLIR keeps a constant index in 29 bits.
 LARGEST_INDEX = (1 << 28) - 1
+_INBOUNDS_FLAG_ALONE = (NoWrap.INBOUNDS_FLAG, NoWrap.INBOUNDS_FLAG | NoWrap.NUW)
 
 
 class Alloca(Op, name="llvm.alloca", traits=[Allocates, CodeSize(0)]):
@@ -217,7 +218,7 @@ class GetElementPtr(Op, name="llvm.getelementptr", traits=[Pure]):
         numbers, type = self.constant_indices, self.element_type
         if numbers.count(DYNAMIC_INDEX) != len(self.dynamic_indices):
             raise VerificationError("must have an operand for each index that is not constant")
-        if self.no_wrap & NoWrap.INBOUNDS == NoWrap.INBOUNDS_FLAG:
+        if self.no_wrap in _INBOUNDS_FLAG_ALONE:
             raise VerificationError("cannot have 'inbounds_flag' alone: write 'inbounds'")
         for position, number in enumerate(numbers[1:], 1):
             if isinstance(type, ArrayType | VectorType):

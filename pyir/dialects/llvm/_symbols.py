@@ -68,6 +68,7 @@ else:
 EXTERNAL = Linkage("external")
 
 
+@lru_cache(maxsize=512)
 def holds_dictionaries(array: ArrayAttr) -> bool:
     """An array of dictionaries."""
     return all(isinstance(element, DictionaryAttr) for element in array)
@@ -144,23 +145,28 @@ class Func(FuncSyntax, _Placed, _Tuned, name="llvm.func", traits=[AllocationScop
 
     def verify_op(self) -> None:
         """Check the entry block, the linkage and the attributes against each other."""
-        type, linkage = self.function_type, self.linkage
-        if not self.is_declaration:
-            check_types("entry arguments", self.arguments, type.inputs, "its signature has")
+        type, linkage, stated = self.function_type, self.linkage, self.properties
+        if blocks := self.body.blocks:
+            check_types("entry arguments", blocks[0].arguments, type.inputs, "its signature has")
             if linkage is _COMMON:
                 raise VerificationError("cannot have 'common' linkage")
-            if self.always_inline and self.no_inline:
+            if "no_inline" in stated and "always_inline" in stated:
                 raise VerificationError("cannot have both no_inline and always_inline")
-            if self.optimize_none and not self.no_inline:
+            if "optimize_none" in stated and "no_inline" not in stated:
                 raise VerificationError("with optimize_none must also be no_inline")
         elif linkage is not EXTERNAL and linkage is not _EXTERN_WEAK:
             raise VerificationError("has no body, so it must be 'external' or 'extern_weak'")
-        if not all(map(is_llvm_type, (*type.inputs, type.result))):
-            raise VerificationError(f"has types that LLVM lacks in '{type}'")
-        for listed, types in ((self.arg_attrs, type.inputs), (self.res_attrs, type.results)):
-            if listed is not None and len(listed) != len(types):
-                raise VerificationError(f"has {len(listed)} attribute lists for {len(types)} types")
+        _check_signature(type, stated.get("arg_attrs"), stated.get("res_attrs"))
         self._check_comdat()
+
+
+@lru_cache(maxsize=512)
+def _check_signature(type: FunctionType, *lists: Any) -> None:
+    if not all(map(is_llvm_type, (*type.inputs, type.result))):
+        raise VerificationError(f"has types that LLVM lacks in '{type}'")
+    for listed, types in zip(lists, (type.inputs, type.results), strict=True):
+        if listed is not None and len(listed) != len(types):
+            raise VerificationError(f"has {len(listed)} attribute lists for {len(types)} types")
 
 
 _COMMON, _EXTERN_WEAK = Linkage("common"), Linkage("extern_weak")

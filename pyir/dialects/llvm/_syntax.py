@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pyir.dialects.llvm._attributes import (
@@ -16,7 +17,7 @@ from pyir.dialects.llvm._attributes import (
 from pyir.dialects.llvm._text import Record
 from pyir.dialects.llvm._types import FunctionType, member_type, string_type
 from pyir.errors import VerificationError
-from pyir.ir import ArrayAttr, StringAttr, self_contained
+from pyir.ir import ArrayAttr, IntegerAttr, StringAttr, Type, UnitAttr, self_contained
 from pyir.ir import FunctionType as Signature
 from pyir.text import parse_attribute
 
@@ -24,18 +25,52 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter, Regions, ValueName
 
 _CONVENTIONS = {word: ("convention", word) for word in CallingConvention.words}
-_TAIL_CALLS = {word: ("tail_call", word) for word in TailCall.words}
+_CALL_WORDS = _CONVENTIONS | {word: ("tail_call", word) for word in TailCall.words}
 _SYMBOL_WORDS: dict[str, tuple[str, object]] = {
     **{word: ("linkage", word) for word in Linkage.words},
-    **{each.name.lower(): ("visibility", each) for each in list(Visibility)[1:]},
-    **{each.name.lower(): ("unnamed_addr", each) for each in list(UnnamedAddress)[1:]},
+    **{each.name.lower(): ("visibility", IntegerAttr(each.value)) for each in list(Visibility)[1:]},
+    **{
+        each.name.lower(): ("unnamed_addr", IntegerAttr(each.value))
+        for each in list(UnnamedAddress)[1:]
+    },
 }
-_THREAD_LOCAL = {"thread_local": ("thread_local", True)}
+_FUNCTION_WORDS = _SYMBOL_WORDS | _CONVENTIONS
+_ALIAS_WORDS = _SYMBOL_WORDS | {"thread_local": ("thread_local", UnitAttr())}
+_GLOBAL_WORDS = _ALIAS_WORDS | {"constant": ("constant", UnitAttr())}
+_NAMED_ADDRESS = IntegerAttr(UnnamedAddress.NONE.value)
 _CHOICES: dict[str, Any] = {
-    "convention": CallingConvention,
-    "tail_call": TailCall,
-    "linkage": Linkage,
+    "convention": cache(CallingConvention),
+    "tail_call": cache(TailCall),
+    "linkage": cache(Linkage),
 }
+
+
+@lru_cache(maxsize=256)
+def _head_text(*stated: Any) -> str:
+    """The keywords before a symbol's name, from the properties that `_HEAD_PROPERTIES` lists."""
+    linkage, visibility, thread_local, address, constant, convention = stated
+    words = [
+        "" if linkage is None else linkage.body,
+        Visibility(visibility.value).name.lower() if visibility and visibility.value else "",
+        "" if thread_local is None else "thread_local",
+        UnnamedAddress(address.value).name.lower() if address and address.value else "",
+        "" if constant is None else "constant",
+        "" if convention in (None, C_CONVENTION) else convention.body,
+    ]
+    return " ".join(["", *filter(None, words), ""])
+
+
+_HEAD_PROPERTIES = ("visibility_", "thread_local_", "unnamed_addr", "constant", "CConv")
+
+
+@lru_cache(maxsize=512)
+def _function_type(signature: Signature, is_variadic: bool) -> FunctionType:
+    return FunctionType(signature.inputs, *signature.results, variadic=is_variadic)
+
+
+@lru_cache(maxsize=512)
+def _signature(inputs: tuple[Type, ...], results: tuple[Type, ...]) -> Signature:
+    return Signature(inputs, results)
 
 
 def _read_words(parser: OpParser, words: dict[str, Any]) -> None:
@@ -48,6 +83,12 @@ def _read_words(parser: OpParser, words: dict[str, Any]) -> None:
             raise parser.error(f"'{word}' is unexpected here", start)
         seen.add(field)
         parser.set(field, _CHOICES[field](value) if field in _CHOICES else value)
+
+
+def _set_attribute_lists(parser: OpParser, *lists: ArrayAttr | None) -> None:
+    for field, listed in zip(("arg_attrs", "res_attrs"), lists, strict=True):
+        if listed is not None:
+            parser.set(field, listed)
 
 
 class QuotedPredicate:
@@ -130,7 +171,7 @@ class CallSyntax(BundleSyntax):
     def _parse_callee(cls, parser: OpParser, has_tail: bool) -> tuple[list[ValueName], bool]:
         """Read `fastcc @f(%a)`. Returns the operands, and whether the first is the callee."""
         if parser.at_keyword():
-            _read_words(parser, _CONVENTIONS | _TAIL_CALLS if has_tail else _CONVENTIONS)
+            _read_words(parser, _CALL_WORDS if has_tail else _CONVENTIONS)
         if not parser.peek("@"):
             return [parser.value(), *parser.values("()")], True
         parser.set("callee", parser.symbol_name())
@@ -155,7 +196,8 @@ class CallSyntax(BundleSyntax):
             parser.expect("(")
             parser.set("variadic_type", parser.type())
             parser.expect(")")
-        cls.parse_bundles(parser)
+        if parser.peek("["):
+            cls.parse_bundles(parser)
         parser.attr_dict()
         parser.expect(":")
         types = []
@@ -165,25 +207,22 @@ class CallSyntax(BundleSyntax):
         _, signature, of_arguments, of_results = parser.signature()
         parser.set(field, operands, [*types, *signature.inputs])
         parser.set("results", signature.results)
-        if of_arguments is not None:
-            parser.set("arg_attrs", of_arguments)
-        if of_results is not None:
-            parser.set("res_attrs", of_results)
+        _set_attribute_lists(parser, of_arguments, of_results)
 
     def _print_rest(self: Any, printer: OpPrinter, *shown: str) -> None:
         if "callee" in shown:
             shown += ("variadic_type", "convention")
             if (type := self.variadic_type) is not None:
                 printer.write(" vararg(", type, ")")
-        if self.bundle_sizes:
+        if "op_bundle_tags" in self.properties and self.bundle_sizes:
             printer.write(" ")
             self.print_bundles(printer)
         printer.attr_dict(*shown, "bundle_sizes", "bundle_tags", "arg_attrs", "res_attrs")
         printer.write(" : ")
         if "callee" in shown and self.callee is None:
             printer.write(self.callee_operands[0].type, ", ")
-        results = [result.type for result in self.results]
-        signature = Signature([value.type for value in self.arguments], results)
+        results = tuple([result.type for result in self.results])
+        signature = _signature(tuple([value.type for value in self.arguments]), results)
         printer.signature(signature, None, self.arg_attrs, self.res_attrs)
         printer.write("" if results else " -> ()")
 
@@ -192,22 +231,14 @@ class SymbolSyntax:
     __slots__ = ()
 
     @classmethod
-    def _parse_head(cls, parser: OpParser, further_words: dict[str, Any]) -> None:
+    def _parse_head(cls, parser: OpParser, words: dict[str, Any]) -> None:
         """Read `internal hidden unnamed_addr @name`."""
-        parser.set("unnamed_addr", UnnamedAddress.NONE)
-        _read_words(parser, _SYMBOL_WORDS | further_words)
+        parser.set("unnamed_addr", _NAMED_ADDRESS)
+        _read_words(parser, words)
         parser.set("sym_name", parser.symbol_name())
 
-    def _print_head(self: Any, printer: OpPrinter, linkage: str, *later_words: str) -> None:
-        visibility, address = self.visibility, self.unnamed_addr or UnnamedAddress.NONE
-        words = [
-            linkage,
-            visibility.name.lower() if visibility.value else "",
-            "thread_local" if "thread_local_" in self.properties else "",
-            address.name.lower() if address.value else "",
-            *later_words,
-        ]
-        printer.write(" ".join(["", *filter(None, words), ""]))
+    def _print_head(self: Any, printer: OpPrinter, linkage: Linkage | None) -> None:
+        printer.write(_head_text(linkage, *map(self.properties.get, _HEAD_PROPERTIES)))
         printer.symbol_name(self.sym_name)
 
     @classmethod
@@ -222,6 +253,7 @@ class SymbolSyntax:
             printer.write(" comdat(", comdat, ")")
 
 
+_EXTERNAL = Linkage("external")
 _HEAD = ("sym_name", "linkage", "visibility", "unnamed_addr")
 
 
@@ -231,15 +263,13 @@ class FuncSyntax(SymbolSyntax):
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> Regions:
         """Read `internal @name(%a: i32, ...) -> i32 attributes {...} {...}`."""
-        cls._parse_head(parser, _CONVENTIONS)
+        cls._parse_head(parser, _FUNCTION_WORDS)
         dots: list[bool] = []
         arguments, signature, of_arguments, of_results = parser.signature(dots)
         if len(signature.results) > 1:
             raise parser.error("a function of LLVM's has at most one result")
-        type = FunctionType(signature.inputs, *signature.results, variadic=bool(dots))
-        parser.set("function_type", type)
-        parser.set("arg_attrs", of_arguments)
-        parser.set("res_attrs", of_results)
+        parser.set("function_type", _function_type(signature, bool(dots)))
+        _set_attribute_lists(parser, of_arguments, of_results)
         if parser.accept("vscale_range"):
             parser.expect("(")
             least = parser.integer()
@@ -255,13 +285,9 @@ class FuncSyntax(SymbolSyntax):
 
     def print_syntax(self: Any, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
-        linkage, convention, type = self.linkage.body, self.convention.body, self.function_type
-        self._print_head(
-            printer,
-            "" if linkage == "external" else linkage,
-            "" if convention == "ccc" else convention,
-        )
-        signature = Signature(type.inputs, type.results)
+        linkage, type = self.linkage, self.function_type
+        self._print_head(printer, None if linkage is _EXTERNAL else linkage)
+        signature = _signature(type.inputs, type.results)
         printer.signature(signature, self.body, self.arg_attrs, self.res_attrs, type.is_variadic)
         if (scale := self.vscale_range) is not None:
             bounds = [text.partition(":")[0].strip() for text in Record(scale).entries.values()]
@@ -274,7 +300,6 @@ class FuncSyntax(SymbolSyntax):
             yield printer.region(self.body, arguments=False)
 
 
-_GLOBAL_WORDS = {**_THREAD_LOCAL, "constant": ("constant", True)}
 _SHOWN_BY_GLOBAL = frozenset(
     {"sym_name", "linkage", "visibility_", "unnamed_addr", "thread_local_"}
     | {"constant", "value", "global_type", "comdat"}
@@ -304,7 +329,7 @@ class GlobalSyntax(SymbolSyntax):
 
     def print_syntax(self: Any, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
-        self._print_head(printer, self.linkage.body, "constant" if self.constant else "")
+        self._print_head(printer, self.linkage)
         value = self.value
         printer.write("(", "" if value is None else value, ")")
         self._print_comdat(printer)
@@ -326,7 +351,7 @@ class AliasSyntax(SymbolSyntax):
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> Regions:
         """Read `external @name {...} : type {...}`."""
-        cls._parse_head(parser, _THREAD_LOCAL)
+        cls._parse_head(parser, _ALIAS_WORDS)
         parser.attr_dict()
         parser.expect(":")
         parser.set("alias_type", parser.type())
@@ -334,7 +359,7 @@ class AliasSyntax(SymbolSyntax):
 
     def print_syntax(self: Any, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""
-        self._print_head(printer, self.linkage.body)
+        self._print_head(printer, self.linkage)
         printer.attr_dict(*_HEAD, "thread_local", "alias_type")
         printer.write(" : ", self.alias_type, " ")
         yield printer.region(self.initializer, arguments=False)
@@ -346,7 +371,7 @@ class IFuncSyntax(SymbolSyntax):
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:
         """Read `external @name : type, !llvm.ptr @resolver {...}`."""
-        cls._parse_head(parser, {})
+        cls._parse_head(parser, _SYMBOL_WORDS)
         parser.expect(":")
         parser.set("function_type", parser.type())
         parser.expect(",")
@@ -356,7 +381,7 @@ class IFuncSyntax(SymbolSyntax):
 
     def print_syntax(self: Any, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
-        self._print_head(printer, self.linkage.body)
+        self._print_head(printer, self.linkage)
         printer.write(" : ", self.function_type, ", ", self.resolver_type, " ")
         printer.symbol_name(self.resolver)
         printer.attr_dict(*_HEAD, "function_type", "resolver_type", "resolver")

@@ -10,11 +10,14 @@ from pyir.text import parse_attribute
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 _STRUCTURE = re.compile(STRING + r"|->|[<>()\[\]{},]")
+_NESTING = re.compile(r'["<(\[{]')
 _STRINGS = re.compile(f"({STRING})")
 
 
 def split_list(text: str) -> list[str]:
     """The items between the commas that no bracket or string holds."""
+    if not _NESTING.search(text):
+        return [item.strip() for item in text.split(",")] if text.strip() else []
     items, start, depth = [], 0, 0
     for found in _STRUCTURE.finditer(text):
         token = found[0]

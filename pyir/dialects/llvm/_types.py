@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import index
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from pyir.dialects.llvm._text import STRING, around_strings, last_group, split_list
 from pyir.errors import ParseError, VerificationError
-from pyir.ir import FloatType, IntegerType, OpaqueType, StringAttr, Type, VectorType, i1, i8
+from pyir.ir import FloatType, IntegerType, OpaqueType, StringAttr, Type, VectorType, i1
 from pyir.text import parse_attribute, parse_type
 
 _OWN_NAME = re.compile(
     r"(?:ptr|void|array|struct|func|label|metadata|token|target|ppc_fp128|x86_amx)\b"
 )
 _FOREIGN = re.compile(r"[:#=?\0]|!(?!llvm\.)|tuple|->")
+_IDENTIFIER = re.compile(rf"({STRING})\s*,?\s*")
 _SPACING = [
     (re.compile(r"\s+|(?<=\bptr)\s*<\s*0\s*>"), ""),
     (re.compile(r"(?<=array<)(\d+)x"), r"\1 x "),
@@ -55,8 +56,7 @@ def _inner_type(text: str) -> Type:
 
 
 class _LLVMType(OpaqueType):
-    __slots__ = ("_decoded",)
-    _decoded: Any
+    __slots__ = ()
 
     @classmethod
     def respell(cls, text: str) -> str:
@@ -76,65 +76,71 @@ class _LLVMType(OpaqueType):
     def _of(cls, text: str) -> Self:
         return cast(Self, _inner_type(text))
 
-    def _parts(self) -> Any:
-        try:
-            return self._decoded
-        except AttributeError:
-            pass
-        try:
-            self._decoded = self._decode(self.body)
-        except (ParseError, ValueError):
-            raise VerificationError(f"'{self}' is not a well-formed type") from None
-        return self._decoded
-
-    def _decode(self, body: str) -> Any:
+    def _decode(self, body: str) -> tuple[object, ...]:
+        """The values of the class's slots."""
         raise NotImplementedError
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """Fill all the slots when one is first read."""
+            if name not in self.__slots__:
+                raise AttributeError(f"a {type(self).__name__} has no attribute {name!r}")
+            try:
+                parts = self._decode(self.body)
+            except (ParseError, ValueError):
+                raise VerificationError(f"'{self}' is not a well-formed type") from None
+            for slot, part in zip(self.__slots__, parts, strict=True):
+                getattr(type(self), slot).__set__(self, part)
+            return getattr(self, name)
+
+        def __setattr__(self, name, value):
+            if name in self.__slots__:
+                raise AttributeError(f"a {type(self).__name__} cannot be changed")
+            super().__setattr__(name, value)
 
 
 class PointerType(_LLVMType, name="llvm.ptr"):
     """`!llvm.ptr`: an address, which says nothing of what lies there."""
 
-    __slots__ = ()
+    __slots__ = {"address_space": "Which of the target's memories it points into, usually 0."}
+    address_space: int
 
     def __new__(cls, address_space: int = 0) -> Self:
         return cls._of(f"ptr<{_natural(address_space, 'an address space')}>")
 
-    def _decode(self, body: str) -> int:
-        return int(body or 0)
-
-    @property
-    def address_space(self) -> int:
-        """Which of the target's memories it points into. Most targets have only 0."""
-        return cast(int, self._parts())
+    def _decode(self, body: str) -> tuple[object, ...]:
+        return (int(body or 0),)
 
 
 class ArrayType(_LLVMType, name="llvm.array"):
     """`!llvm.array<4 x i32>`: a fixed number of elements of one type."""
 
-    __slots__ = ()
+    __slots__ = {"count": "The number of elements.", "element_type": "The type of each element."}
+    count: int
+    element_type: Type
 
     def __new__(cls, element_type: Type, count: int) -> Self:
         return cls._of(f"array<{_natural(count, 'a count')} x {_inner_text(element_type)}>")
 
-    def _decode(self, body: str) -> tuple[int, Type]:
+    def _decode(self, body: str) -> tuple[object, ...]:
         count, _, element = body.partition("x")
         return _natural(int(count), "a count"), _inner_type(element.strip())
-
-    @property
-    def count(self) -> int:
-        """The number of elements."""
-        return cast(int, self._parts()[0])
-
-    @property
-    def element_type(self) -> Type:
-        """The type of each element."""
-        return cast(Type, self._parts()[1])
 
 
 class StructType(_LLVMType, name="llvm.struct"):
     """`!llvm.struct<(i32, ptr)>`: fields of any types, with padding unless it is packed."""
 
-    __slots__ = ()
+    __slots__ = {
+        "fields": "The types of the fields.",
+        "identifier": "The name that tells it from structs with the same fields, if it has one.",
+        "is_opaque": "Whether its fields are not given.",
+        "is_packed": "Whether the fields follow each other with no padding.",
+    }
+    fields: tuple[Type, ...]
+    identifier: str | None
+    is_opaque: bool
+    is_packed: bool
 
     def __new__(
         cls, fields: Iterable[Type], *, packed: bool = False, identifier: str | None = None
@@ -143,79 +149,52 @@ class StructType(_LLVMType, name="llvm.struct"):
         listed = ", ".join(map(_inner_text, fields))
         return cls._of(f"struct<{head}{'packed ' if packed else ''}({listed})>")
 
-    def _decode(self, body: str) -> tuple[str | None, bool, tuple[Type, ...] | None]:
+    def _decode(self, body: str) -> tuple[object, ...]:
         identifier = None
-        if named := re.match(rf"({STRING})\s*,?\s*", body):
-            identifier, body = str(parse_attribute(named[1]).to_python()), body[named.end() :]
+        if named := _IDENTIFIER.match(body):
+            quoted, body = named[1], body[named.end() :]
+            identifier = parse_attribute(quoted).to_python() if "\\" in quoted else quoted[1:-1]
             if body in ("", "opaque"):
-                return identifier, False, None
-        listed = re.fullmatch(r"(packed)?\s*\((.*)\)", body, re.DOTALL)
-        if listed is None:
+                return (), identifier, True, False
+        listed = body.strip().removeprefix("packed").lstrip()
+        if listed[:1] != "(" or listed[-1] != ")":
             raise ValueError(body)
-        return identifier, bool(listed[1]), tuple(map(_inner_type, split_list(listed[2])))
-
-    @property
-    def identifier(self) -> str | None:
-        """The name that tells it from other structs with the same fields, if it has one."""
-        return cast("str | None", self._parts()[0])
-
-    @property
-    def is_packed(self) -> bool:
-        """Whether the fields follow each other with no padding."""
-        return cast(bool, self._parts()[1])
-
-    @property
-    def is_opaque(self) -> bool:
-        """Whether its fields are not given."""
-        return self._parts()[2] is None
-
-    @property
-    def fields(self) -> tuple[Type, ...]:
-        """The types of the fields."""
-        return self._parts()[2] or ()
+        return (
+            tuple(map(_inner_type, split_list(listed[1:-1]))),
+            identifier,
+            False,
+            "packed" in body[:7],
+        )
 
 
 class FunctionType(_LLVMType, name="llvm.func"):
     """`!llvm.func<i32 (ptr, ...)>`. A function with no result returns `void`."""
 
-    __slots__ = ()
+    __slots__ = {
+        "inputs": "The types of the arguments that every call has.",
+        "is_variadic": "Whether a call may have more arguments.",
+        "result": "The type of the result, or `void`.",
+        "results": "The type of the result alone, or nothing for `void`.",
+    }
+    inputs: tuple[Type, ...]
+    is_variadic: bool
+    result: Type
+    results: tuple[Type, ...]
 
     def __new__(
         cls, inputs: Iterable[Type] = (), result: Type | None = None, *, variadic: bool = False
     ) -> Self:
-        listed = [*map(_inner_text, inputs), *(["..."] if variadic else [])]
-        return cls._of(
-            f"func<{_inner_text(void if result is None else result)} ({', '.join(listed)})>"
-        )
+        listed = ", ".join([*map(_inner_text, inputs), *(["..."] if variadic else [])])
+        return cls._of(f"func<{_inner_text(void if result is None else result)} ({listed})>")
 
-    def _decode(self, body: str) -> tuple[tuple[Type, ...], Type, bool]:
+    def _decode(self, body: str) -> tuple[object, ...]:
         start = last_group(body)
         if start < 0 or body[start] != "(":
             raise ValueError(body)
         listed = split_list(body[start + 1 : body.rindex(")")])
-        is_variadic = listed[-1:] == ["..."]
+        is_variadic, result = listed[-1:] == ["..."], _inner_type(body[:start].strip())
         inputs = tuple(map(_inner_type, listed[: len(listed) - is_variadic]))
-        return inputs, _inner_type(body[:start].strip()), is_variadic
-
-    @property
-    def inputs(self) -> tuple[Type, ...]:
-        """The types of the arguments that every call has."""
-        return cast("tuple[Type, ...]", self._parts()[0])
-
-    @property
-    def result(self) -> Type:
-        """The type of the result, or `void`."""
-        return cast(Type, self._parts()[1])
-
-    @property
-    def results(self) -> tuple[Type, ...]:
-        """The type of the result alone, or nothing for `void`."""
-        return () if (result := self.result) is void else (result,)
-
-    @property
-    def is_variadic(self) -> bool:
-        """Whether a call may have more arguments."""
-        return cast(bool, self._parts()[2])
+        return inputs, is_variadic, result, () if result is void else (result,)
 
 
 def _natural(number: int, role: str) -> int:
@@ -282,6 +261,7 @@ def is_value_type(type: Type) -> bool:
     return is_integer(type) or type in _FLOATS
 
 
+@lru_cache(maxsize=256)
 def is_llvm_type(type: Type) -> bool:
     """A type that LLVM has."""
     return is_value_type(type) or getattr(type, "name", None) in _NOT_VALUES
@@ -305,5 +285,5 @@ def member_type(container: Type, position: Sequence[int]) -> Type:
     return container
 
 
-def string_type(text: StringAttr) -> ArrayType:
-    return ArrayType(i8, len(text.value.encode("utf-8", "surrogateescape")))
+def string_type(text: StringAttr) -> Type:
+    return _inner_type(f"array<{len(text.value.encode('utf-8', 'surrogateescape'))} x i8>")

@@ -18,7 +18,6 @@ from measuring import (
     run_json,
 )
 from shapes import SHAPES
-from stages import pyir_passes
 
 LIMIT = 20
 RESOLUTION = 1e-3  # seconds; a stage this quick on the larger input is not judged
@@ -28,7 +27,23 @@ SHORT_NAMES = {
     "merge-identical-blocks": "merge",
     "drop-redundant-arguments": "arguments",
     "simplify-regions": "simplify",
+    "int-range-optimizations": "ranges",
+    "remove-dead-values": "dead-values",
+    "eliminate-tail-recursion": "tail",
+    "eliminate-redundant-loads": "loads",
+    "eliminate-dead-stores": "stores",
+    "loop-invariant-code-motion": "licm",
+    "control-flow-sink": "sink",
+    "optimize": "O2",
 }
+
+
+def shipped_passes() -> dict[str, Any]:
+    from pyir import passes
+
+    exported = [getattr(passes, name) for name in passes.__all__]
+    kinds = [each for each in exported if isinstance(each, type) and issubclass(each, passes.Pass)]
+    return {kind.name: kind for kind in kinds if kind.name}
 
 
 def query_dominance(module: Any) -> None:
@@ -44,7 +59,7 @@ def query_dominance(module: Any) -> None:
                 backward.post_dominates(last, first)
 
 
-def time_stages(text: str) -> dict[str, float]:
+def time_stages(text: str, chosen: list[str]) -> dict[str, float]:
     import pyir
 
     held: list[Any] = []
@@ -54,24 +69,32 @@ def time_stages(text: str) -> dict[str, float]:
     seconds["generic"] = cpu_seconds(lambda: held[0].to_text(generic=True, locations=True))
     seconds["custom"] = cpu_seconds(held[0].to_text)
     seconds["free"] = cpu_seconds(held.clear)
-    for name, cls in pyir_passes().items():
+    for name, cls in shipped_passes().items():
+        if chosen and name not in chosen:
+            continue
         held[:] = [cls(), pyir.parse(text, verify=False)]
         seconds[SHORT_NAMES.get(name, name)] = cpu_seconds(lambda: held[0].run(held[1]))
         held.clear()
     return seconds
 
 
-def print_figures(name: str, size: int) -> None:
+def print_figures(name: str, size: int, chosen: list[str]) -> None:
     """The child process's part: the time of each stage, and the peak of memory."""
-    time_stages(SHAPES[name].text(2))  # imports and first uses would flatter the smaller size
-    figures = time_stages(SHAPES[name].text(size))
+    time_stages(SHAPES[name].text(2), chosen)  # first uses would flatter the smaller size
+    figures = time_stages(SHAPES[name].text(size), chosen)
     figures["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(json.dumps(figures))
 
 
 def best_figures(name: str, size: int, options: argparse.Namespace) -> list[dict[str, float]]:
     """The best at N and at 10 N. The sizes take turns, so a slow spell of the machine hits both."""
-    command = [sys.executable, __file__, name, "--child"]
+    command = [
+        sys.executable,
+        __file__,
+        name,
+        *(f"--pass={each}" for each in options.passes),
+        "--child",
+    ]
     turns = [
         [run_json([*command, n], options.timeout) for n in (size, size * 10)]
         for _ in range(options.repeat)
@@ -110,6 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("shapes", nargs="*", help="default: all; `shapes.py --list` describes them")
+    add("--pass", dest="passes", action="append", default=[], choices=shipped_passes())
     add("--scale", type=float, default=1, help="multiplies each shape's N (default: 1)")
     add("--repeat", type=int, default=3, help="runs of each (default: 3)")
     add("--timeout", type=float, default=300, help="seconds for one run (default: 300)")
@@ -118,7 +142,7 @@ def main() -> None:
     if unknown := [name for name in options.shapes if name not in SHAPES]:
         parser.error(f"no shape is called {unknown[0]}; there are {', '.join(SHAPES)}")
     if options.child:
-        print_figures(options.shapes[0], options.child)
+        print_figures(options.shapes[0], options.child, options.passes)
     else:
         report(options.shapes or list(SHAPES), options)
 

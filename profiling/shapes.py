@@ -450,6 +450,83 @@ def repeated_test(n: int) -> Iterator[str]:
     yield f"^test{n}(%last: i64):\nreturn %last : i64"
 
 
+def step_function(name: str, *callees: str) -> Iterator[str]:
+    """A private function that passes its argument through its callees, and does one thing more."""
+    yield f"func.func private @{name}(%v0: i64, %y: i64, %unused: i64) -> i64 {{"
+    for i, callee in enumerate(callees):
+        yield f"%v{i + 1} = call @{callee}(%v{i}, %y, %unused) : (i64, i64, i64) -> i64"
+    yield f"%r = arith.divui %y, %v{len(callees)} : i64"
+    yield "return %r : i64 }"
+
+
+def entry_calling(callee: str) -> Iterator[str]:
+    yield HEAD
+    yield "%seven = arith.constant 7 : i64"
+    yield f"%r = call @{callee}(%x, %seven, %y) : (i64, i64, i64) -> i64"
+    yield "return %r : i64 }"
+
+
+@shape(size=2000)
+def call_chain(n: int) -> Iterator[str]:
+    """N private functions, each called by the one before, with a constant and a dead value."""
+    yield from entry_calling("g0")
+    for i in range(n):
+        yield from step_function(f"g{i}", f"g{i + 1}")
+    yield from step_function(f"g{n}")
+
+
+@shape(size=2000)
+def call_ring(n: int) -> Iterator[str]:
+    """N functions in one cycle of calls. Each calls the next twice, so inlining explodes."""
+    yield from entry_calling("g0")
+    for i in range(n):
+        yield from step_function(f"g{i}", *2 * [f"g{(i + 1) % n}"])
+
+
+@shape()
+def many_callers(n: int) -> Iterator[str]:
+    """One callee, and N public functions that call it."""
+    yield from step_function("callee")
+    for i in range(n):
+        yield from (line.replace("@f(", f"@f{i}(") for line in entry_calling("callee"))
+
+
+@shape()
+def many_calls(n: int) -> Iterator[str]:
+    """N calls in one block, of a callee that has a stack slot and two returns."""
+    yield "func.func private @sink(memref<i64>)"
+    yield "func.func private @callee(%x: i64, %c: i1) -> i64 {"
+    yield "%slot = memref.alloca() : memref<i64>"
+    yield "cf.cond_br %c, ^rare, ^usual"
+    yield "^rare: call @sink(%slot) : (memref<i64>) -> ()"
+    yield "%held = memref.load %slot[] : memref<i64>"
+    yield "return %held : i64"
+    yield "^usual: return %x : i64 }"
+    yield HEAD.replace("%x", "%v0")
+    yield from (f"%v{i + 1} = call @callee(%v{i}, %c) : (i64, i1) -> i64" for i in range(n))
+    yield f"return %v{n} : i64 }}"
+
+
+@body_shape(size=2000)
+def counted_loop_nest(n: int) -> Iterator[str]:
+    """N loops of branches, each inside the one before and bounded by its counter."""
+    yield "%zero = arith.constant 0 : i64"
+    yield "%one = arith.constant 1 : i64"
+    yield "%i0 = arith.addi %x, %y : i64"
+    yield "cf.br ^head1(%zero : i64)"
+    for i in range(1, n + 1):
+        yield f"^head{i}(%i{i}: i64):"
+        yield f"%more{i} = arith.cmpi slt, %i{i}, %i{i - 1} : i64"
+        inner = f"^head{i + 1}(%zero : i64)" if i < n else f"^latch{i}"
+        yield f"cf.cond_br %more{i}, {inner}, ^latch{i - 1}"
+        yield f"^latch{i}:"
+        yield f"%k{i} = arith.muli %x, %y : i64"
+        yield f"memref.store %k{i}, %m[] : memref<i64>"
+        yield f"%next{i} = arith.addi %i{i}, %one : i64"
+        yield f"cf.br ^head{i}(%next{i} : i64)"
+    yield "^latch0: return %x : i64"
+
+
 def main() -> None:
     match sys.argv[1:]:
         case ["--list"]:

@@ -7,9 +7,11 @@ import pyir
 from pyir.interpreter import Interpreter
 from pyir.passes import Inline, Optimize, PassManager
 
-# scale(x, k, unused) = x * k if k < 10 else x;  main(x, n) = the sum over i < n of scale(x, 2 + 1) + i
+# scale(x, k, unused) = x * k if k < 10 else x
+# main(x, n) = the sum over i < n of scale(x, 2 + 1) + i
 PROGRAM = """
-"little.define"() <{sym_name = "scale", type = (i64, i64, i64) -> i64, sym_visibility = "private"}> ({
+"little.define"() <{sym_name = "scale", type = (i64, i64, i64) -> i64,
+                    sym_visibility = "private"}> ({
 ^entry(%x: i64, %k: i64, %unused: i64):
   %v = "little.variable"() : () -> !little.place
   "little.set"(%x, %v) : (i64, !little.place) -> ()

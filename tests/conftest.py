@@ -1,5 +1,6 @@
 """Fixtures for what a user may not have installed. They skip for users, and fail in CI."""
 
+import importlib
 import os
 from pathlib import Path
 
@@ -24,6 +25,24 @@ def corpus():
     if not folder or not Path(folder, "programs").is_dir():
         unavailable("needs the corpus of real programs: set PYIR_CORPUS to its folder")
     return Corpus(folder)
+
+
+def _optional(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        unavailable(f"needs {name}")
+
+
+@pytest.fixture(scope="session")
+def llvmlite():
+    _optional("llvmlite.binding")
+    return _optional("llvmlite")
+
+
+@pytest.fixture(scope="session")
+def numpy():
+    return _optional("numpy")
 
 
 def pytest_collection_modifyitems(items):

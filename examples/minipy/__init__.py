@@ -1,11 +1,15 @@
-"""A compiler for a subset of Python: `cd examples && python -m minipy minipy/samples.py`."""
+"""A compiler for a subset of Python: `cd examples && python -m minipy minipy/samples.py`.
+
+`minipy.jit(function)` compiles one to native code, with NumPy arrays among its arguments.
+"""
 
 from minipy.dialect import LOWERINGS, OPTIMISATIONS
-from minipy.frontend import translate
+from minipy.native import jit
+from minipy.program import translate
 from pyir import Operation
 from pyir.passes import CSE, Canonicalize, PassManager, SimplifyRegions
 
-__all__ = ["lower", "optimise", "translate"]
+__all__ = ["jit", "lower", "optimise", "translate"]
 
 
 def optimise(module: Operation) -> None:

@@ -1,7 +1,7 @@
 """The `py` dialect: what Python's integers do that arith has no one op for."""
 
 from pyir import Op, Value
-from pyir.dialects import arith
+from pyir.dialects import arith, cf
 from pyir.interpreter import Interpreter, InterpreterError
 from pyir.ir import IntegerAttr, NoEffects, Pure, i64, operand, result
 from pyir.rewrite import pattern
@@ -56,7 +56,11 @@ def lower_square(op: Square) -> arith.MulI:
 
 @pattern
 def lower_modulo(op: Modulo) -> arith.SubI:
-    return arith.SubI(op.lhs, arith.MulI(arith.FloorDivSI(op.lhs, op.rhs), op.rhs))
+    zero, one, minus_one = (arith.Constant(number, i64) for number in (0, 1, -1))
+    cf.Assert(arith.CmpI(arith.CmpIPredicate.NE, op.rhs, zero), "modulo by zero")
+    # To divide by -1 can overflow, and 1 leaves the same remainder.
+    divisor = arith.Select(arith.CmpI(arith.CmpIPredicate.EQ, op.rhs, minus_one), one, op.rhs)
+    return arith.SubI(op.lhs, arith.MulI(arith.FloorDivSI(op.lhs, divisor), divisor))
 
 
 OPTIMISATIONS = [square_of_negation, modulo_power_of_two]

@@ -1,55 +1,41 @@
-"""From a subset of Python to IR: functions of 64-bit ints, with if, while, break and calls."""
+"""Python's statements: assignments, if, while, for over a range, break, continue and return."""
 
 import ast
-from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from minipy.dialect import Modulo, Square
-from pyir import Block, Operation, Value
-from pyir.dialects import arith, builtin, cf, func
+from minipy.expressions import COMPARISONS, Expressions, compare, converted, number
+from pyir import Block, Value
+from pyir.dialects import arith, cf, func, memref
 from pyir.frontend import FunctionBuilder, Variable
-from pyir.ir import FileLocation, at_location, i64
+from pyir.ir import FileLocation, at_location, f64, i64
 
-BINARY: dict[type, Callable[[Value, Value], Operation]] = {
-    ast.Add: arith.AddI, ast.Sub: arith.SubI, ast.Mult: arith.MulI, ast.FloorDiv: arith.FloorDivSI,
-    ast.Mod: Modulo, ast.BitAnd: arith.AndI, ast.BitOr: arith.OrI, ast.BitXor: arith.XOrI,
-}  # fmt: skip
-P = arith.CmpIPredicate
-COMPARISONS: dict[type, P] = {
-    ast.Eq: P.EQ, ast.NotEq: P.NE, ast.Lt: P.SLT, ast.LtE: P.SLE, ast.Gt: P.SGT, ast.GtE: P.SGE,
-}  # fmt: skip
+if TYPE_CHECKING:
+    from minipy.program import Program, Version
 
 
-def translate(source: str, filename: str = "<input>") -> builtin.Module:
-    module = builtin.Module()
-    for node in ast.parse(source, filename).body:
-        if not isinstance(node, ast.FunctionDef):
-            raise unsupported(node, filename)
-        names = [argument.arg for argument in node.args.args]
-        with FunctionBuilder(module, node.name, [i64] * len(names), [i64]) as builder:
-            Translator(builder, names, filename).statements(node.body)
-            if not builder.is_terminated:
-                func.Return([arith.Constant(0, i64)])
-    module.verify()
-    return module
-
-
-def unsupported(node: ast.stmt | ast.expr, filename: str) -> SyntaxError:
-    place = (filename, node.lineno, node.col_offset + 1, None)
-    return SyntaxError(f"this {type(node).__name__} is not in the subset", place)
-
-
-class Translator:
-    def __init__(self, builder: FunctionBuilder, parameters: list[str], filename: str) -> None:
-        self.f, self.filename = builder, filename
+class Translator(Expressions):
+    def __init__(self, program: "Program", version: "Version", builder: FunctionBuilder) -> None:
+        super().__init__(program.filename, program.checks)
+        self.program, self.version, self.f = program, version, builder
         self.loops: list[tuple[Block, Block]] = []
         self.variables: dict[str, Variable] = {}
-        for name, argument in zip(parameters, builder.arguments, strict=True):
-            self.variable(name).value = argument
 
     def variable(self, name: str) -> Variable:
         if name not in self.variables:
-            self.variables[name] = self.f.variable(i64, name)
+            self.variables[name] = self.f.variable(self.version.types.get(name, i64), name)
         return self.variables[name]
+
+    def read(self, name: str) -> Value:
+        return self.variable(name).value
+
+    def write(self, node: Any, name: str, value: Value) -> None:
+        value = self.version.fitted(name, value, self.unsupported(node))
+        self.variable(name).value = value
+
+    def call(self, node: ast.Call, name: str, arguments: list[Value]) -> Value | None:
+        callee = self.program.version(name, [each.type for each in arguments], self.unsupported(node))
+        call = func.Call(callee.symbol, arguments, callee.results())
+        return call.result if call.results else None
 
     def statements(self, nodes: list[ast.stmt], then: Block | None = None) -> None:
         for node in nodes:
@@ -59,15 +45,27 @@ class Translator:
         if then is not None and not self.f.is_terminated:
             cf.Branch(then())
 
+    def assign(self, target: ast.expr, value: Value) -> None:
+        if isinstance(target, ast.Name):
+            self.write(target, target.id, value)
+        elif isinstance(target, ast.Subscript) and value.type in (i64, f64):
+            array: Any
+            array, indices = self.place(target)
+            memref.Store(converted(value, array.type.element_type), array, indices)
+        else:
+            raise self.unsupported(target)
+
     def statement(self, node: ast.stmt) -> None:
         match node:
-            case ast.Assign([ast.Name(name)], value):
-                self.variable(name).value = self.expression(value)
-            case ast.AugAssign(ast.Name(name), operator, value) if type(operator) in BINARY:
-                target = self.variable(name)
-                target.value = BINARY[type(operator)](target.value, self.expression(value))
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                for target, each in zip(targets, [*map(self.expression, values)], strict=True):
+                    self.assign(target, each)
+            case ast.Assign([target], value):
+                self.assign(target, self.expression(value))
+            case ast.AugAssign(target, operator, value):
+                self.assign(target, self.binary(node, operator, self.number(target), self.number(value)))
             case ast.Return(ast.expr() as value):
-                func.Return([self.expression(value)])
+                func.Return([self.version.fitted("return", self.number(value), self.unsupported(node))])
             case ast.If(test, body, orelse):
                 yes, no, join = self.f.block(), self.f.block(), self.f.block()
                 self.branch(test, yes, no)
@@ -76,21 +74,46 @@ class Translator:
                     self.statements(arm, then=join)
                 self.f.switch_to(join)
             case ast.While(test, body, []):
-                head, inside, after = self.f.block(), self.f.block(), self.f.block()
-                cf.Branch(head())
-                self.f.switch_to(head)
+                head, inside, after = self.start_loop()
                 self.branch(test, inside, after)
                 self.f.switch_to(inside)
-                self.loops.append((head, after))
-                self.statements(body, then=head)
-                self.loops.pop()
-                self.f.switch_to(after)
+                self.finish_loop(body, head, after)
+            case ast.For(target, ast.Call(ast.Name("range"), [_, *_] as limits, []), body, []):
+                self.count(target, [self.number(each, i64) for each in limits], body)
             case ast.Break() | ast.Continue() if self.loops:
                 cf.Branch(self.loops[-1][isinstance(node, ast.Break)]())
+            case ast.Expr(ast.Call(ast.Name(name), arguments, []) as call):
+                self.call(call, name, [*map(self.expression, arguments)])
             case ast.Pass() | ast.Expr(ast.Constant()):
                 pass
             case _:
-                raise unsupported(node, self.filename)
+                raise self.unsupported(node)
+
+    def start_loop(self) -> tuple[Block, Block, Block]:
+        head, inside, after = self.f.block(), self.f.block(), self.f.block()
+        cf.Branch(head())
+        self.f.switch_to(head)
+        return head, inside, after
+
+    def finish_loop(self, body: list[ast.stmt], head: Block, after: Block) -> None:
+        self.loops.append((head, after))
+        self.statements(body, then=head)
+        self.loops.pop()
+        self.f.switch_to(after)
+
+    def count(self, target: ast.expr, limits: list[Value], body: list[ast.stmt]) -> None:
+        start, stop, step = (*([number(0)] if len(limits) == 1 else []), *limits, number(1))[:3]
+        if self.checks and not step.constant:
+            cf.Assert(compare(ast.NotEq, step, number(0)), "the step of a range is zero")
+        counter = self.f.variable(i64)
+        counter.value = start
+        head, inside, after = self.start_loop()
+        below, above = (compare(each, counter.value, stop) for each in (ast.Lt, ast.Gt))
+        cf.CondBranch(arith.Select(compare(ast.Gt, step, number(0)), below, above), inside(), after())
+        self.f.switch_to(inside)
+        self.assign(target, counter.value)
+        counter.value = arith.AddI(counter.value, step, overflow=arith.Overflow("nsw"))
+        self.finish_loop(body, head, after)
 
     def branch(self, test: ast.expr, yes: Block, no: Block) -> None:
         match test:
@@ -105,23 +128,6 @@ class Translator:
                     self.f.switch_to(rest)
                 self.branch(last, yes, no)
             case ast.Compare(left, [relation], [right]) if type(relation) in COMPARISONS:
-                operands = self.expression(left), self.expression(right)
-                cf.CondBranch(arith.CmpI(COMPARISONS[type(relation)], *operands), yes(), no())
+                cf.CondBranch(compare(type(relation), self.number(left), self.number(right)), yes(), no())
             case _:
-                self.branch(ast.Compare(test, [ast.NotEq()], [ast.Constant(0)]), yes, no)
-
-    def expression(self, node: ast.expr) -> Value:
-        match node:
-            case ast.Name(name):
-                return self.variable(name).value
-            case ast.Constant(int(number)):
-                return arith.Constant(int(number), i64).result
-            case ast.UnaryOp(ast.USub(), inner):
-                return arith.SubI(arith.Constant(0, i64), self.expression(inner)).result
-            case ast.BinOp(base, ast.Pow(), ast.Constant(2)):
-                return Square(self.expression(base)).result
-            case ast.BinOp(left, operator, right) if type(operator) in BINARY:
-                return BINARY[type(operator)](self.expression(left), self.expression(right)).result
-            case ast.Call(ast.Name(callee), arguments, []):
-                return func.Call(callee, list(map(self.expression, arguments)), [i64]).result
-        raise unsupported(node, self.filename)
+                cf.CondBranch(compare(ast.NotEq, self.number(test), number(0)), yes(), no())

@@ -3,6 +3,7 @@
 import importlib
 import os
 import runpy
+from fractions import Fraction
 
 import pytest
 from support import ROOT, python_environment, run_pyir_opt, run_python
@@ -48,6 +49,50 @@ def test_the_dialects_own_patterns_apply(minipy):
     assert [op.name for op in module.lookup_symbol("f").body.walk()] == [
         *("arith.constant", "py.square", "arith.andi", "func.return")
     ]
+
+
+def test_functions_of_numbers_compile_to_native_code(minipy, expected, llvmlite):
+    functions = runpy.run_path(str(SAMPLES))
+    compiled = {name: minipy.jit(functions[name]) for name in FUNCTIONS}
+    assert [compiled[name](*arguments) for name, *arguments in CALLS] == expected
+
+
+@pytest.mark.parametrize("name", ["norm", "multiply", "mandelbrot", "insertion_sort"])
+def test_functions_of_arrays_match_cpython(minipy, name, llvmlite, numpy):
+    def arguments():
+        random = numpy.random.default_rng(0)
+        return {
+            "norm": [random.random(40)[::-3]],
+            "multiply": [random.random((3, 4)), random.random((5, 4)).T, numpy.zeros((3, 5))],
+            "mandelbrot": [numpy.zeros((6, 9), numpy.int32), 30],
+            "insertion_sort": [random.integers(-50, 50, 30)],
+        }[name]
+
+    function = getattr(importlib.import_module("minipy.kernels"), name)
+    ours, theirs = arguments(), arguments()
+    assert minipy.jit(function)(*ours) == function(*theirs)
+    assert all(map(numpy.array_equal, ours, theirs))
+
+
+def mean_from(x, start):
+    total = 0
+    for i in range(start, 0):
+        total += x[i]
+    return total / -start
+
+
+def test_ints_widen_and_what_python_refuses_fails(minipy, llvmlite, numpy):
+    compiled, x = minipy.jit(mean_from), numpy.array([0.5, 1.5, 4.0])
+    assert compiled(x, -2) == mean_from(x, -2)
+    with pytest.raises(InterpreterError, match=r"test_examples.py:\d+:9: .*index out of range"):
+        compiled(x, -4)
+    with pytest.raises(InterpreterError, match="division by zero"):
+        compiled(x, 0)
+
+
+def test_a_type_is_lowered_to_two_values(llvmlite):
+    total = Fraction(-1, 2) + sum(Fraction(1, n) for n in range(1, 11))
+    assert run_python(ROOT / "examples/rationals.py").stdout == f"{total}\n"
 
 
 def test_errors_point_into_the_python_source(minipy):

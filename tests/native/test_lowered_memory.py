@@ -1,0 +1,393 @@
+"""The memref, vector, complex and linalg dialects, and users' ops, in native code."""
+
+import cmath
+import ctypes
+from collections.abc import Sequence
+
+import pytest
+from support import ToolError
+from support.op_samples import SAMPLES
+
+import pyir
+from pyir import Edge, Op, Value
+from pyir import ir
+from pyir.ir import Result, Results, Values, region
+from pyir.native import JIT, ConvertToLLVM, emit_llvm, emit_object
+from pyir.rewrite import ConversionError
+from pyir.scalars import Computes, Predicate, Scalar
+
+ANY = "strided<[?, ?], offset: ?>"
+
+
+def compiled(text, **options):
+    return JIT(pyir.parse(text.replace("ANY", ANY)), **options)
+
+
+def test_every_sample_is_lowered_to_what_llvm_accepts_or_refused_with_a_reason(mlir, llvmlite):
+    lowered, reasons = [], []
+    for sample in SAMPLES:
+        module = pyir.parse(sample)
+        try:
+            ConvertToLLVM(full=True).run(module)
+        except ConversionError as error:
+            reasons += [reason for op, reason in error.failures if op.name.startswith("memref.")]
+            module.verify()
+            continue
+        module.verify()
+        if "sparse<" not in sample and "dense_resource" not in sample:
+            llvmlite.binding.parse_assembly(emit_llvm(module)).verify()
+            lowered.append(module.to_text(generic=True))
+    assert len(lowered) > 0.7 * len(SAMPLES)
+    assert not [reason for reason in reasons if "no pattern" in reason]
+    assert None not in mlir.each_or_none(lowered)
+
+
+def test_copies_between_layouts_and_ranks(llvmlite, numpy):
+    jit = compiled("""
+    func.func @ranked(%a: memref<?x?xi32, ANY>, %b: memref<?x?xi32, ANY>) {
+      memref.copy %a, %b : memref<?x?xi32, ANY> to memref<?x?xi32, ANY>
+      return
+    }
+    func.func @unranked(%a: memref<*xi32>, %b: memref<*xi32>) {
+      memref.copy %a, %b : memref<*xi32> to memref<*xi32>
+      return
+    }""")
+    source = numpy.arange(60, dtype="i").reshape(3, 4, 5)
+    for name, part in [("ranked", source[::-1, 2, 1::2]), ("unranked", source.T[1:]), ("unranked", source[0, 0, 3, ...])]:
+        target = numpy.zeros(part.shape[::-1], "i").T
+        jit.call(name, part, target)
+        assert numpy.array_equal(target, part)
+
+
+def test_unranked_memrefs_are_reshaped_returned_and_measured(llvmlite, numpy):
+    jit = compiled("""
+    func.func @reshape(%a: memref<?xf32>, %shape: memref<?xi32>) -> memref<*xf32> {
+      %r = memref.reshape %a(%shape) : (memref<?xf32>, memref<?xi32>) -> memref<*xf32>
+      return %r : memref<*xf32>
+    }
+    func.func @measure(%a: memref<?xf32>, %shape: memref<?xi32>, %d: index) -> (index, index, memref<?x?xf32>) {
+      %u = call @reshape(%a, %shape) : (memref<?xf32>, memref<?xi32>) -> memref<*xf32>
+      %rank = memref.rank %u : memref<*xf32>
+      %size = memref.dim %u, %d : memref<*xf32>
+      %r = memref.cast %u : memref<*xf32> to memref<?x?xf32>
+      return %rank, %size, %r : index, index, memref<?x?xf32>
+    }""")
+    flat = numpy.arange(24, dtype="f")
+    assert jit.call("reshape", flat, [2, 3, 4]).tolist() == flat.reshape(2, 3, 4).tolist()
+    rank, size, view = jit.call("measure", flat, [4, 6], 1)
+    assert (rank, size, view.tolist()) == (2, 6, flat.reshape(4, 6).tolist())
+
+
+def test_a_collapsed_dimension_ignores_the_stride_of_a_size_of_one(llvmlite, numpy):
+    jit = compiled("""func.func @f(%a: memref<?x?xi64, ANY>) -> memref<?xi64, strided<[?], offset: ?>> {
+      %r = memref.collapse_shape %a [[0, 1]] : memref<?x?xi64, ANY> into memref<?xi64, strided<[?], offset: ?>>
+      return %r : memref<?xi64, strided<[?], offset: ?>>
+    }""")
+    table = numpy.arange(12).reshape(3, 4)
+    assert jit.call("f", table[:, 1:2]).tolist() == [1, 5, 9]
+    assert jit.call("f", table[1:]).tolist() == list(range(4, 12))
+
+
+def test_allocation_alignment_globals_and_atomics(llvmlite):
+    jit = compiled("""
+    memref.global "private" @count : memref<f32> = dense<2.0>
+    memref.global "private" constant @table : memref<2xindex> = dense<[5, 6]>
+    func.func @grow(%x: f32) -> (f32, f32, index, memref<?xindex>) {
+      %three = arith.constant 3 : index
+      %two = arith.constant 2 : index
+      %g = memref.get_global @count : memref<f32>
+      %a = memref.atomic_rmw addf %x, %g[] : (f32, memref<f32>) -> f32
+      %b = memref.atomic_rmw mulf %x, %g[] : (f32, memref<f32>) -> f32
+      %c = memref.generic_atomic_rmw %g[] : memref<f32> {
+      ^bb0(%old: f32):
+        %new = arith.subf %old, %x : f32
+        memref.atomic_yield %new : f32
+      }
+      %t = memref.get_global @table : memref<2xindex>
+      %m = memref.alloc() : memref<2xindex>
+      memref.copy %t, %m : memref<2xindex> to memref<2xindex>
+      %r = memref.realloc %m(%three) {alignment = 256} : memref<2xindex> to memref<?xindex>
+      memref.store %two, %r[%two] : memref<?xindex>
+      %p = memref.extract_aligned_pointer_as_index %r : memref<?xindex> -> index
+      return %a, %b, %p, %r : f32, f32, index, memref<?xindex>
+    }""")
+    first, second, address, view = jit.call("grow", 3.0)
+    assert (first, second, address % 256, view.tolist()) == (2.0, 5.0, 0, [5, 6, 2])
+    assert jit.call("grow", 1.0)[0] == 12.0
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_each_round_of_a_loop_gives_its_stack_back(level, llvmlite):
+    jit = compiled(
+        """func.func @f(%rounds: index, %n: index, %c: i1) -> index {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %r = scf.for %i = %c0 to %rounds step %c1 iter_args(%sum = %c0) -> index {
+        %fixed = memref.alloca() : memref<512xindex>
+        %sized = memref.alloca(%n) : memref<?xindex>
+        memref.store %c1, %fixed[%n] : memref<512xindex>
+        memref.store %sum, %sized[%c1] : memref<?xindex>
+        %a = memref.load %fixed[%n] : memref<512xindex>
+        %b = memref.alloca_scope -> index {
+          %x = scf.if %c -> index {
+            %v = memref.load %sized[%c1] : memref<?xindex>
+            scf.yield %v : index
+          } else { scf.yield %c0 : index }
+          memref.alloca_scope.return %x : index
+        }
+        %s = arith.addi %a, %b : index
+        scf.yield %s : index
+      }
+      return %r : index
+    }""",
+        level=level,
+    )
+    assert jit.call("f", 100_000, 500, True) == 100_000
+
+
+def test_a_narrow_counter_does_not_wrap(llvmlite):
+    jit = compiled("""func.func @f(%from: i8, %to: i8, %step: i8) -> (i8, i8) {
+      %zero = arith.constant 0 : i8
+      %a = scf.for %i = %from to %to step %step iter_args(%n = %zero) -> i8 : i8 { scf.yield %i : i8 }
+      %b = scf.for unsigned %i = %from to %to step %step iter_args(%n = %zero) -> i8 : i8 { scf.yield %i : i8 }
+      return %a, %b : i8, i8
+    }""")
+    assert jit.call("f", 0, 127, 100) == (100, 100)
+    assert jit.call("f", 0, 255, 100) == (0, 200 - 256)
+
+
+WRAPPED = """
+func.func private @theirs(memref<?xi64>, i64) -> (i64, memref<?xi64>) attributes {llvm.emit_c_interface}
+func.func private @direct(memref<*xi64>) -> (i64, memref<*xi64>)
+func.func @ours(%m: memref<?xi64>) -> (i64, i64) attributes {llvm.emit_c_interface} {
+  %c1 = arith.constant 1 : index
+  %k = arith.constant 7 : i64
+  %r:2 = call @theirs(%m, %k) : (memref<?xi64>, i64) -> (i64, memref<?xi64>)
+  %u = memref.cast %r#1 : memref<?xi64> to memref<*xi64>
+  %d:2 = call @direct(%u) : (memref<*xi64>) -> (i64, memref<*xi64>)
+  %back = memref.cast %d#1 : memref<*xi64> to memref<?xi64>
+  %x = memref.load %back[%c1] : memref<?xi64>
+  %sum = arith.addi %r#0, %d#0 : i64
+  return %sum, %x : i64, i64
+}"""
+OTHER_SIDE = """
+func.func @theirs(%m: memref<?xi64>, %k: i64) -> (i64, memref<?xi64>) attributes {llvm.emit_c_interface} {
+  return %k, %m : i64, memref<?xi64>
+}
+func.func @direct(%u: memref<*xi64>) -> (i64, memref<*xi64>) {
+  %rank = memref.rank %u : memref<*xi64>
+  %n = arith.index_cast %rank : index to i64
+  return %n, %u : i64, memref<*xi64>
+}"""
+
+
+def test_an_object_file_links_with_what_mlir_compiled(mlir, llvmlite, tmp_path):
+    (tmp_path / "ours.o").write_bytes(emit_object(pyir.parse(WRAPPED)))
+    (tmp_path / "theirs.ll").write_text(mlir.translate(mlir.lower(OTHER_SIDE)))
+    mlir.clang("-w", "-shared", "-fPIC", tmp_path / "ours.o", tmp_path / "theirs.ll", "-o", tmp_path / "a.so")
+    data, results = (ctypes.c_int64 * 2)(10, 20), (ctypes.c_int64 * 2)()
+    descriptor = (ctypes.c_int64 * 5)(0, ctypes.addressof(data), 0, 2, 1)
+    ctypes.CDLL(tmp_path / "a.so")._mlir_ciface_ours(results, descriptor)
+    assert list(results) == [8, 20]
+
+
+@pytest.mark.parametrize("name", ["linalg_cf", "linalg_scf"])
+def test_the_linalg_programs_lower_to_what_llvm_accepts(name, corpus, llvmlite):
+    module = pyir.parse(corpus.program(name))
+    ConvertToLLVM(full=True).run(module)
+    llvmlite.binding.parse_assembly(emit_llvm(module)).verify()
+
+
+def test_linalg_and_affine_are_lowered_on_the_way(llvmlite, numpy):
+    jit = compiled("""func.func @f(%a: memref<2x3xf64>, %b: memref<3x2xf64>, %c: memref<2x2xf64>) {
+      linalg.matmul ins(%a, %b : memref<2x3xf64>, memref<3x2xf64>) outs(%c : memref<2x2xf64>)
+      affine.for %i = 0 to 2 {
+        %x = affine.load %c[%i, 1 - %i] : memref<2x2xf64>
+        %y = math.sqrt %x : f64
+        affine.store %y, %c[%i, 1 - %i] : memref<2x2xf64>
+      }
+      return
+    }""")
+    a, b, c = numpy.arange(6.0).reshape(2, 3), numpy.ones((3, 2)), numpy.zeros((2, 2))
+    jit.call("f", a, b, c)
+    assert c.tolist() == [[3, 3**0.5], [12**0.5, 12]]
+
+
+COMPLEX = {
+    "add": lambda a, b: a + b, "sub": lambda a, b: a - b, "mul": lambda a, b: a * b,
+    "div": lambda a, b: a / b, "pow": lambda a, b: a**b, "neg": lambda a: -a,
+    "atan2": lambda a, b: -1j * cmath.log((b + 1j * a) / cmath.sqrt(a * a + b * b)),
+    "conj": lambda a: a.conjugate(), "sign": lambda a: a / abs(a), "exp": lambda a: cmath.exp(a),
+    "expm1": lambda a: cmath.exp(a) - 1, "log1p": lambda a: cmath.log(1 + a),
+    "rsqrt": lambda a: a**-0.5, "tanh": lambda a: cmath.tanh(a),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("type", ["complex<f32>", "complex<f64>"])
+def test_complex_numbers(type, llvmlite):
+    functions = (
+        f"""func.func @{name}(%a: T, %b: T) -> T {{
+          %r = complex.{name} {", ".join(["%a", "%b"][: f.__code__.co_argcount])} : T
+          return %r : T }}""".replace("T", type)
+        for name, f in COMPLEX.items()
+    )
+    jit = compiled("".join(functions), level=0)
+    for name, function in COMPLEX.items():
+        for pair in (1.5 - 2j, 0.25 + 3j), (0.125 + 0.0625j, -2 + 1j):
+            expected = function(*pair[: function.__code__.co_argcount])
+            assert jit.call(name, *pair) == pytest.approx(expected, rel=1e-5), name
+
+
+V, M = "vector<2x3xi32>", "memref<?x?xi32>"
+VECTORS = {
+    f"vector.transpose %v, [1, 0] : {V} to vector<3x2xi32> -> vector<3x2xi32>": lambda v, m: v.T,
+    f"vector.shape_cast %v : {V} to vector<6xi32> -> vector<6xi32>": lambda v, m: v,
+    f"vector.broadcast %row : vector<3xi32> to {V} -> {V}": lambda v, m: v[[1, 1]],
+    f"vector.extract %v[%one, 2] : i32 from {V} -> i32": lambda v, m: v[1, 2],
+    f"vector.insert %row, %v[0] : vector<3xi32> into {V} -> {V}": lambda v, m: v[[1, 1]],
+    f"vector.shuffle %v, %v [3, 0] : {V}, {V} -> {V}": lambda v, m: v[::-1],
+    "vector.reduction <maxsi>, %row : vector<3xi32> into i32 -> i32": lambda v, m: v[1].max(),
+    f"vector.multi_reduction <add>, %v, %row [0] : {V} to vector<3xi32> -> vector<3xi32>":
+        lambda v, m: v.sum(0) + v[1],
+    "vector.outerproduct %row, %row : vector<3xi32>, vector<3xi32> -> vector<3x3xi32>":
+        lambda v, m: v[1, :, None] * v[1],
+    f"vector.extract_strided_slice %v {{offsets = [1, 1], sizes = [1, 2], strides = [1, 1]}} : {V} to vector<1x2xi32> -> vector<1x2xi32>":
+        lambda v, m: v[1, 1:],
+    f"vector.load %m[%one, %one] : {M}, {V} -> {V}": lambda v, m: m[1:3, 1:4],
+    f"vector.transfer_read %m[%one, %one], %zero {{permutation_map = affine_map<(i, j) -> (j, i)>}} : {M}, {V} -> {V}":
+        lambda v, m: m[[1, 2, 0], 1:3].T * [1, 1, 0],
+    f"vector.maskedload %m[%one, %one], %mask, %row : {M}, vector<3xi1>, vector<3xi32> into vector<3xi32> -> vector<3xi32>":
+        lambda v, m: v[1] * [0, 1, 1] + m[1, 1:] * [1, 0, 0],
+}  # fmt: skip
+
+
+def test_vectors(llvmlite, numpy):
+    functions = []
+    for number, case in enumerate(VECTORS):
+        text, _, type = case.rpartition(" -> ")
+        functions.append(f"""func.func @f{number}(%v: {V}, %m: {M}, %one: index, %zero: i32) -> {type} {{
+          %row = vector.extract %v[1] : vector<3xi32> from {V}
+          %mask = vector.create_mask %one : vector<3xi1>
+          %r = {text}
+          return %r : {type} }}""")
+    jit = compiled("".join(functions), level=0)
+    v, m = numpy.array([[1, 2, 3], [4, 6, 5]], "i"), numpy.arange(10, 22, dtype="i").reshape(3, 4)
+    for number, (case, expected) in enumerate(VECTORS.items()):
+        got = jit.call(f"f{number}", v.tolist(), m, 1, 0)
+        assert numpy.ravel(got).tolist() == numpy.ravel(expected(v, m)).tolist(), case
+
+
+class Define(Op, name="facts.define", traits=[ir.FunctionLike("body")]):
+    sym_name: str
+    body = region()
+
+
+class Give(Op, name="facts.give", traits=[ir.ReturnLike]):
+    values: Values
+
+
+class Apply(Op, name="facts.apply", traits=[ir.CallLike("callee", "arguments")]):
+    callee: str = ir.attribute(ir.SymbolRefAttr)
+    arguments: Values
+    results: Results
+
+
+class Number(Op, name="facts.number", traits=[ir.ConstantLike]):
+    value: ir.Attribute
+    result: Result
+
+
+class Plus(Op, name="facts.plus", traits=[Computes(Scalar.ADD)]):
+    lhs: Value
+    rhs: Value
+    result: Result
+
+
+class Less(Op, name="facts.less", traits=[Computes(Scalar.COMPARE, predicate=Predicate.SLT)]):
+    lhs: Value
+    rhs: Value
+    result: Result
+
+
+class Variable(Op, name="facts.variable", traits=[ir.AllocatesSlot(initial="value")]):
+    value: Value
+    result: Result
+
+
+class Get(Op, name="facts.get", traits=[ir.Loads("place")]):
+    place: Value
+    result: Result
+
+
+class Set(Op, name="facts.set", traits=[ir.Stores("value", "place")]):
+    value: Value
+    place: Value
+
+
+class Jump(Op, name="facts.jump", traits=[ir.Terminator]):
+    to: Edge
+
+
+class Pick(Op, name="facts.pick", traits=[ir.Terminator, ir.BranchOn("key", "keys")]):
+    key: Value
+    keys: Sequence[int]
+    default: Edge
+    case: Edge
+
+
+class When(Op, name="facts.when", traits=[ir.RecursiveEffects, ir.RegionFlow(["then", None]), ir.BranchOn("test")]):
+    test: Value
+    then = region()
+
+
+class Repeat(Op, name="facts.repeat", traits=[ir.RecursiveEffects, ir.LoopLike("body", bounds=("low", "high", "step"))]):
+    low: Value
+    high: Value
+    step: Value
+    body = region()
+
+
+def test_a_dialect_that_only_states_facts_is_compiled(llvmlite):
+    jit = compiled("""
+    "facts.define"() <{sym_name = "twice"}> ({ ^entry(%x: i32):
+      %y = "facts.plus"(%x, %x) : (i32, i32) -> i32
+      "facts.give"(%y) : (i32) -> ()
+    }) : () -> ()
+    "facts.define"() <{sym_name = "f"}> ({ ^entry(%n: i32, %limit: i32):
+      %one = "facts.number"() <{value = 1 : i32}> : () -> i32
+      %v = "facts.variable"(%one) : (i32) -> !facts.place
+      "facts.repeat"(%one, %n, %one) ({ ^body(%i: i32):
+        %old = "facts.get"(%v) : (!facts.place) -> i32
+        %small = "facts.less"(%old, %limit) : (i32, i32) -> i1
+        "facts.when"(%small) ({
+          %new = "facts.apply"(%old) <{callee = @twice}> : (i32) -> i32
+          "facts.set"(%new, %v) : (i32, !facts.place) -> ()
+          "facts.give"() : () -> ()
+        }) : (i1) -> ()
+        "facts.give"() : () -> ()
+      }) : (i32, i32, i32) -> ()
+      %r = "facts.get"(%v) : (!facts.place) -> i32
+      "facts.pick"(%n, %r)[^end, ^seven] <{keys = array<i64: 7>, operandSegmentSizes = array<i32: 1, 1, 0>}> : (i32, i32) -> ()
+    ^seven:
+      "facts.jump"(%n)[^end] : (i32) -> ()
+    ^end(%result: i32):
+      "facts.give"(%result) : (i32) -> ()
+    }) : () -> ()""")
+    assert [jit.call("f", *each) for each in [(4, 100), (20, 100), (7, 100)]] == [8, 128, 7]
+
+
+def test_what_cannot_be_lowered_stays_between_casts_unless_all_must_go():
+    text = """func.func @f(%i: index, %m: memref<4xf32>, %x: f8E5M2) -> index {
+      %j = "other.op"(%i, %m) : (index, memref<4xf32>) -> index
+      %y = arith.addf %x, %x : f8E5M2
+      %k = arith.addi %j, %j : index
+      return %k : index
+    }
+    func.func @g(%t: tensor<2xi32>, %a: i32) -> i32 { return %a : i32 }"""
+    assert ConvertToLLVM().run(module := pyir.parse(text))
+    module.verify()
+    assert {op.name for op in module.body.walk() if not op.name.startswith("llvm.")} == {
+        *("other.op", "arith.addf", "func.func", "func.return", "builtin.unrealized_conversion_cast")
+    }
+    with pytest.raises(ConversionError, match=r"(?s)other.op.*no arithmetic on f8E5M2.*type tensor<2xi32>"):
+        ConvertToLLVM(full=True).run(pyir.parse(text))

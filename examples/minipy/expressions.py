@@ -125,7 +125,10 @@ class Expressions:
         if self.checks and kind in (ast.Div, ast.FloorDiv) and not right.constant:
             cf.Assert(compare(ast.NotEq, right, number(0)), "division by zero")
         if self.checks and kind is ast.FloorDiv and right.constant is None:
-            sides = compare(ast.NotEq, left, number(-(2**63))), compare(ast.NotEq, right, number(-1))
+            sides = (
+                compare(ast.NotEq, left, number(-(2**63))),
+                compare(ast.NotEq, right, number(-1)),
+            )
             cf.Assert(arith.OrI(*sides), "the quotient needs more than 64 bits")
         if on_ints:
             return ON_INTS[kind](left, right).result

@@ -33,7 +33,9 @@ class Translator(Expressions):
         self.variable(name).value = value
 
     def call(self, node: ast.Call, name: str, arguments: list[Value]) -> Value | None:
-        callee = self.program.version(name, [each.type for each in arguments], self.unsupported(node))
+        callee = self.program.version(
+            name, [each.type for each in arguments], self.unsupported(node)
+        )
         call = func.Call(callee.symbol, arguments, callee.results())
         return call.result if call.results else None
 
@@ -63,9 +65,13 @@ class Translator(Expressions):
             case ast.Assign([target], value):
                 self.assign(target, self.expression(value))
             case ast.AugAssign(target, operator, value):
-                self.assign(target, self.binary(node, operator, self.number(target), self.number(value)))
+                self.assign(
+                    target, self.binary(node, operator, self.number(target), self.number(value))
+                )
             case ast.Return(ast.expr() as value):
-                func.Return([self.version.fitted("return", self.number(value), self.unsupported(node))])
+                func.Return(
+                    [self.version.fitted("return", self.number(value), self.unsupported(node))]
+                )
             case ast.If(test, body, orelse):
                 yes, no, join = self.f.block(), self.f.block(), self.f.block()
                 self.branch(test, yes, no)
@@ -109,7 +115,9 @@ class Translator(Expressions):
         counter.value = start
         head, inside, after = self.start_loop()
         below, above = (compare(each, counter.value, stop) for each in (ast.Lt, ast.Gt))
-        cf.CondBranch(arith.Select(compare(ast.Gt, step, number(0)), below, above), inside(), after())
+        cf.CondBranch(
+            arith.Select(compare(ast.Gt, step, number(0)), below, above), inside(), after()
+        )
         self.f.switch_to(inside)
         self.assign(target, counter.value)
         counter.value = arith.AddI(counter.value, step, overflow=arith.Overflow("nsw"))
@@ -128,6 +136,8 @@ class Translator(Expressions):
                     self.f.switch_to(rest)
                 self.branch(last, yes, no)
             case ast.Compare(left, [relation], [right]) if type(relation) in COMPARISONS:
-                cf.CondBranch(compare(type(relation), self.number(left), self.number(right)), yes(), no())
+                cf.CondBranch(
+                    compare(type(relation), self.number(left), self.number(right)), yes(), no()
+                )
             case _:
                 cf.CondBranch(compare(ast.NotEq, self.number(test), number(0)), yes(), no())

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-from minipy import jit
-
 
 def norm(x: Any) -> float:
     total = 0.0
@@ -46,6 +44,8 @@ def insertion_sort(x: Any) -> None:
 
 if __name__ == "__main__":
     import numpy
+
+    from minipy import jit
 
     picture = numpy.zeros((20, 60), numpy.int64)
     jit(mandelbrot)(picture, 50)

@@ -88,7 +88,13 @@ def translate(source: str, filename: str = "<input>") -> builtin.Module:
             raise SyntaxError(f"this {type(node).__name__} is not in the subset", place)
         nodes[node.name] = node
     entries = [
-        (name, [f64 if getattr(each.annotation, "id", "") == "float" else i64 for each in node.args.args])
+        (
+            name,
+            [
+                f64 if getattr(each.annotation, "id", "") == "float" else i64
+                for each in node.args.args
+            ],
+        )
         for name, node in nodes.items()
     ]
     return Program(nodes.get, filename).translate(entries)

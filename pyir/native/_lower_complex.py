@@ -78,7 +78,9 @@ def lower_complex(op: Operation, operands: Operands, context: Context) -> object
             return same("intr.atan2", imaginary, real)
         case "sign":
             size = call_math(op, context, "hypot", real, imaginary)
-            return [select(compare("oeq", size, 0), each, same("fdiv", each, size)) for each in parts]
+            return [
+                select(compare("oeq", size, 0), each, same("fdiv", each, size)) for each in parts
+            ]
     return _transcendental(op, context, name, parts)
 
 
@@ -110,7 +112,9 @@ def _transcendental(op: Operation, context: Context, name: str, parts: _Parts) -
         case "atan2":
             # -i log((x + i y) / sqrt(x² + y²)), where y is the first operand.
             y, x = parts[:2], parts[2:]
-            squares = [same("fadd", *pair) for pair in zip(_product(*x, *x), _product(*y, *y), strict=True)]
+            squares = [
+                same("fadd", *pair) for pair in zip(_product(*x, *x), _product(*y, *y), strict=True)
+            ]
             top = same("fsub", x[0], y[1]), same("fadd", x[1], y[0])
             ratio = _quotient(*top, *_in_library(op, context, "sqrt", *squares))
             size, angle = _in_library(op, context, "log", *ratio)

@@ -47,7 +47,7 @@ def _table(text: str) -> dict[Scalar, str]:
 
 
 _INSTRUCTIONS = _table(
-    """ADD SUB MUL AND OR XOR SHL SHR_S=ashr SHR_U=lshr DIV_S=sdiv DIV_U=udiv REM_S=srem REM_U=urem
+    """ADD SUB MUL AND OR XOR SHL SHR_S=ashr SHR_U=lshr DIV_S=sdiv DIV_U=udiv REM_U=urem
     SELECT FREEZE FNEG FADD FSUB FMUL FDIV FREM"""
 )
 _CASTS = _table(
@@ -178,6 +178,10 @@ def _compute(computation: Computation, values: _Values, type: Type) -> Value | _
     match scalar:
         case Scalar.RESIZE_S | Scalar.RESIZE_U:
             return resize(first, type, "sext" if scalar is Scalar.RESIZE_S else "zext")
+        case Scalar.REM_S:
+            # LLVM leaves the smallest number modulo -1 undefined, and 1 gives the same zero.
+            divisor = select(compare("eq", values[1], -1), constant(1, type), values[1])
+            return constant(0, type) if element_of(type) is i1 else same("srem", first, divisor)
         case Scalar.CEIL_DIV_S | Scalar.CEIL_DIV_U | Scalar.FLOOR_DIV_S:
             return _rounded_quotient(scalar, *values)
         case Scalar.MUL_EXTENDED_S | Scalar.MUL_EXTENDED_U:

@@ -72,7 +72,9 @@ class _Lowering:
 
     def _combine(self, left: Value, right: Value, kind: str = "") -> Value:
         kind = kind or str(self._op.properties.get("kind", "<add>")).partition("<")[2][:-1]
-        return same(_COMBINERS.get(kind) or "f" * isinstance(left.type, FloatType) + kind, left, right)
+        return same(
+            _COMBINERS.get(kind) or "f" * isinstance(left.type, FloatType) + kind, left, right
+        )
 
     def broadcast(self) -> object:
         shape, lanes = _shape(self._op.source), self._lanes(self._op.source)
@@ -105,7 +107,11 @@ class _Lowering:
         return self._each(moved.__getitem__)
 
     def shuffle(self) -> object:
-        first, second, mask = self._lanes(self._op.v1), self._lanes(self._op.v2), self._numbers("mask")
+        first, second, mask = (
+            self._lanes(self._op.v1),
+            self._lanes(self._op.v2),
+            self._numbers("mask"),
+        )
         lanes, rows = [*first.values(), *second.values()], (*_shape(self._op.v1), 1)[0]
         size = len(first) // rows
         return self._assemble(lanes[max(row, 0) * size + at] for row in mask for at in range(size))
@@ -121,10 +127,18 @@ class _Lowering:
     def _chosen(self, shape: _Place) -> Iterator[tuple[_Place, Value | None]]:
         """Each place that the op's position may be, with the condition under which it is."""
         dynamic = iter(self._operands.dynamic_position)
-        position = [next(dynamic) if n == _DYNAMIC else max(n, 0) for n in self._numbers("static_position")]
-        choices = [range(n) if isinstance(p, Value) else [p] for p, n in zip(position, shape, strict=False)]
+        position = [
+            next(dynamic) if n == _DYNAMIC else max(n, 0) for n in self._numbers("static_position")
+        ]
+        choices = [
+            range(n) if isinstance(p, Value) else [p] for p, n in zip(position, shape, strict=False)
+        ]
         for place in product(*choices):
-            tests = [compare("eq", p, n) for p, n in zip(position, place, strict=True) if isinstance(p, Value)]
+            tests = [
+                compare("eq", p, n)
+                for p, n in zip(position, place, strict=True)
+                if isinstance(p, Value)
+            ]
             yield place, reduce(lambda a, b: same("and", a, b), tests) if tests else None
 
     def extract(self) -> object:
@@ -140,12 +154,16 @@ class _Lowering:
         new = list(self._lanes(self._op.value).values())
         for start, test in self._chosen(shape):
             for rest, lane in zip(_places(shape[len(start) :]), new, strict=True):
-                lanes[start + rest] = lane if test is None else select(test, lane, lanes[start + rest])
+                lanes[start + rest] = (
+                    lane if test is None else select(test, lane, lanes[start + rest])
+                )
         return self._assemble(lanes.values())
 
     def extract_strided_slice(self) -> object:
         lanes, offsets = self._lanes(self._op.source), self._numbers("offsets")
-        return self._each(lambda place: lanes[tuple(map(int.__add__, place, offsets + [0] * len(place)))])
+        return self._each(
+            lambda place: lanes[tuple(map(int.__add__, place, offsets + [0] * len(place)))]
+        )
 
     def insert_strided_slice(self) -> object:
         lanes, offsets = self._lanes(self._op.dest), self._numbers("offsets")
@@ -161,7 +179,9 @@ class _Lowering:
     def create_mask(self) -> object:
         sizes = self._operands.flat
         return self._each(
-            lambda place: _all(compare("sgt", n, at) for n, at in zip(sizes, place or (0,), strict=True))
+            lambda place: _all(
+                compare("sgt", n, at) for n, at in zip(sizes, place or (0,), strict=True)
+            )
         )
 
     def reduction(self) -> object:
@@ -198,7 +218,9 @@ class _Lowering:
         return self._assemble(lanes)
 
     def contract(self) -> object:
-        maps = [[each.value for each in map.results] for map in self._op.properties["indexing_maps"]]
+        maps = [
+            [each.value for each in map.results] for map in self._op.properties["indexing_maps"]
+        ]
         left, right, totals = map(self._lanes, self._op.operands)
         sizes: dict[int, int] = {}
         for dimensions, value in zip(maps, self._op.operands, strict=True):
@@ -216,8 +238,16 @@ class _Lowering:
         type = self._op.base.type
         if not isinstance(type, MemRefType):
             raise CannotConvert("it works on a tensor, which must be bufferized first")
-        indices = self._operands.offsets if self._op.name in ("vector.gather", "vector.scatter") else self._operands.indices
-        return Descriptor(type, self._operands.of([self._op.base])), [*indices], self._types.storage(type.element_type)
+        indices = (
+            self._operands.offsets
+            if self._op.name in ("vector.gather", "vector.scatter")
+            else self._operands.indices
+        )
+        return (
+            Descriptor(type, self._operands.of([self._op.base])),
+            [*indices],
+            self._types.storage(type.element_type),
+        )
 
     def _rows(self, vector: Value) -> Iterator[tuple[Value, Any, int]]:
         """The address, the type and the alignment of each row of a contiguous access."""
@@ -233,18 +263,32 @@ class _Lowering:
             yield memory.address(indices, self._types), type, alignment
 
     def load(self) -> object:
-        return [make("load", [at], type, alignment=n) for at, type, n in self._rows(self._op.result)]
+        return [
+            make("load", [at], type, alignment=n) for at, type, n in self._rows(self._op.result)
+        ]
 
     def store(self) -> object:
-        for row, (at, _, n) in zip(self._operands.groups[0], self._rows(self._op.value), strict=True):
+        for row, (at, _, n) in zip(
+            self._operands.groups[0], self._rows(self._op.value), strict=True
+        ):
             build.do("store", row, at, alignment=n)
         return ()
 
-    def _masked(self, name: str, places: Iterable[tuple[Value, Any, int]], masks: Sequence[Value], rows: Sequence[Value]) -> list[Value]:
+    def _masked(
+        self,
+        name: str,
+        places: Iterable[tuple[Value, Any, int]],
+        masks: Sequence[Value],
+        rows: Sequence[Value],
+    ) -> list[Value]:
         """Read with `rows` for the lanes that are off, or write `rows`."""
         made = []
         for (address, type, size), mask, row in zip(places, masks, rows, strict=True):
-            hints = {} if name in ("expandload", "compressstore") else {"alignment": IntegerAttr(size, i32)}
+            hints = (
+                {}
+                if name in ("expandload", "compressstore")
+                else {"alignment": IntegerAttr(size, i32)}
+            )
             if self._op.results:
                 made.append(make(f"intr.masked.{name}", [address, mask, row], type, **hints))
             else:
@@ -258,10 +302,14 @@ class _Lowering:
 
     maskedstore = expandload = compressstore = maskedload
 
-    def _scattered(self, addresses: Iterable[Value], masks: Sequence[Value], rows: Sequence[Value]) -> object:
+    def _scattered(
+        self, addresses: Iterable[Value], masks: Sequence[Value], rows: Sequence[Value]
+    ) -> object:
         remaining, pointer = iter(addresses), self._operands.of([self._op.base])[0].type
         size = self._types.layout.alignment(build.element_of(rows[0].type))
-        places = [(_row(build.shaped_like(row.type, pointer), remaining), row.type, size) for row in rows]
+        places = [
+            (_row(build.shaped_like(row.type, pointer), remaining), row.type, size) for row in rows
+        ]
         return self._masked("gather" if self._op.results else "scatter", places, masks, rows)
 
     def gather(self) -> object:
@@ -277,7 +325,9 @@ class _Lowering:
         vector = op.results[0] if op.results else op.value
         if isinstance(memory.type.element_type, VectorType):
             raise CannotConvert("the elements of its memref are vectors")
-        dimensions = [e.value if e.kind == "dim" else None for e in op.properties["permutation_map"].results]
+        dimensions = [
+            e.value if e.kind == "dim" else None for e in op.properties["permutation_map"].results
+        ]
         is_inside, shape = op.properties["in_bounds"].to_python(), _shape(vector)
         is_plain = dimensions == [*range(len(start) - len(shape), len(start))] and all(is_inside)
         if is_plain and op.mask is None and memory.strides[-1:] == [1]:
@@ -287,9 +337,15 @@ class _Lowering:
         for place in _places(shape):
             steps = {d: at for d, at in zip(dimensions, place, strict=True) if d is not None}
             indices = [plus(index, steps.get(d, 0)) for d, index in enumerate(start)]
-            unsure = [d for d, known in zip(dimensions, is_inside, strict=True) if not known and d is not None]
+            unsure = [
+                d
+                for d, known in zip(dimensions, is_inside, strict=True)
+                if not known and d is not None
+            ]
             own = [compare("ult", value_of(indices[d]), value_of(memory.sizes[d])) for d in unsure]
-            own += [mask[tuple(steps[d] for d in sorted(steps)) or next(iter(mask))]] if mask else []
+            own += (
+                [mask[tuple(steps[d] for d in sorted(steps)) or next(iter(mask))]] if mask else []
+            )
             addresses.append(memory.address(indices, self._types))
             tests.append(_all(own))
         types, remaining = self._types.convert(vector.type), iter(tests)

@@ -17,7 +17,15 @@ from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir.errors import DefinitionError
 from pyir.ir import Operation, Region
 from pyir.ir._dialect import loaded_dialects
-from pyir.native import _control_flow, _lower_complex, _lower_vectors, _lower_functions, _lower_memory, _lower_scalars, _lower_views
+from pyir.native import (
+    _control_flow,
+    _lower_complex,
+    _lower_functions,
+    _lower_memory,
+    _lower_scalars,
+    _lower_vectors,
+    _lower_views,
+)
 from pyir.native._context import Context
 from pyir.native._types import LLVMTypes
 from pyir.rewrite import (
@@ -112,7 +120,15 @@ class Lowering:
                 return
 
     def finish(self, full: bool) -> None:
-        modules = [_lower_scalars, _lower_functions, _lower_views, _lower_memory, _control_flow, _lower_complex, _lower_vectors]
+        modules = [
+            _lower_scalars,
+            _lower_functions,
+            _lower_views,
+            _lower_memory,
+            _control_flow,
+            _lower_complex,
+            _lower_vectors,
+        ]
         self._run(modules, is_own=False).check(full)
 
 

@@ -8,9 +8,9 @@ from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
     DEAD, DOOMED, BlockNode, EdgeNode, OpNode, Place, ValueNode, defining_op,
-    destroy_doomed_arguments, edge_count, is_editable, new_op, op_attributes, op_edges, op_operands,
-    op_place, op_results, op_traits, region_count, set_attributes, set_op_place, set_properties,
-    set_target, set_type, set_use, tag_block,
+    destroy_doomed_arguments, edge_count, is_editable, lay_out_edges, new_op, op_attributes,
+    op_edges, op_operands, op_place, op_results, op_traits, region_count, set_attributes,
+    set_op_place, set_properties, set_target, set_type, set_use, tag_block,
 )
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._edits cimport (
@@ -406,7 +406,8 @@ cdef class Converter(Sink):
         for block in self.blocks:
             edge = NULL if block.node.flags & DEAD else block.node.first_edge
             while edge != NULL:
-                if is_editable(edge) and not edge.produced and not fits(edge):
+                is_plain = lay_out_edges(edge.owner) and edge.editable and not edge.produced
+                if is_plain and not fits(edge):
                     found.append(op_handle(edge.owner))
                     found.append(edge - op_edges(edge.owner))
                 edge = edge.next

@@ -25,7 +25,9 @@ def answers(engine, seeds):
     return {seed: [engine.call(f"f{seed}", *each) for each in INPUTS] for seed in seeds}
 
 
-@pytest.fixture(scope="module", params=[(m, s) for m in (mixed_module, calling_module) for s in BATCHES])
+@pytest.fixture(
+    scope="module", params=[(m, s) for m in (mixed_module, calling_module) for s in BATCHES]
+)
 def programs(request):
     make, seeds = request.param
     text = make(seeds)
@@ -62,7 +64,9 @@ def test_clang(programs, mlir, tmp_path):
     (tmp_path / "a.ll").write_text(emit_llvm(lowered(text)))
     calls = [f'printf("%ld\\n", f{seed}({a}ul, {b}ul));' for seed in seeds for a, b in INPUTS]
     declarations = "".join(f"long f{seed}(long, long);" for seed in seeds)
-    (tmp_path / "a.c").write_text(f"#include <stdio.h>\n{declarations}int main() {{{''.join(calls)}}}")
+    (tmp_path / "a.c").write_text(
+        f"#include <stdio.h>\n{declarations}int main() {{{''.join(calls)}}}"
+    )
     mlir.clang("-w", tmp_path / "a.ll", tmp_path / "a.c", "-lm", "-o", tmp_path / "a")
     printed = iter(run_tool(tmp_path / "a").split())
     assert {seed: [int(next(printed)) for _ in INPUTS] for seed in seeds} == expected

@@ -30,18 +30,22 @@ def test_names_and_strings_stay_text(llvmlite):
 
 
 def test_an_edge_that_repeats_a_block_keeps_its_own_values(llvmlite):
-    jit = JIT(pyir.parse("""func.func @f(%k: i8, %a: i32, %b: i32) -> i32 {
+    jit = JIT(
+        pyir.parse("""func.func @f(%k: i8, %a: i32, %b: i32) -> i32 {
       cf.switch %k : i8, [default: ^end(%a : i32), 1: ^end(%b : i32), 2: ^end(%a : i32), -1: ^end(%b : i32)]
     ^dead(%x: i32):
       cf.br ^end(%x : i32)
     ^end(%r: i32):
       return %r : i32
-    }"""))
+    }""")
+    )
     assert [jit.call("f", key, 10, 20) for key in (0, 1, 2, 255)] == [10, 20, 10, 20]
 
 
 def test_constants_keep_their_bits(llvmlite):
-    printed = checked(llvmlite, """
+    printed = checked(
+        llvmlite,
+        """
     llvm.mlir.global @a(0x7FA00001 : f32) : f32
     llvm.mlir.global @b(1.5 : f80) : f80
     llvm.mlir.global @c(1.5 : f128) : f128
@@ -58,7 +62,8 @@ def test_constants_keep_their_bits(llvmlite):
       %1 = llvm.insertvalue %one, %0[0] : !llvm.array<2 x struct<(i8, ptr)>>
       %2 = llvm.insertvalue %two, %1[1] : !llvm.array<2 x struct<(i8, ptr)>>
       llvm.return %2 : !llvm.array<2 x struct<(i8, ptr)>>
-    }""")
+    }""",
+    )
     for expected in [
         "0x7FF4000020000000",
         "0xK3FFFC000000000000000",
@@ -71,7 +76,9 @@ def test_constants_keep_their_bits(llvmlite):
 
 
 def test_alias_scopes_stay_distinct(llvmlite):
-    printed = checked(llvmlite, """
+    printed = checked(
+        llvmlite,
+        """
     #domain = #llvm.alias_scope_domain<id = distinct[0]<>>
     #a = #llvm.alias_scope<id = distinct[1]<>, domain = #domain>
     #b = #llvm.alias_scope<id = distinct[2]<>, domain = #domain>
@@ -80,13 +87,17 @@ def test_alias_scopes_stay_distinct(llvmlite):
       %x = llvm.load %p {alias_scopes = [#a], noalias_scopes = [#b]} : !llvm.ptr -> i8
       llvm.store %x, %q {alias_scopes = [#b], noalias_scopes = [#a]} : i8, !llvm.ptr
       llvm.return %x : i8
-    }""")
+    }""",
+    )
     assert "!alias.scope !0, !noalias !3" in printed and "!alias.scope !3, !noalias !0" in printed
     assert printed.count("= distinct") == 3
 
 
 def test_line_tables_come_from_locations_when_asked_for(llvmlite):
-    module = pyir.parse("func.func @f(%a: i8) -> i8 {\n%b = arith.addi %a, %a : i8\nreturn %b : i8 }", filename='a".py')
+    module = pyir.parse(
+        "func.func @f(%a: i8) -> i8 {\n%b = arith.addi %a, %a : i8\nreturn %b : i8 }",
+        filename='a".py',
+    )
     ConvertToLLVM().run(module)
     assert "!dbg" not in emit_llvm(module)
     printed = checked(llvmlite, module.to_text(locations=True), line_tables=True)
@@ -112,7 +123,9 @@ def test_what_cannot_be_expressed_names_its_op(text, message):
 @pytest.mark.parametrize("name", ["jsoncpp", "zlib_O2"])
 def test_llvm_accepts_the_libraries(name, corpus, llvmlite):
     printed = checked(llvmlite, corpus.program(name))
-    expected = ["comdat any", " alias ", "landingpad"] if name == "jsoncpp" else ["!tbaa", "!llvm.loop"]
+    expected = (
+        ["comdat any", " alias ", "landingpad"] if name == "jsoncpp" else ["!tbaa", "!llvm.loop"]
+    )
     assert all(word in printed for word in expected)
 
 

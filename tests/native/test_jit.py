@@ -15,7 +15,21 @@ from pyir.native import JIT
 
 pytestmark = pytest.mark.usefixtures("llvmlite")
 
-SCALARS = ["i1", "i8", "ui8", "si8", "i64", "ui64", "index", "i100", "f16", "bf16", "f32", "f64", "f80"]
+SCALARS = [
+    "i1",
+    "i8",
+    "ui8",
+    "si8",
+    "i64",
+    "ui64",
+    "index",
+    "i100",
+    "f16",
+    "bf16",
+    "f32",
+    "f64",
+    "f80",
+]
 PROGRAM = "".join(f"func.func @same_{t}(%x: {t}) -> {t} {{ return %x : {t} }}\n" for t in SCALARS)
 PROGRAM += """
 func.func private @outside(i32, f32) -> (i32, f64)
@@ -78,7 +92,12 @@ def test_numbers_are_taken_and_given_as_by_the_interpreter(jit, type):
             return "refused"
         return float(result) if type == "f80" else (result, result.__class__)
 
-    edges = [sign * 2**n + step for n in (0, 1, 7, 8, 63, 64, 99, 100) for sign in (1, -1) for step in (0, -1)]
+    edges = [
+        sign * 2**n + step
+        for n in (0, 1, 7, 8, 63, 64, 99, 100)
+        for sign in (1, -1)
+        for step in (0, -1)
+    ]
     numbers = [0.1, -3, True, float("inf")] if "f" in type else [*edges, True, 1.0]
     for value in [*numbers, "1", None]:
         assert outcome(jit, value) == outcome(Interpreter(jit.module), value), value
@@ -102,7 +121,7 @@ def test_a_name_of_the_c_library_is_the_modules_own(jit):
 def test_exceptions_reach_the_caller_and_the_jit_goes_on(jit):
     with pytest.raises(ZeroDivisionError):
         jit.call("through", 0)
-    with pytest.raises(InterpreterError, match=r':22:3: assertion failed: 100% "sure"\n'):
+    with pytest.raises(InterpreterError, match=r':23:3: assertion failed: 100% "sure"\n'):
         jit.call("check", False)
     assert jit.call("through", 5) == (2, 5.5)
 
@@ -205,7 +224,8 @@ def test_lent_memory_is_not_freed_and_new_memory_is_freed_once(jit):
 
 
 def test_the_llvm_dialect_may_use_the_c_library_and_constructors():
-    jit = JIT(pyir.parse("""
+    jit = JIT(
+        pyir.parse("""
     llvm.func @strlen(!llvm.ptr) -> i64
     llvm.mlir.global internal @extra(0 : i64) : i64
     llvm.mlir.global_ctors ctors = [@start], priorities = [1 : i32], data = [#llvm.zero]
@@ -221,21 +241,26 @@ def test_the_llvm_dialect_may_use_the_c_library_and_constructors():
       %b = llvm.call @strlen(%s) : (!llvm.ptr) -> i64
       %c = llvm.add %a, %b : i64
       llvm.return %c : i64
-    }"""))
+    }""")
+    )
     assert jit.call("f", bytearray(b"four\0")) == 104
 
 
 def test_an_object_file_aborts_with_the_message_of_an_assertion(jit, mlir, tmp_path):
     from support.mlir import run_tool
 
-    JIT(pyir.parse('func.func @main(%c: i1) { %n = arith.constant false\ncf.assert %n, "no"\nreturn }')).write_object(tmp_path / "a.o")
+    JIT(
+        pyir.parse(
+            'func.func @main(%c: i1) { %n = arith.constant false\ncf.assert %n, "no"\nreturn }'
+        )
+    ).write_object(tmp_path / "a.o")
     mlir.clang(tmp_path / "a.o", "-o", tmp_path / "a")
     assert run_tool(tmp_path / "a", statuses=(-6,)).endswith("assertion failed: no\n")
 
 
 def test_pyir_opt_runs_a_function_with_either_engine():
     text = "func.func @f(%a: i32) -> i32 { %b = arith.muli %a, %a : i32\nreturn %b : i32 }"
-    assert run_pyir_opt("--run=f(7)", "--engine=jit", input=text).stdout == "49\n"
+    assert run_pyir_opt("--run", "f", "7", "--engine=jit", input=text).stdout == "49\n"
 
 
 def test_without_llvmlite_the_error_says_what_to_install():

@@ -9,8 +9,22 @@ from support.arith_cases import boundary_values
 from pyir import Op, Value
 from pyir.dialects import builtin, func
 from pyir.errors import UndefinedResultError
-from pyir.ir import InsertionPoint, IntegerType, Operation, Result, VectorType, bf16, f16, f32, f64
-from pyir.ir import i1, i8, i32, i64, index
+from pyir.ir import (
+    InsertionPoint,
+    IntegerType,
+    Operation,
+    Result,
+    VectorType,
+    bf16,
+    f16,
+    f32,
+    f64,
+    i1,
+    i8,
+    i32,
+    i64,
+    index,
+)
 from pyir.native import JIT
 from pyir.scalars import (
     Computation,
@@ -24,9 +38,20 @@ from pyir.scalars import (
 )
 
 S = Scalar
-INTEGER_CASTS = {S.ZERO_EXTEND: i64, S.SIGN_EXTEND: i64, S.TRUNCATE: i1, S.RESIZE_S: i32, S.RESIZE_U: i32}
+INTEGER_CASTS = {
+    S.ZERO_EXTEND: i64,
+    S.SIGN_EXTEND: i64,
+    S.TRUNCATE: i1,
+    S.RESIZE_S: i32,
+    S.RESIZE_U: i32,
+}
 INTEGER_CASTS |= {S.SIGNED_TO_FLOAT: f32, S.UNSIGNED_TO_FLOAT: f64}
-FLOAT_CASTS = {S.FLOAT_TO_SIGNED: i32, S.FLOAT_TO_UNSIGNED: i64, S.FLOAT_EXTEND: f64, S.FLOAT_TRUNCATE: f16}
+FLOAT_CASTS = {
+    S.FLOAT_TO_SIGNED: i32,
+    S.FLOAT_TO_UNSIGNED: i64,
+    S.FLOAT_EXTEND: f64,
+    S.FLOAT_TRUNCATE: f16,
+}
 MODES = {S.COMPARE: Predicate, S.FCOMPARE: FloatPredicate}
 
 
@@ -43,7 +68,10 @@ def op_name(computation):
 
 def signature(scalar, type):
     """The types of the operands and the results, or None if `type` does not suit."""
-    is_float, width = not isinstance(type, IntegerType) and type is not index, getattr(type, "width", 64)
+    is_float, width = (
+        not isinstance(type, IntegerType) and type is not index,
+        getattr(type, "width", 64),
+    )
     casts = FLOAT_CASTS if is_float else INTEGER_CASTS
     if scalar in casts:
         grows = casts[scalar].width > width
@@ -78,7 +106,9 @@ def agree(scalar, type, ours, theirs):
     if scalar.value > S.SQRT.value:  # C's library need not round correctly
         return math.isclose(ours, theirs, rel_tol={64: 1e-14, 32: 1e-6, 16: 1e-2}[type.width])
     may_differ_in_sign = scalar in (S.MIN_NUMBER, S.MAX_NUMBER)
-    return ours == theirs and (may_differ_in_sign or math.copysign(1, ours) == math.copysign(1, theirs))
+    return ours == theirs and (
+        may_differ_in_sign or math.copysign(1, ours) == math.copysign(1, theirs)
+    )
 
 
 def add_function(module, name, inputs, results, build):
@@ -94,7 +124,9 @@ def test_every_operation_on_boundary_values(type, llvmlite):
     for scalar in Scalar:
         for predicate in MODES.get(scalar, [None]) if (types := signature(scalar, type)) else ():
             name = op_name(computation := Computation(scalar, predicate=predicate))
-            add_function(module, name, *types, lambda v, n=name, t=types: Operation.create(n, v, t[1]))
+            add_function(
+                module, name, *types, lambda v, n=name, t=types: Operation.create(n, v, t[1])
+            )
             cases.append((name, computation, *types))
     jit, wrong = JIT(module, level=0), []
     for name, computation, inputs, results in cases:
@@ -114,22 +146,39 @@ def test_every_operation_on_boundary_values(type, llvmlite):
 def test_truncation_rounds_as_its_mode_says(target, llvmlite):
     module = builtin.Module()
     computations = {
-        mode.name: Computation(S.FLOAT_TRUNCATE, rounding=mode if mode.value else None) for mode in RoundingMode
+        mode.name: Computation(S.FLOAT_TRUNCATE, rounding=mode if mode.value else None)
+        for mode in RoundingMode
     }
     for name, each in computations.items():
-        add_function(module, name, [f64], [target], lambda v, c=each: build_scalar("arith", c, v, [target]))
+        add_function(
+            module, name, [f64], [target], lambda v, c=each: build_scalar("arith", c, v, [target])
+        )
     jit = JIT(module)
-    numbers = [*values(f64), 65520.0, *(1 + 2.0**-n + rest for n in (8, 11, 24) for rest in (0, 2**-40))]
-    for (name, each), number in itertools.product(computations.items(), numbers + [-n for n in numbers]):
+    numbers = [
+        *values(f64),
+        65520.0,
+        *(1 + 2.0**-n + rest for n in (8, 11, 24) for rest in (0, 2**-40)),
+    ]
+    for (name, each), number in itertools.product(
+        computations.items(), numbers + [-n for n in numbers]
+    ):
         expected = each.evaluate([number], f64, target)
         assert agree(S.FLOAT_TRUNCATE, target, jit.call(name, number), expected), (name, number)
 
 
-@pytest.mark.parametrize("scalar", [S.FLOOR_DIV_S, S.POWER, S.MUL_EXTENDED_S, S.ERF, S.RSQRT], ids=str)
+@pytest.mark.parametrize(
+    "scalar", [S.FLOOR_DIV_S, S.POWER, S.MUL_EXTENDED_S, S.ERF, S.RSQRT], ids=str
+)
 def test_vectors_are_computed_row_by_row(scalar, llvmlite):
     element = f64 if scalar.value > S.FCOMPARE.value else i32
     type, module, computation = VectorType([2, 3], element), builtin.Module(), Computation(scalar)
-    name, inputs, results = op_name(computation), [type] * scalar.operand_count, [type] * scalar.result_count
-    add_function(module, "f", inputs, results, lambda values: Operation.create(name, values, results))
+    name, inputs, results = (
+        op_name(computation),
+        [type] * scalar.operand_count,
+        [type] * scalar.result_count,
+    )
+    add_function(
+        module, "f", inputs, results, lambda values: Operation.create(name, values, results)
+    )
     operands = [(7, 1, 9, 4, 2, 3), (2, -3, -4, 1, 5, 3)][: len(inputs)]
     assert JIT(module).call("f", *operands) == computation.evaluate(operands, type)

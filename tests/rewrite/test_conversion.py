@@ -103,7 +103,7 @@ def test_types_become_none_and_several_through_every_kind_of_signature():
     assert apply_full_conversion(module, ConversionTarget(CORE, types=types()), PATTERNS)
     module.verify()
     assert "tuple" not in str(module) and "none" not in str(module)
-    assert "(%p: i32, %arg1: i32, %c: i1 {a.c}) -> (i32, i32)" in str(module)
+    assert "(%arg0: i32, %arg1: i32, %arg2: i1 {a.c}) -> (i32, i32)" in str(module)
     run = Interpreter(module).call
     assert [run("f", 4, True), run("f", 4, False), run("f", 7, False)] == [11, 8, 8]
     assert not apply_full_conversion(module, ConversionTarget(CORE, types=types()), PATTERNS)
@@ -136,12 +136,15 @@ def test_a_uniform_pattern_runs_once_unless_its_operands_repeat():
         calls.append(op)
         return arith.DivSI(operands.rhs, operands.lhs)
 
-    calls, module = [], parse("""func.func @f(%a: i32, %b: i32) -> (i32, i32, i32) {
+    calls, module = (
+        [],
+        parse("""func.func @f(%a: i32, %b: i32) -> (i32, i32, i32) {
       %0 = arith.subi %a, %a : i32
       %1 = arith.subi %a, %b : i32
       %2 = arith.subi %b, %a : i32
       return %0, %1, %2 : i32, i32, i32
-    }""")
+    }"""),
+    )
     apply_partial_conversion(module, ConversionTarget(illegal="arith.subi"), [swap])
     assert Interpreter(module).call("f", 3, 12) == (1, 4, 0)
     assert len(calls) == 2

@@ -9,6 +9,8 @@ import argparse
 import importlib
 import json
 import re
+import resource
+import statistics
 import subprocess
 import sys
 import time
@@ -46,19 +48,26 @@ def pyir_lowering(text: bytes, repeats: int) -> float:
 
 
 def mlir_lowering(text: bytes, repeats: int) -> float | None:
-    """The time of MLIR's passes alone, by its own report."""
+    """The CPU time of MLIR's passes alone: their share, by its own report, of the process's."""
     flags = "--mlir-timing --mlir-disable-threading --verify-each=false -o /dev/null"
-    command = [str(LLVM_PREFIX / "bin" / "mlir-opt"), *MLIR_PASSES.split(), *flags.split()]
+    command = [str(LLVM_PREFIX / "bin" / "mlir-opt"), *flags.split()]
     if not Path(command[0]).exists():
         return None
-    totals = []
+
+    def run(passes: list[str], input: bytes) -> tuple[float, str]:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        done = subprocess.run([*command, *passes], input=input, capture_output=True, check=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done.stderr.decode()
+
+    start_up, totals = min(run([], b"")[0] for _ in range(repeats)), []
     for _ in range(repeats):
-        report = subprocess.run(command, input=text, capture_output=True, check=True).stderr
-        rows = re.findall(r"(?m)^ +([\d.]+) \( *[\d.]+%\)  (\S+)", report.decode())
+        seconds, report = run(MLIR_PASSES.split(), text)
+        rows = re.findall(r"(?m)^ +[\d.]+ \( *([\d.]+)%\)  (\S+)", report)
+        others = "Parser", "Output", "Rest", "Total"
         totals.append(
-            sum(float(t) for t, name in rows if name not in ("Parser", "Output", "Rest", "Total"))
+            (seconds - start_up) * sum(float(n) for n, name in rows if name not in others) / 100
         )
-    return min(totals)
+    return statistics.median(totals)
 
 
 def call_cost() -> float:

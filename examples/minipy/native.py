@@ -12,7 +12,7 @@ from minipy.dialect import LOWERINGS, OPTIMISATIONS
 from minipy.program import Program
 from pyir.ir import MemRefType, StridedLayoutAttr, Type, f32, f64, i32, i64
 from pyir.native import JIT, lowering
-from pyir.passes import Canonicalize
+from pyir.rewrite import apply_patterns_greedily
 
 ELEMENTS = {("d", 8): f64, ("f", 4): f32, ("l", 8): i64, ("q", 8): i64, ("i", 4): i32}
 
@@ -52,7 +52,7 @@ def jit(function: Any, checks: bool = True) -> Callable[..., Any]:
     def compiled(*types: Type) -> JIT:
         program = Program(find, function.__code__.co_filename, checks)
         module = program.translate([(function.__name__, types)])
-        Canonicalize(OPTIMISATIONS).run(module)
+        apply_patterns_greedily(module, OPTIMISATIONS)
         return JIT(module)
 
     @functools.wraps(function)

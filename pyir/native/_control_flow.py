@@ -10,6 +10,7 @@ Complexity: linear. The last op of a block goes first, so no op is moved twice.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir._storage._opinfo import op_info
@@ -34,6 +35,7 @@ from pyir.ir import (
     i1,
     i64,
     index,
+    to_attribute,
 )
 from pyir.ir._draft import Draft
 from pyir.rewrite import (
@@ -44,6 +46,10 @@ from pyir.rewrite import (
     pattern,
 )
 from pyir.rewrite._conversion import Conversion
+
+_LESS: list[Any] = [
+    to_attribute(each.value) for each in (arith.CmpIPredicate.SLT, arith.CmpIPredicate.ULT)
+]
 
 
 def check_splittable(op: Operation) -> None:
@@ -142,7 +148,7 @@ def lower_regions(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
     return results
 
 
-@pattern(root=LoopLike)
+@pattern(root=LoopLike, benefit=2)
 def lower_counted_loop(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
     """Any loop with bounds: `scf.for`, and users' ops like it."""
     loop, flow = LoopLike.of(op), RegionFlow.of(op)
@@ -162,7 +168,7 @@ def lower_counted_loop(op: Operation, rewriter: Rewriter) -> Sequence[Value] | N
     ):
         raise CannotConvert("its body does not take an integer counter and the carried values")
     is_unsigned = loop._unsigned is not None and _property(op, loop._unsigned) in op.properties
-    less = arith.CmpIPredicate.ULT if is_unsigned else arith.CmpIPredicate.SLT
+    less = _LESS[is_unsigned]
     head, tail = split_at(op, rewriter)
     _move_before(op.regions[0], tail, rewriter)
     body, counter = rewriter.split_block(test, test.operations[0]), test.arguments[0]

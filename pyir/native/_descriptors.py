@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyir.dialects.memref._layouts import strides_of
+from pyir.dialects.memref._layouts import find_strides
 from pyir.ir import MemRefType, Type, Value, i64
 from pyir.native import _build as build
 from pyir.native._build import Number, plus, times
 from pyir.native._types import LLVMTypes, pointer_type
+from pyir.rewrite import CannotConvert
 
 
 def row_major(sizes: Sequence[Number], innermost: Number = 1) -> list[Number]:
@@ -28,7 +29,9 @@ def product(numbers: Sequence[Number]) -> Number:
 
 def static_numbers(type: MemRefType) -> tuple[int | None, ...]:
     """What the type says of the offset, the sizes and the strides."""
-    strides, offset = strides_of(type)
+    if (found := find_strides(type)) is None:
+        raise CannotConvert(f"the layout of {type} is not strided")
+    strides, offset = found
     return offset, *type.shape, *strides
 
 

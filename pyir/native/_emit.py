@@ -59,6 +59,12 @@ def llvm_text(emitter: Emitter) -> str:
     raise IRError(*failure(emitter.op, f"cannot be written as LLVM IR: {reason}").args)
 
 
+def is_external(properties: Any) -> bool:
+    """Whether a global's linkage lets another module define it."""
+    stated = properties.get("linkage")
+    return stated is None or stated.body in ("external", "extern_weak")
+
+
 def _number(properties: Any, name: str) -> int:
     return int(getattr(properties.get(name), "value", 0))
 
@@ -182,7 +188,7 @@ class Emitter:
             initial = " " + self.types.constant(properties["value"], type)
         elif op.regions[0].blocks:
             initial = " " + Body(self, op.regions[0]).initial_value()
-        elif "linkage" in properties and "extern" not in keyword(properties["linkage"]):
+        elif not is_external(properties):
             initial = " zeroinitializer" if keyword(properties["linkage"]) == "common" else " undef"
         self.op = op
         text = self._linking(properties, bool(initial))

@@ -171,7 +171,7 @@ class Body:
             lines = bodies[block] = []
             for emitter.op in ops:
                 op = emitter.op
-                if op.successors:
+                if op.successors and op.name in _WRITERS:
                     self._follow_edges(op, block)
                 text = _WRITERS.get(op.name, Body._intrinsic)(self, op)
                 if subprogram is not None:
@@ -254,6 +254,8 @@ class Body:
         return f"{op.name[5:]}{flags} {self._listed(op.operands)}".rstrip()
 
     def _cast(self, op: Operation) -> str:
+        if op.operands[0].type is op.result.type:  # LLVM allows that of no other cast
+            return f"bitcast {self._typed(op.operands[0])} to {self._types[op.result.type]}"
         return f"{self._plain(op)} to {self._types[op.result.type]}"
 
     def _compare(self, op: Any) -> str:

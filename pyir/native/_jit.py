@@ -24,7 +24,7 @@ from pyir.ir import (
 from pyir.native import _backend, _bridges
 from pyir.native._calls import Callback, Codec, Function, callback_address
 from pyir.native._codecs import Codecs, c_library
-from pyir.native._emit import Emitter, llvm_text
+from pyir.native._emit import Emitter, is_external, llvm_text
 from pyir.native._lower_functions import ASSERTION_HANDLER, C_INTERFACE, C_PREFIX, signature_of
 from pyir.native._spelling import identifier
 from pyir.native._to_llvm import Lowering
@@ -171,7 +171,7 @@ class _Compilation:
         for name, op in symbols.items():
             is_own = not op.name.startswith("llvm.") or name in self._externals
             is_plain = name.isascii() and name.isidentifier()
-            if is_own and is_plain and _library_address(name):
+            if is_own and is_plain and _is_in_library(name):
                 new = f"{name}.own"
                 while new in symbols:
                     new += "."
@@ -222,7 +222,7 @@ class _Compilation:
             elif external is not None and name in functions:
                 op.attributes.pop(C_INTERFACE, None)
                 self._add_callback(name, op, external)
-            elif not (op.name.startswith("llvm.") and (_library_address(name) or _is_weak(op))):
+            elif not (op.name.startswith("llvm.") and (_is_in_library(name) or _is_weak(op))):
                 used = _referenced(self._module) if used is None else used
                 if SymbolRefAttr(name) in used:
                     message = f"@{public} has no body, and is not among the externals"
@@ -300,7 +300,7 @@ class _Compilation:
         return found
 
 
-def _library_address(name: str) -> bool:
+def _is_in_library(name: str) -> bool:
     try:
         return bool(c_library()[name])
     except (AttributeError, ValueError):
@@ -311,8 +311,8 @@ def _is_declaration(op: Operation) -> bool:
     if op.name == "memref.global":
         return "initial_value" not in op.properties
     if op.name == "llvm.mlir.global":
-        is_external = "extern" in str(op.properties.get("linkage", "external"))
-        return is_external and "value" not in op.properties and not op.regions[0].blocks
+        is_defined = "value" in op.properties or op.regions[0].blocks
+        return is_external(op.properties) and not is_defined
     return (function := FunctionLike.of(op)) is not None and not function.body(op).blocks
 
 

@@ -42,6 +42,7 @@ from pyir.native._descriptors import (
     pointers_of,
     product,
     row_major,
+    static_numbers,
 )
 from pyir.native._lower_views import as_unranked, shape_from
 from pyir.native._types import pointer_type, struct_of
@@ -92,8 +93,8 @@ def _layout(op: Any, operands: Operands) -> tuple[Number, list[Number], list[Num
     sizes = shape_from(type, operands.dynamic_sizes)
     if type.layout is None:
         return 0, sizes, row_major(sizes), product(sizes)
-    known_strides, known_offset = strides_of(type)
-    known, symbols = (known_offset, *known_strides), iter(operands.symbol_operands)
+    known_offset, *others = static_numbers(type)
+    known, symbols = (known_offset, *others[type.rank :]), iter(operands.symbol_operands)
     if None in known and not isinstance(type.layout, StridedLayoutAttr):
         raise CannotConvert("its layout has symbols, and is not written as `strided`")
     if any(number is not None and number < 0 for number in known):

@@ -368,9 +368,11 @@ def _all(tests: Iterable[Value]) -> Value:
     return reduce(lambda a, b: same("and", a, b), [*tests] or [constant(1, i1)])
 
 
-@conversion(root="vector", uniform=True, benefit=2)
+@conversion(root="vector", benefit=2)
 def lower_vector(op: Operation, operands: Operands, context: Context) -> object:
     name = op.name.removeprefix("vector.")
     if name.startswith("_") or not op.is_registered or not hasattr(_Lowering, name):
         raise CannotConvert("pyir has no lowering for it")
+    if op.parent_op is not None and op.parent_op.name == "vector.mask":
+        raise CannotConvert("it is under a mask")
     return getattr(_Lowering(op, operands, context), name)()

@@ -14,18 +14,20 @@ from pyir.ir import (
     Attribute,
     ComplexType,
     DenseElementsAttr,
+    DenseResourceElementsAttr,
     FloatAttr,
     FloatType,
     IntegerAttr,
     IntegerType,
     OpaqueAttr,
     OpaqueType,
+    SparseElementsAttr,
     StringAttr,
     SymbolRefAttr,
     Type,
     VectorType,
 )
-from pyir.ir.dense import unpack_bits
+from pyir.ir.dense import element_size, unpack_bits
 
 MOST_ELEMENTS = 1 << 26
 
@@ -126,6 +128,8 @@ class Types(dict[Type, str]):
             return "c" + quoted(bytes(value))
         if isinstance(value, DenseElementsAttr):
             return self._dense(value, type)
+        if isinstance(value, DenseResourceElementsAttr | SparseElementsAttr):
+            return self._dense(_densified(value), type)
         if isinstance(value, ArrayAttr):
             pairs = zip(value, member_types(type), strict=True)
             return self.aggregate(type, [self.constant(*pair) for pair in pairs])
@@ -164,6 +168,24 @@ class Types(dict[Type, str]):
         if isinstance(type, llvm.ArrayType) and type.element_type is IntegerType(8):
             return "c" + quoted(bytes(islice(words, type.count)))
         return self.aggregate(type, [self._listed(words, each) for each in member_types(type)])
+
+
+def _densified(value: DenseResourceElementsAttr | SparseElementsAttr) -> DenseElementsAttr:
+    size, count = element_size(value.type.element_type), value.type.num_elements
+    if isinstance(value, DenseResourceElementsAttr):
+        if value.data is None or len(value.data) != size * count:
+            raise Inexpressible(f"the resource {value.name!r} does not hold its elements")
+        return DenseElementsAttr._of(value.type, value.data)
+    if count > MOST_ELEMENTS:
+        raise Inexpressible(f"a constant can list {MOST_ELEMENTS} elements at most")
+    data, stored = bytearray(size * count), value.values._parameters[1]
+    coordinates = iter(value.indices.values)
+    for number in range(value.values.type.num_elements):
+        at, start = 0, 0 if value.values.is_splat else number * size
+        for length in value.type.shape or ():
+            at = at * (length or 0) + next(coordinates)
+        data[at * size : (at + 1) * size] = stored[start : start + size]
+    return DenseElementsAttr._of(value.type, bytes(data))
 
 
 def member_types(type: Type) -> list[Type]:

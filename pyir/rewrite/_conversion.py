@@ -96,11 +96,13 @@ class ConversionRewriter(Rewriter):
             if not count:
                 return []
             replacement = replacement.results
+        if type(replacement) is tuple and not (count or replacement):
+            return []
         items = list(replacement) if isinstance(replacement, Iterable) else [replacement]
         groups = [_values(item) for item in items]
         if count == 1:
             return [[value for group in groups for value in group]]
-        if not any(isinstance(item, Iterable) for item in items):
+        if not any(isinstance(item, list | tuple) for item in items):
             types = [result.type for result in op.results]
             if [group[0].type for group in groups] == types:
                 return groups

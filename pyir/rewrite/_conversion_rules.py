@@ -198,10 +198,11 @@ class Operands:
     An operand that has become one value is that value, and any other is a tuple of values.
     """
 
-    __slots__ = ("_op", "groups")
+    __slots__ = ("_by_value", "_op", "groups")
 
     def __init__(self, op: Operation, groups: Sequence[tuple[Value, ...]]) -> None:
         self._op = op
+        self._by_value: dict[Value, tuple[Value, ...]] | None = None
         self.groups = groups
         """A tuple of values for each operand, whatever their number."""
 
@@ -237,8 +238,9 @@ class Operands:
 
     def of(self, values: Iterable[Value]) -> list[Value]:
         """What some of the op's operands have become, in one flat list."""
-        groups = dict(zip(self._op.operands, self.groups, strict=True))
-        return [new for old in values for new in groups[old]]
+        if self._by_value is None:
+            self._by_value = dict(zip(self._op.operands, self.groups, strict=True))
+        return [new for old in values for new in self._by_value[old]]
 
 
 class ConversionPattern:

@@ -30,7 +30,7 @@ def convert_signatures(op: Operation, operands: Operands, rewriter: ConversionRe
     types, function = rewriter.types, FunctionLike.of(op)
     kinds = CallLike, ReturnLike, RegionFlow
     if function is None and not any(map(op.has_trait, kinds)) and not _is_branch(op):
-        raise CannotConvert("it is no function, call, return, branch or op with a RegionFlow")
+        return None
     if types.is_legal(op):
         raise CannotConvert("it has no type to convert")
     old_results = [result.type for result in op.results]

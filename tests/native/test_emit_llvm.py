@@ -23,7 +23,8 @@ def test_names_and_strings_stay_text(llvmlite):
         llvmlite,
         f"""llvm.mlir.global constant @{name}({name}) {{section = {name}}}
         llvm.mlir.global @"0"() : !llvm.struct<{name}, (i8)>
-        llvm.func @f() attributes {{passthrough = [{name}, [{name}, "x"], "cold"]}} {{ llvm.return }}""",
+        llvm.func @f() attributes {{passthrough = [{name}, [{name}, "x"], "cold"]}}
+            {{ llvm.return }}""",
     )
     assert printed.count(r"a\22 b\0A\\\C3\A9") == 5
     assert '@"0" = external global' in printed
@@ -32,7 +33,8 @@ def test_names_and_strings_stay_text(llvmlite):
 def test_an_edge_that_repeats_a_block_keeps_its_own_values(llvmlite):
     jit = JIT(
         pyir.parse("""func.func @f(%k: i8, %a: i32, %b: i32) -> i32 {
-      cf.switch %k : i8, [default: ^end(%a : i32), 1: ^end(%b : i32), 2: ^end(%a : i32), -1: ^end(%b : i32)]
+      cf.switch %k : i8, [default: ^end(%a : i32), 1: ^end(%b : i32), 2: ^end(%a
+          : i32), -1: ^end(%b : i32)]
     ^dead(%x: i32):
       cf.br ^end(%x : i32)
     ^end(%r: i32):
@@ -47,9 +49,12 @@ def test_constants_keep_their_bits(llvmlite):
         llvmlite,
         """
     llvm.mlir.global @a(0x7FA00001 : f32) : f32
+    llvm.mlir.global available_externally @unset() : i8
+    llvm.mlir.global @few(sparse<[[1], [2]], [5, 6]> : tensor<3xi16>) : !llvm.array<3 x i16>
     llvm.mlir.global @b(1.5 : f80) : f80
     llvm.mlir.global @c(1.5 : f128) : f128
-    llvm.mlir.global @d(dense<[[1, 2], [3, -1]]> : tensor<2x2xi16>) : !llvm.array<2 x array<2 x i16>>
+    llvm.mlir.global @d(dense<[[1, 2], [3, -1]]> : tensor<2x2xi16>)
+        : !llvm.array<2 x array<2 x i16>>
     llvm.mlir.global @e(dense<0.0> : tensor<1000000000xf32>) : !llvm.array<1000000000 x f32>
     llvm.mlir.global @f() : !llvm.array<2 x struct<(i8, ptr)>> {
       %z = llvm.mlir.zero : !llvm.struct<(i8, ptr)>
@@ -65,6 +70,7 @@ def test_constants_keep_their_bits(llvmlite):
     }""",
     )
     for expected in [
+        "[i16 0, i16 5, i16 6]",
         "0x7FF4000020000000",
         "0xK3FFFC000000000000000",
         "0xL00000000000000003FFF800000000000",
@@ -110,6 +116,7 @@ def test_line_tables_come_from_locations_when_asked_for(llvmlite):
         ("func.func @f() { return }", "'func.func' op .* lower it first"),
         ('llvm.func @f() { "llvm.novel"() : () -> ()\nllvm.return }', "'llvm.novel' op"),
         ('llvm.func @f() { "llvm.intr.novel"() : () -> ()\nllvm.return }', "'llvm.intr.novel' op"),
+        ('llvm.func @f() { "x.jump"()[^a] : () -> ()\n^a: llvm.return }', "'x.jump' op"),
         ('llvm.func @"a\\00b"()', "'llvm.func' op .* zero byte"),
         ('llvm.func @f(!llvm.target<"x">)', "'llvm.func' op .* no type like"),
         ("module {}\nmodule {}", "'builtin.module' op"),

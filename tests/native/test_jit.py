@@ -53,7 +53,8 @@ func.func @read(%m: memref<?x2xf32>) -> (f32, memref<?x2xf32>) {
   return %x, %m : f32, memref<?x2xf32>
 }
 func.func @write(%m: memref<4xi8, strided<[?], offset: 3>>, %x: i8) {
-  %v = memref.subview %m[1] [2] [2] : memref<4xi8, strided<[?], offset: 3>> to memref<2xi8, strided<[?], offset: ?>>
+  %v = memref.subview %m[1] [2] [2]
+      : memref<4xi8, strided<[?], offset: 3>> to memref<2xi8, strided<[?], offset: ?>>
   cf.br ^next(%v : memref<2xi8, strided<[?], offset: ?>>)
 ^next(%w: memref<2xi8, strided<[?], offset: ?>>):
   %c1 = arith.constant 1 : index

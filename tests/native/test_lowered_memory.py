@@ -32,7 +32,7 @@ def test_every_sample_is_lowered_to_what_llvm_accepts_or_refused_with_a_reason(m
             module.verify()
             continue
         module.verify()
-        if not any(word in sample for word in ("sparse<", "dense_resource", "module")):
+        if not any(word in sample for word in ("dense_resource", "module")):
             llvmlite.binding.parse_assembly(emit_llvm(module)).verify()
             lowered.append(module.to_text(generic=True))
     assert len(lowered) > 0.7 * len(SAMPLES)
@@ -67,7 +67,8 @@ def test_unranked_memrefs_are_reshaped_returned_and_measured(llvmlite, numpy):
       %r = memref.reshape %a(%shape) : (memref<?xf32>, memref<?xi32>) -> memref<*xf32>
       return %r : memref<*xf32>
     }
-    func.func @measure(%a: memref<?xf32>, %shape: memref<?xi32>, %d: index) -> (index, index, memref<?x?xf32>) {
+    func.func @measure(%a: memref<?xf32>, %shape: memref<?xi32>, %d: index)
+        -> (index, index, memref<?x?xf32>) {
       %u = call @reshape(%a, %shape) : (memref<?xf32>, memref<?xi32>) -> memref<*xf32>
       %rank = memref.rank %u : memref<*xf32>
       %size = memref.dim %u, %d : memref<*xf32>
@@ -81,8 +82,10 @@ def test_unranked_memrefs_are_reshaped_returned_and_measured(llvmlite, numpy):
 
 
 def test_a_collapsed_dimension_ignores_the_stride_of_a_size_of_one(llvmlite, numpy):
-    jit = compiled("""func.func @f(%a: memref<?x?xi64, ANY>) -> memref<?xi64, strided<[?], offset: ?>> {
-      %r = memref.collapse_shape %a [[0, 1]] : memref<?x?xi64, ANY> into memref<?xi64, strided<[?], offset: ?>>
+    jit = compiled("""func.func @f(%a: memref<?x?xi64, ANY>)
+        -> memref<?xi64, strided<[?], offset: ?>> {
+      %r = memref.collapse_shape %a [[0, 1]]
+          : memref<?x?xi64, ANY> into memref<?xi64, strided<[?], offset: ?>>
       return %r : memref<?xi64, strided<[?], offset: ?>>
     }""")
     table = numpy.arange(12).reshape(3, 4)
@@ -150,8 +153,10 @@ def test_each_round_of_a_loop_gives_its_stack_back(level, llvmlite):
 def test_a_narrow_counter_does_not_wrap(llvmlite):
     jit = compiled("""func.func @f(%from: i8, %to: i8, %step: i8) -> (i8, i8) {
       %zero = arith.constant 0 : i8
-      %a = scf.for %i = %from to %to step %step iter_args(%n = %zero) -> i8 : i8 { scf.yield %i : i8 }
-      %b = scf.for unsigned %i = %from to %to step %step iter_args(%n = %zero) -> i8 : i8 { scf.yield %i : i8 }
+      %a = scf.for %i = %from to %to step %step iter_args(%n = %zero) -> i8 : i8 { scf.yield %i
+          : i8 }
+      %b = scf.for unsigned %i = %from to %to step %step iter_args(%n = %zero) -> i8 : i8
+          { scf.yield %i : i8 }
       return %a, %b : i8, i8
     }""")
     assert jit.call("f", 0, 127, 100) == (100, 100)
@@ -159,7 +164,8 @@ def test_a_narrow_counter_does_not_wrap(llvmlite):
 
 
 WRAPPED = """
-func.func private @theirs(memref<?xi64>, i64) -> (i64, memref<?xi64>) attributes {llvm.emit_c_interface}
+func.func private @theirs(memref<?xi64>, i64) -> (i64, memref<?xi64>) attributes
+    {llvm.emit_c_interface}
 func.func private @direct(memref<*xi64>) -> (i64, memref<*xi64>)
 func.func @ours(%m: memref<?xi64>) -> (i64, i64) attributes {llvm.emit_c_interface} {
   %c1 = arith.constant 1 : index
@@ -173,7 +179,8 @@ func.func @ours(%m: memref<?xi64>) -> (i64, i64) attributes {llvm.emit_c_interfa
   return %sum, %x : i64, i64
 }"""
 OTHER_SIDE = """
-func.func @theirs(%m: memref<?xi64>, %k: i64) -> (i64, memref<?xi64>) attributes {llvm.emit_c_interface} {
+func.func @theirs(%m: memref<?xi64>, %k: i64) -> (i64, memref<?xi64>) attributes
+    {llvm.emit_c_interface} {
   return %k, %m : i64, memref<?xi64>
 }
 func.func @direct(%u: memref<*xi64>) -> (i64, memref<*xi64>) {
@@ -261,12 +268,15 @@ VECTORS = {
         lambda v, m: v.sum(0) + v[1],
     "vector.outerproduct %row, %row : vector<3xi32>, vector<3xi32> -> vector<3x3xi32>":
         lambda v, m: v[1, :, None] * v[1],
-    f"vector.extract_strided_slice %v {{offsets = [1, 1], sizes = [1, 2], strides = [1, 1]}} : {V} to vector<1x2xi32> -> vector<1x2xi32>":
+    f"vector.extract_strided_slice %v {{offsets = [1, 1], sizes = [1, 2], strides = [1, "
+    f"1]}} : {V} to vector<1x2xi32> -> vector<1x2xi32>":
         lambda v, m: v[1, 1:],
     f"vector.load %m[%one, %one] : {M}, {V} -> {V}": lambda v, m: m[1:3, 1:4],
-    f"vector.transfer_read %m[%one, %one], %zero {{permutation_map = affine_map<(i, j) -> (j, i)>}} : {M}, {V} -> {V}":
+    f"vector.transfer_read %m[%one, %one], %zero {{permutation_map = affine_map<(i, j) -> "
+    f"(j, i)>}} : {M}, {V} -> {V}":
         lambda v, m: m[[1, 2, 0], 1:3].T * [1, 1, 0],
-    f"vector.maskedload %m[%one, %one], %mask, %row : {M}, vector<3xi1>, vector<3xi32> into vector<3xi32> -> vector<3xi32>":
+    f"vector.maskedload %m[%one, %one], %mask, %row : {M}, vector<3xi1>, vector<3xi32> into "
+    "vector<3xi32> -> vector<3xi32>":
         lambda v, m: v[1] * [0, 1, 1] + m[1, 1:] * [1, 0, 0],
 }  # fmt: skip
 
@@ -275,7 +285,8 @@ def test_vectors(llvmlite, numpy):
     functions = []
     for number, case in enumerate(VECTORS):
         text, _, type = case.rpartition(" -> ")
-        functions.append(f"""func.func @f{number}(%v: {V}, %m: {M}, %one: index, %zero: i32) -> {type} {{
+        functions.append(f"""func.func @f{number}(%v: {V}, %m: {M}, %one: index, %zero: i32) ->
+            {type} {{
           %row = vector.extract %v[1] : vector<3xi32> from {V}
           %mask = vector.create_mask %one : vector<3xi1>
           %r = {text}
@@ -385,7 +396,8 @@ def test_a_dialect_that_only_states_facts_is_compiled(llvmlite):
         "facts.give"() : () -> ()
       }) : (i32, i32, i32) -> ()
       %r = "facts.get"(%v) : (!facts.place) -> i32
-      "facts.pick"(%n, %r)[^end, ^seven] <{keys = array<i64: 7>, operandSegmentSizes = array<i32: 1, 1, 0>}> : (i32, i32) -> ()
+      "facts.pick"(%n, %r)[^end, ^seven] <{keys = array<i64: 7>,
+          operandSegmentSizes = array<i32: 1, 1, 0>}> : (i32, i32) -> ()
     ^seven:
       "facts.jump"(%n)[^end] : (i32) -> ()
     ^end(%result: i32):
@@ -402,7 +414,8 @@ def test_what_cannot_be_lowered_stays_between_casts_unless_all_must_go():
       return %k : index
     }
     func.func @g(%t: tensor<2xi32>, %a: i32) -> i32 { return %a : i32 }"""
-    assert ConvertToLLVM().run(module := pyir.parse(text))
+    module = pyir.parse(text)
+    assert ConvertToLLVM().run(module)
     module.verify()
     assert {op.name for op in module.body.walk() if not op.name.startswith("llvm.")} == {
         *(

@@ -75,7 +75,8 @@ def casts(module):
 
 
 PROGRAM = """
-func.func @same(%u: none, %p: PAIR {a.b}, %c: i1 {a.c}) -> (PAIR, none) { return %p, %u : PAIR, none }
+func.func @same(%u: none, %p: PAIR {a.b}, %c: i1 {a.c}) -> (PAIR, none) { return %p, %u
+    : PAIR, none }
 func.func @f(%x: i32, %c: i1) -> i32 {
   %one = arith.constant 1 : i32
   %u = "conv.nothing"() : () -> none

@@ -7,7 +7,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
-    DEAD, DOOMED, BlockNode, EdgeNode, OpNode, Place, ValueNode, defining_op,
+    DEAD, DOOMED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, ValueNode, defining_op,
     destroy_doomed_arguments, edge_count, is_editable, lay_out_edges, new_op, op_attributes,
     op_edges, op_operands, op_place, op_results, op_traits, region_count, set_attributes,
     set_op_place, set_properties, set_target, set_type, set_use, tag_block,
@@ -195,34 +195,53 @@ cdef class Converter(Sink):
         for at in range(0, len(edges), 2):
             self.fixed_edges.append((edges[at], edges[at + 1], old))
         self.blocks.append(block)
-        for at in reversed(range(len(arguments))):
-            wanted = self.converted_types(<Type>old[at])
-            if len(wanted) != 1 or wanted[0] is not old[at]:
-                self.convert_argument(block, <Value>arguments[at], wanted)
+        # Up to the first one that changes in number, arguments stay and get their new types.
+        at = 0
+        while at < len(old) and len(self.converted_types(<Type>old[at])) == 1:
+            self.retype(block, <Value>arguments[at], self.converted_types(<Type>old[at])[0])
+            at += 1
+        if at < len(old):
+            self.rebuild(block, arguments[at:])
         finish(self.outer)
         return True
 
-    cdef int convert_argument(self, Block block, Value argument, tuple wanted) except -1:
-        """The argument itself becomes the first of the new ones, so it keeps its name."""
-        cdef list pieces = [argument] if wanted else [], types = [type_of(argument)]
-        cdef uint32_t position = live_value(argument).index
-        cdef Py_ssize_t at
-        for at in range(1, len(wanted)):
-            pieces.append(
-                block.add_argument(wanted[at], index=position + at, location=argument.location)
-            )
+    cdef Operation stand_in(self, Block block, Value argument, list pieces):
+        """Give the uses of an argument to a cast of `pieces`, at the start of the block."""
+        cdef list types = [type_of(argument)]
         cdef Operation cast = self.new_cast(
-            pieces, types, live_block(block).arguments[live_value(argument).index].place
+            pieces, types, (<ArgumentNode*>live_value(argument)).place
         )
         self.put_first(cast, block)
         replace_all_uses(self.outer, live_value(argument), op_results(live_op(cast)))
-        if wanted:
-            change_operand(self.outer, op_operands(live_op(cast)), live_value(argument))
-            return change_type(self.outer, live_value(argument), <Type>wanted[0])
+        return cast
+
+    cdef int retype(self, Block block, Value argument, Type type) except -1:
+        if type is type_of(argument):
+            return 0
+        cdef Operation cast = self.stand_in(block, argument, [argument])
+        change_operand(self.outer, op_operands(live_op(cast)), live_value(argument))
+        return change_type(self.outer, live_value(argument), type)
+
+    cdef int rebuild(self, Block block, list arguments) except -1:
+        """Put new arguments in place of the last ones. To insert each would take quadratic time."""
+        cdef Value argument
+        cdef list pieces
+        for argument in arguments:
+            pieces = []
+            for type in self.converted_types(type_of(argument)):
+                pieces.append(block.add_argument(type, location=argument.location))
+            if len(pieces) == 1:
+                pieces[0].name = argument.name
+            if len(pieces) == 1 and type_of(pieces[0]) is type_of(argument):
+                replace_all_uses(self.outer, live_value(argument), live_value(pieces[0]))
+            else:
+                self.stand_in(block, argument, pieces)
         # The checked edit would take the forwarded operands too, which patterns still expect.
-        report(self.outer, ARGUMENT_ERASED, live_value(argument), NULL)
+        for argument in arguments:
+            report(self.outer, ARGUMENT_ERASED, live_value(argument), NULL)
         check_editable(tag_block(live_block(block)))
-        live_value(argument).flags |= DOOMED
+        for argument in arguments:
+            argument.node.flags |= DOOMED
         destroy_doomed_arguments(block.node)
         return 0
 
@@ -354,14 +373,14 @@ cdef class Converter(Sink):
         cdef uint32_t at
         key = None
         if plan.converts_operands:
+            for at in range(edge_count(live_op(op))):
+                self.convert_block(read_successor(live_op(op), at))
             operands = []
             for value in operands_of(op):
                 group = self.convert_value(<Value>value, op)
                 if group is None:
                     return self.policy.attempt(op, plan.patterns, None, None)
                 operands.append(group)
-            for at in range(edge_count(live_op(op))):
-                self.convert_block(read_successor(live_op(op), at))
             if plan.is_uniform and not region_count(live_op(op)):
                 key = self.key_of(op)
                 template = self.templates.get(key)

@@ -54,6 +54,12 @@ def test_whole_processes_are_compared(mlir):
     assert all(NUMBER.fullmatch(cell) for cell in table["demo"].values())
 
 
+def test_lowering_and_calls_are_timed(mlir, llvmlite, tmp_path):
+    (tmp_path / "small.mlir").write_text("func.func @f() { return }")
+    output = run_script("native.py", tmp_path / "small.mlir", "--repeats=1", "--no-kernels")
+    assert NUMBER.fullmatch(tables(output)[0]["small.mlir"]["pyir"]) and "microseconds" in output
+
+
 def test_the_python_api_is_timed():
     (table,) = tables(run_script("python_api.py", "--ops=200", "--repeat=1"))
     assert len(table) == 5

@@ -203,6 +203,20 @@ def test_a_branch_that_cannot_be_edited_goes_through_a_block_of_the_old_types():
     assert [[each.type for each in block.arguments] for block in blocks[1:]] == [[PAIR], [i32, i32]]
 
 
+def test_a_branch_may_pass_a_block_its_own_arguments():
+    module = parse("""func.func @f(%p: PAIR, %c: i1) {
+      "x.jump"(%p, %c)[^loop] : (PAIR, i1) -> ()
+    ^loop(%q: PAIR, %d: i1):
+      cf.br ^loop(%q, %d : PAIR, i1)
+    }""")
+    target = ConversionTarget(["func", "x"])
+    target.add_legal("cf", when=types().is_legal)
+    apply_partial_conversion(module, target, [convert_signatures], types())
+    module.verify()
+    loop = module.lookup_symbol("f").body.blocks[-1]
+    assert len(loop.arguments) == 3 and list(loop.terminator.operands) == list(loop.arguments)
+
+
 def test_a_materializer_builds_real_ops_where_casts_would_stay():
     @conversion
     def widen(op: arith.MulI, operands):

@@ -7,6 +7,7 @@ This module has the names that nearly every program needs. The rest are in `pyir
 
 from functools import partial as _partial
 from importlib import import_module as _import_module
+from os.path import dirname as _dirname
 from typing import TYPE_CHECKING
 
 from pyir import (
@@ -61,6 +62,11 @@ else:
         return _import_module(f"pyir.{name}")
 
 
+def get_include() -> str:
+    """The folder to put on Cython's include path, so that `cimport pyir.kernel` works."""
+    return _dirname(_dirname(__file__))
+
+
 __all__ = [
     "Attribute",
     "Block",
@@ -82,6 +88,7 @@ __all__ = [
     "analysis",
     "dialects",
     "frontend",
+    "get_include",
     "interpreter",
     "ir",
     "parse",

@@ -21,6 +21,9 @@ __all__ = [
 class IRError(Exception):
     """The base of pyir's errors. Raised itself when an edit is refused; nothing has changed."""
 
+    def __init__(self, *arguments: object) -> None:  # so that `help` has a signature to show
+        super().__init__(*arguments)
+
 
 class ErasedError(IRError):
     """An op, block, region or value was used after it was erased."""

@@ -127,7 +127,8 @@ cdef InsertionPoint as_point(object place):
 
 
 cdef class Rewriter:
-    """Edits IR and reports each edit to a listener. With no listener, reporting costs nothing.
+    """Rewriter(listener=None)\n--\n
+    Edits IR and reports each edit to a listener. With no listener, reporting costs nothing.
 
     A call that is refused raises `IRError` and has changed nothing. Where a place is asked for,
     give an `InsertionPoint`, a block (its end) or an op (just before it).

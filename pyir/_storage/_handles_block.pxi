@@ -4,7 +4,8 @@
 @cython.no_gc
 @cython.freelist(32)
 cdef class Block:
-    """A list of ops, with arguments. `Block([i32])` makes a detached one.
+    """Block(argument_types=(), *, name=None)\n--\n
+    A list of ops, with arguments. `Block([i32])` makes a detached one.
 
     Calling a block, as in `head(x, y)`, gives the `Edge` that a branch's constructor takes.
     """
@@ -186,7 +187,9 @@ cdef class Block:
 @cython.no_gc
 @cython.freelist(16)
 cdef class Region:
-    """A list of blocks that belongs to an op."""
+    """Region()\n--\n
+    A list of blocks that belongs to an op.
+    """
 
     def __init__(self):
         raise TypeError("regions are made with their op")
@@ -294,7 +297,8 @@ cdef class Region:
 @cython.no_gc
 @cython.freelist(16)
 cdef class Edge:
-    """A successor with the operands that are forwarded to it.
+    """Edge(target, operands=())\n--\n
+    A successor with the operands that are forwarded to it.
 
     The edges of an op are views of it. `Edge(block, operands)`, or `block(*operands)`, is one
     that belongs to no op, for a constructor.

@@ -68,7 +68,8 @@ cdef InsertionPoint point_at(BlockNode* block, OpNode* before, Location location
 @cython.final
 @cython.no_gc
 cdef class InsertionPoint:
-    """A place in a block. Inside `with point:`, constructors put their ops there, in order.
+    """InsertionPoint(place, *, location=None)\n--\n
+    A place in a block. Inside `with point:`, constructors put their ops there, in order.
 
     `InsertionPoint(block)` is the end of the block, and `InsertionPoint(op)` is just before the
     op. With a `location`, the ops that are built get it.
@@ -144,7 +145,9 @@ cdef class InsertionPoint:
 @cython.final
 @cython.no_gc
 cdef class at_location:
-    """Inside `with at_location(location):`, every op and block argument that is built gets it."""
+    """at_location(location)\n--\n
+    Inside `with at_location(location):`, every op and block argument that is built gets it.
+    """
 
     cdef Location location
 

@@ -3,7 +3,9 @@
 @cython.no_gc
 @cython.freelist(64)
 cdef class Operation:
-    """An op of any dialect. Ops that have a class are instances of it, and it derives from this."""
+    """Operation()\n--\n
+    An op of any dialect. Ops that have a class are instances of it, and it derives from this.
+    """
 
     def __init__(self, *arguments, **keywords):
         raise TypeError("use Operation.create, or the constructor of an op class")

@@ -68,7 +68,9 @@ cdef Attribute constant_of(ValueNode* value):
 @cython.no_gc
 @cython.freelist(64)
 cdef class Value:
-    """An SSA value: the result of an op, or an argument of a block."""
+    """Value()\n--\n
+    An SSA value: the result of an op, or an argument of a block.
+    """
 
     def __init__(self):
         raise TypeError("values are made by ops and blocks")
@@ -208,13 +210,17 @@ cdef inline void* owner_node(ValueNode* value) noexcept:
 @cython.final
 @cython.no_gc
 cdef class OpResult(Value):
-    """A value that an op defines."""
+    """OpResult()\n--\n
+    A value that an op defines.
+    """
 
 
 @cython.final
 @cython.no_gc
 cdef class BlockArgument(Value):
-    """A value that a block receives: from a branch, or from its op if it is an entry block."""
+    """BlockArgument()\n--\n
+    A value that a block receives: from a branch, or from its op if it is an entry block.
+    """
 
     def erase(self):
         """Remove the argument, and the operands that branches forward to it. It must be unused."""
@@ -230,7 +236,9 @@ cdef class BlockArgument(Value):
 @cython.final
 @cython.no_gc
 cdef class OpOperand:
-    """One use of a value: an op, and a position among its operands."""
+    """OpOperand()\n--\n
+    One use of a value: an op, and a position among its operands.
+    """
 
     cdef Operation op
     cdef uint32_t position

@@ -30,7 +30,8 @@ cdef inline View new_view(object owner, ViewKind kind):
 @cython.freelist(16)
 @cython.collection_type("sequence")
 cdef class View:
-    """A sequence that always shows the IR as it is now. A slice of it is a tuple.
+    """View()\n--\n
+    A sequence that always shows the IR as it is now. A slice of it is a tuple.
 
     Iteration goes over the items that were there when it began, so the loop may edit the IR.
     It skips the ops and blocks that have been erased since.
@@ -199,7 +200,9 @@ cdef AttributeMap new_attribute_map(Operation op, bint inherent):
 @cython.freelist(8)
 @cython.collection_type("mapping")
 cdef class AttributeMap:
-    """An op's properties or attributes. Python values that are stored become attributes."""
+    """AttributeMap()\n--\n
+    An op's properties or attributes. Python values that are stored become attributes.
+    """
 
     cdef Operation op
     cdef bint inherent

@@ -259,12 +259,16 @@ cdef class Interned:
 
 @cython.no_gc
 cdef class Type(Interned):
-    """The type of a value."""
+    """Type()\n--\n
+    The type of a value.
+    """
 
 
 @cython.no_gc
 cdef class Attribute(Interned):
-    """Constant data on an op. Two attributes are equal if their types and bits are."""
+    """Attribute()\n--\n
+    Constant data on an op. Two attributes are equal if their types and bits are.
+    """
 
     def to_python(self):
         """The plain Python value that this stands for, or the attribute itself if there is none."""
@@ -286,13 +290,17 @@ cdef class Attribute(Interned):
 
 @cython.no_gc
 cdef class Location(Attribute):
-    """Where an op or a block argument came from."""
+    """Location()\n--\n
+    Where an op or a block argument came from.
+    """
 
 
 @cython.no_gc
 @cython.final
 cdef class DictionaryAttr(Attribute):
-    """An immutable mapping from names to attributes, sorted by name."""
+    """DictionaryAttr()\n--\n
+    An immutable mapping from names to attributes, sorted by name.
+    """
 
     @staticmethod
     def of(entries):

@@ -177,7 +177,8 @@ cdef class _Queries:
 
 @cython.final
 cdef class DominanceInfo(_Queries):
-    """Answers questions of dominance, about any IR.
+    """DominanceInfo()\n--\n
+    Answers questions of dominance, about any IR.
 
     A region's tree is built at the first question, and dropped when its CFG changes, so an answer
     is never stale and there is nothing to invalidate.
@@ -205,7 +206,8 @@ cdef class DominanceInfo(_Queries):
 
 @cython.final
 cdef class PostDominanceInfo(_Queries):
-    """Answers questions of post-dominance, about any IR, and is never stale.
+    """PostDominanceInfo()\n--\n
+    Answers questions of post-dominance, about any IR, and is never stale.
 
     Each block with no successor is an exit, and so is one block of each loop that has no way out.
     """

@@ -105,7 +105,9 @@ cdef void list_in_pre_order(RegionNode* region, Stack* order) noexcept:
 @cython.final
 @cython.no_gc
 cdef class Walk:
-    """The iterator that `walk` returns."""
+    """Walk()\n--\n
+    The iterator that `walk` returns.
+    """
 
     cdef Stack pending    # pinned steps, the next one last
     cdef size_t entering  # the pinned step whose contents come next, or 0

@@ -49,6 +49,8 @@ cdef class Test:
         self.first_field, self.second_field = map(FieldKey, (*guard._fields, None, None)[:2])
         self.first, self.second = (*[compiled(part) for part in guard._parts], None, None)[:2]
         self.choices = tuple(guard._choices)
+        if self.kind <= NOT and (self.first if self.kind == NOT else self.second) is None:
+            raise TypeError("this guard lacks a part")
         if self.kind == IS_CONSTANT:
             self.choices = tuple([
                 float.hex(value) if isinstance(value, float) else int(value)

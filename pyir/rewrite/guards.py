@@ -79,6 +79,8 @@ class Guard:
         choices: tuple[Any, ...] = (),
         parts: tuple[Guard | None, ...] = (),
     ) -> None:
+        if not isinstance(kind, _Kind):
+            raise TypeError("guards are made by the functions of pyir.rewrite.guards")
         for field in fields:
             if not (field is None or isinstance(field, str) or (type(field) is int and field >= 0)):
                 raise DefinitionError(f"a guard needs a field's name or a position, not {field!r}")

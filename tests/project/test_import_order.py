@@ -21,6 +21,7 @@ LAYERS = [
     "ir",
     "scalars",
     "analysis",
+    "kernel",
     "text",
     "_rewriter",
     "_region_passes",

@@ -1,9 +1,12 @@
 """No use of the public API, however wrong, crashes, breaks a link or leaks a node.
 
-`PYIR_MACHINE_RUNS=2000 pytest tests/test_state_machine.py` makes a long run, with new seeds.
+`PYIR_MACHINE_RUNS=2000 pytest tests/robustness/test_state_machine.py` makes a long run, with new seeds.
 """
 
 import os
+import sys
+from contextlib import closing
+from random import Random
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 from support.api import catalogue
 from support.api.world import EDITS, World
+from support.stacks import on_small_stack
 
 RUNS = os.environ.get("PYIR_MACHINE_RUNS")
 
@@ -71,7 +75,11 @@ class Machine(RuleBasedStateMachine):
 
     @rule(seed=seeds, entry=entries)
     def use_among_finalizers(self, seed, entry):
-        self.world.step(seed, World.use_among_finalizers, entry, meddles=8)
+        self.world.step(seed, World.among_finalizers, World.use, entry, 0, meddles=8)
+
+    @rule(seed=seeds)
+    def transform_among_finalizers(self, seed):
+        self.world.step(seed, World.among_finalizers, World.transform, meddles=8)
 
     @rule(seed=seeds, entries=st.lists(entries, min_size=2, max_size=3))
     def use_in_threads(self, seed, entries):
@@ -93,7 +101,7 @@ class Machine(RuleBasedStateMachine):
 
 TestMachine = pytest.mark.timeout(0 if RUNS else 300)(Machine.TestCase)
 TestMachine.settings = settings(
-    max_examples=int(RUNS or 15),
+    max_examples=int(RUNS or 8),
     stateful_step_count=50,
     derandomize=not RUNS,
     database=None,
@@ -102,21 +110,50 @@ TestMachine.settings = settings(
 )
 
 
+def take_random_steps(world, seed, around=lambda world, action, *details: action(world, *details)):
+    random, groups = Random(seed), list(GROUPS.values())
+    for _ in range(int(RUNS or 3) * 50):
+        entry = random.choice(random.choice(groups))
+        step = random.choice([(World.use, entry, 0), (World.use, entry, 0.3), (World.transform,)])
+        world.step(random.getrandbits(32), around, *step, meddles=8)
+
+
+@pytest.mark.timeout(0 if RUNS else 300)
+def test_steps_among_finalizers_that_call_pyir():
+    """The collector's threshold is 1 meanwhile."""
+    with closing(World()) as world:
+        take_random_steps(world, (RUNS and os.urandom(4).hex()) or 1, World.among_finalizers)
+
+
+@pytest.mark.unsanitized  # its frames are several times as large
+@pytest.mark.timeout(0 if RUNS else 300)
+def test_steps_on_a_small_stack():
+    with closing(World()) as world:
+        on_small_stack(take_random_steps, world, (RUNS and os.urandom(4).hex()) or 2)
+
+
+def is_compiled(entry):
+    return not sys.modules[entry.module].__file__.endswith(".py")
+
+
+@pytest.mark.timeout(0 if RUNS else 300)
 def test_every_public_name_takes_any_wrong_argument():
-    """Each method is also reached with good arguments, so the machine is not refused for ever."""
-    # An op's fields share one implementation, and many classes have no public constructor.
-    methods = [entry for entry in catalogue.ENTRIES if entry.owner is not None]
-    wanted = set(methods) - set(GROUPS["dialects"])
-    world = World()
-    try:
+    """Compiled methods are also reached with good arguments, or the machine would show little.
+
+    A short run leaves out most of the dialects' names, which share their implementation, and
+    spoils each argument in turn only where compiled code is the first to see it.
+    """
+    of_dialects = set(GROUPS["dialects"])
+    skipped = set() if RUNS else of_dialects - set(Random(0).sample(GROUPS["dialects"], 200))
+    wanted = {entry for entry in catalogue.ENTRIES if entry.owner and is_compiled(entry)}
+    with closing(World()) as world:
         for number, entry in enumerate(catalogue.ENTRIES):
-            for attempt in range(100 if entry in wanted else 2):
+            spoils = RUNS or is_compiled(entry)
+            for attempt in range(0 if entry in skipped else 100 if entry in wanted else 1):
                 world.held.clear()
                 world.leave_contexts()
-                world.step(100 * number + attempt, World.use, entry, None if attempt == 0 else 0)
+                wrongness = 0 if attempt else None if spoils else 0.3
+                world.step(100 * number + attempt, World.use, entry, wrongness)
                 if entry in world.reached:
                     break
-    finally:
-        world.close()
-    missed = {entry.name for entry in wanted - world.reached}
-    assert missed <= {"parse_parameters", "__bool__"}  # hooks, and `Guard`'s refusal
+    assert sorted(map(repr, wanted - world.reached)) == []

@@ -11,7 +11,9 @@ cdef Attribute UNIT = UnitAttr()
 @cython.no_gc
 @cython.freelist(16)
 cdef class ValueName:
-    """A `%name` that was read: an operand to be looked up, or an argument to be defined."""
+    """ValueName()\n--\n
+    A `%name` that was read: an operand to be looked up, or an argument to be defined.
+    """
 
     cdef Parser parser
     cdef Mention mention
@@ -37,7 +39,9 @@ cdef class ValueName:
 @cython.final
 @cython.no_gc
 cdef class ParsedEdge:
-    """A `^block(%operands : types)` that was read."""
+    """ParsedEdge()\n--\n
+    A `^block(%operands : types)` that was read.
+    """
 
     cdef Parser parser
     cdef Mention label

@@ -136,7 +136,9 @@ cdef list read_parameters(Parser parser, list types, list dictionaries, list dot
 
 @cython.final
 cdef class OpParser(AttributeReader):
-    """What an op's parse hooks read from. Each method raises a located `ParseError`."""
+    """OpParser()\n--\n
+    What an op's parse hooks read from. Each method raises a located `ParseError`.
+    """
 
     def value(self):
         """Read `%name` or `%name#1`."""

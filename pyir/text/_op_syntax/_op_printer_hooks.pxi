@@ -126,7 +126,9 @@ cdef RegionNode* own_region(Frame frame, Region region) except NULL:
 
 @cython.final
 cdef class OpPrinter:
-    """What an op's print hooks write to. Nothing adds a space unless it says so."""
+    """OpPrinter()\n--\n
+    What an op's print hooks write to. Nothing adds a space unless it says so.
+    """
 
     cdef Printer printer
 

@@ -32,6 +32,7 @@ NARROWER = {
     "parse_attribute.text": "AttributeText",
     "parse_file.path": "CasePath",
     "declare_ops.names": "Literal['fuzz.declared']",
+    "attach_traits.ops": "Literal['fuzz.declared', 'fuzz.hooked']",
     "constant_materializer.dialect": "Literal['fuzz']",
     "clone.mapping": "dict[Value, Value] | dict[Block, Block] | None",
     "pattern.root": "OpName",

@@ -89,7 +89,7 @@ class World:
     def step(self, seed, action, *details, meddles=0):
         """Take a step in which callbacks may meddle so many times, and check the IR."""
         self.random.seed(seed)
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with warnings.catch_warnings(action="ignore"):
             while not (ops := self._ops_of_some_tree()):
                 contextvars.Context().run(self.add_module)
             self.focus = [self.random.choice(ops)]
@@ -296,10 +296,10 @@ class World:
             self.attempt(self.use, entry, 0)
         self.attempt(self.random.choice(HABITS), subject)
 
-    def use_among_finalizers(self, entry):
-        """Use an entry while nearly every allocation runs a finalizer that meddles."""
+    def among_finalizers(self, action, *details):
+        """Take an action while nearly every allocation runs a finalizer that meddles."""
 
-        def litter(phase, details):
+        def litter(phase, _):
             if phase == "stop" and self.random.random() < 0.1:
                 meddlers.Garbage(self)
 
@@ -308,7 +308,7 @@ class World:
         gc.callbacks.append(litter)
         gc.set_threshold(1, 10, 1 << 30)
         try:
-            self.use(entry, 0)
+            action(self, *details)
         finally:
             gc.set_threshold(*thresholds)
             gc.callbacks.remove(litter)

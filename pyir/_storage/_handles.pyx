@@ -249,8 +249,22 @@ cdef Location location_at(Place place):
         return <Location>intern(hooks.file_location, (base, place.line, place.column))
     if not place.line and not place.column:
         return <Location>base
-    metadata, start = (<Location>base)._parameters
-    return fused_at(metadata, (<Location>start)._parameters[0], place.line, place.column)
+    return at_position(<Location>base, place.line, place.column)
+
+
+cdef Location at_position(Location start, uint32_t line, uint32_t column):
+    """Besides a fused location, a call site may leave its callee's position to the node.
+
+    Only the inliner packs those, so that the ops of one copy share one, and it bounds their depth.
+    """
+    cdef tuple parameters = start._parameters
+    if type(start) is hooks.file_location:
+        parameters = parameters[0], line, column
+    elif type(start) is hooks.fused_location:
+        parameters = parameters[0], at_position(<Location>parameters[1], line, column)
+    else:
+        parameters = at_position(<Location>parameters[0], line, column), parameters[1]
+    return <Location>intern(type(start), parameters)
 
 
 cdef tuple type_tuple(object types):

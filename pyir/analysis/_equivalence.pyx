@@ -1,6 +1,5 @@
 """Structural equivalence: what two ops define is paired by position, and all else is identical."""
 
-from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
 from pyir._storage._containers cimport PointerMap, free_map, map_entry, map_get, new_map
@@ -8,9 +7,14 @@ from pyir._core cimport (
     BlockNode, OpNode, Place, edge_count, next_op_into, op_attributes, op_edges, op_operands,
     op_place, op_regions, op_results, op_traits, region_count,
 )
-from pyir._storage._handles cimport Operation, live_op
+from pyir._storage._handles cimport Operation, live_op, location_at
 from pyir._storage._interned cimport hooks
 from pyir._storage._opinfo cimport COMMUTATIVE
+
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
 
 # The two ops' views of the values and blocks that they mention. Each maps what its op defines to
 # a tag that the counterpart shares, and which no address equals.
@@ -32,17 +36,17 @@ cdef inline size_t identity(Pairing* pairing, PointerMap* side, void* node) noex
     return map_get(side, <void*>address) or address
 
 
-cdef inline bint same_place(Place first, Place second) noexcept:
-    if first.line != second.line or first.column != second.column:
-        return False
-    return first.base == second.base or (
-        is_file_name(first.base) and is_file_name(second.base)
-        and <str>first.base == <str>second.base
-    )
-
-
-cdef inline bint is_file_name(PyObject* base) noexcept:
-    return base != NULL and type(<object>base) is str
+cdef bint same_place(Place first, Place second) noexcept:
+    """One location can be packed in several ways."""
+    if first.base == second.base or first.base == NULL or second.base == NULL:
+        return first.base == second.base and first.line == second.line and (
+            first.column == second.column
+        )
+    cdef bint collecting = PyGC_Disable()  # so that making the locations runs no Python
+    cdef bint is_same = location_at(first) is location_at(second)
+    if collecting:
+        PyGC_Enable()
+    return is_same
 
 
 cdef inline bint same_shell(OpNode* first, OpNode* second, int flags) noexcept:

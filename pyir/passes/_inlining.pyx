@@ -385,22 +385,32 @@ def is_cold(Operation call not None):
 @cython.final
 @cython.internal
 cdef class Relocation:
-    cdef Interned site, latest
-    cdef Place latest_source
+    """Lines and columns stay in the nodes, so the ops of one file or scope share a call site."""
+
+    cdef Interned site
+    cdef PointerMap bases
+    cdef list kept  # the keys and values of `bases`
+
+    def __dealloc__(self):
+        free_map(&self.bases)
 
     cdef Place moved(self, Place source) except *:
-        """The place of an op that was at `source` in the callee. Good until the next call."""
         if source.base == NULL:
             return source
-        if self.latest is None or source.base != self.latest_source.base or (
-            source.line != self.latest_source.line or source.column != self.latest_source.column
-        ):
-            self.latest_source, self.latest = source, location_at(source)
-            if self.latest._depth < DEEPEST_LOCATION:
-                self.latest = intern(<type>CallSiteLocation, (self.latest, self.site))
+        cdef PyObject* base = <PyObject*>map_get(&self.bases, source.base)
+        cdef Interned start
+        if base == NULL:
+            start = location_at(Place(source.base, 0, 0))
+            if start._depth < DEEPEST_LOCATION:
+                start = intern(<type>CallSiteLocation, (start, self.site))
             else:
-                self.latest = self.site
-        return Place(<PyObject*>self.latest, 0, 0)
+                start = self.site
+            self.kept += <object>source.base, start
+            base = <PyObject*>start
+            map_entry(&self.bases, source.base)[0] = <size_t>base
+        if base == <PyObject*>self.site:
+            return Place(base, 0, 0)
+        return Place(base, source.line, source.column)
 
 
 def copy_before(Rewriter rewriter not None, Operation function not None, Operation call not None):
@@ -409,7 +419,7 @@ def copy_before(Rewriter rewriter not None, Operation function not None, Operati
     cdef PointerMap copies = new_map()
     cdef BlockNode* block
     cdef uint32_t index, argument
-    places.site = call.location
+    places.site, places.kept = call.location, []
     cdef bint is_located = live_op(call).place_base != NULL
     cdef Operation copy = op_handle(clone_op(live_op(function), &copies))
     free_map(&copies)

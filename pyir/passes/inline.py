@@ -128,7 +128,8 @@ class _Function:
         assert interface is not None
         self.op, self.interface, self.linkage = op, interface, Linkage.of(op)
         self.calls = graph.calls_in(op)
-        self.mentions = Counter(graph._scan.mentions.get(op, ()))
+        self.mentions = graph._scan.mentions.get(op, [])
+        self.inlined: list[Operation] = []  # what `mentions` lists, but it no longer calls
         self.returns_twice = interface.returns_twice(op)
         self.can_go = Linkage.DISCARDABLE in self.linkage and group_of(op) is None
         self.depth = 0  # of the calls that have been inlined into it
@@ -241,11 +242,16 @@ class _Inliner:
             self.counters["functions erased"] += 1
             callee.callee = None
         else:
-            self.uses.update(callee.mentions)
+            self.count_uses(callee.mentions, 1)
             self.room -= cost
-        caller.mentions[callee.op] -= 1
-        caller.mentions.update(callee.mentions)
+        caller.inlined.append(callee.op)
+        caller.mentions += callee.mentions
         self.rewriter.checkpoint()
+
+    def count_uses(self, symbols: list[Operation], change: int) -> None:
+        uses = self.uses
+        for symbol in symbols:
+            uses[symbol] += change
 
     def simplify(self, batch: list[_Function]) -> None:
         regions = [region for function in batch for region in function.op.regions]
@@ -253,9 +259,11 @@ class _Inliner:
             self.changed |= bool(inner.run_on_regions(self.rewriter, regions))
         for function in batch:
             scan = SymbolScan(function.op, self.graph._finder)
-            self.uses.subtract(function.mentions)
-            function.mentions = Counter(chain.from_iterable(scan.mentions.values()))
-            self.uses.update(function.mentions)
+            mentions = list(chain.from_iterable(scan.mentions.values()))
+            if function.inlined or mentions != function.mentions:
+                self.count_uses(function.mentions, -1)
+                self.count_uses(mentions + function.inlined, 1)
+                function.mentions, function.inlined = mentions, []
             function.calls = scan.calls_in.get(None, [])
             self.callees.update(scan.callees)
             self.measure(function)

@@ -61,6 +61,7 @@ def test_a_callee_with_several_returns_is_spliced_in_and_erased():
     location = next(module.walk("arith.subi")).location
     assert isinstance(location, CallSiteLocation)
     assert (location.callee.line, location.caller.line) == (7, 12)
+    assert pyir.parse(module.to_text(locations=True)).is_equivalent(module, locations=True)
 
 
 @pytest.mark.parametrize(

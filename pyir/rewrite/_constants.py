@@ -58,6 +58,10 @@ def _as_attribute(value: object, type: Type) -> Attribute:
     return to_attribute(value)
 
 
+class NoConstantError(IRError):
+    """No op can hold a constant."""
+
+
 class Materializer:
     """Builds the constant that an op has folded to, at the current insertion point."""
 
@@ -82,7 +86,7 @@ class Materializer:
                 if constant is not None and _passes_own_checks(constant):
                     point = InsertionPoint.current()
                     return constant if point is None else point.insert(constant)
-        raise IRError(
+        raise NoConstantError(
             f"no ConstantLike op of '{dialect}' or '{_FALLBACK_DIALECT}' can hold {attribute} as a "
             f"{type}: define one, or a constant_materializer"
         )

@@ -22,13 +22,13 @@ from pyir._rewriter._listener import Listener
 from pyir._rewriter._pass import whole_rewrites
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Operation, Region
-from pyir._storage._opinfo import OpInfo, TraitBit
+from pyir._storage._opinfo import OpInfo, TableSlot, TraitBit
 from pyir.errors import ErasedError, IRError
 from pyir.ir._kinds import caller_depth, has_trait
 from pyir.rewrite import _constants
 from pyir.rewrite._greedy import Driver
 from pyir.rewrite._matching import FunctionRule, Rule, RuleTable
-from pyir.rewrite._patterns import RewritePattern, _folders, _without_guard
+from pyir.rewrite._patterns import RewritePattern, _without_guard
 
 _Strictness = Literal["any", "existing_and_new", "existing"]
 _Simplification = Literal["disabled", "normal", "aggressive"]
@@ -291,7 +291,11 @@ def _rule_table(patterns: Iterable[RewritePattern], fold: bool) -> RuleTable:
 def _folders_of(info: OpInfo) -> list[Rule | None]:
     if info.traits & _CONSTANT_LIKE:
         return []
-    rules = [compiled(info) for compiled in _folders]
+    rules: list[Rule | None] = []
+    if info.tables[TableSlot.SCALAR_TABLE] is not None:
+        from pyir.rewrite.rules._folds import scalar_folders  # not needed to import pyir
+
+        rules = scalar_folders(info)
     if (fold := getattr(info.op_class, "fold", None)) is not None:
         description, guard = f"the folder of '{info.name}'", getattr(fold, "_guard", None)
         rules.append(FunctionRule(description, guard, _without_guard(fold), False, True))

@@ -29,8 +29,6 @@ _Materializer = TypeVar(
 _canonicalizations: dict[object, RewritePattern] = {}
 # The patterns that hold for every dialect, because they ask only about traits.
 _generic_patterns: list[RewritePattern] = []
-# Each may give a compiled folder for a kind of op. It is tried before the class's own `fold`.
-_folders: list[Callable[[OpInfo], Rule | None]] = []
 
 
 def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> Any:
@@ -267,8 +265,10 @@ def canonicalization_patterns() -> list[RewritePattern]:
 
 def _patterns_in_use() -> list[RewritePattern]:
     """No op of a dialect can exist before that is loaded, so its patterns can wait as well."""
+    from pyir.rewrite.rules._canonical import CANONICAL  # not needed to import pyir
+
     of_dialects = [each for dialect in loaded_dialects() for each in dialect.patterns]
-    return [*dict.fromkeys([*_generic_patterns, *of_dialects]), *_canonicalizations.values()]
+    return [*dict.fromkeys([*_generic_patterns, *CANONICAL, *of_dialects]), *_canonicalizations.values()]
 
 
 def folder(*, when: Guard) -> Callable[[_Folder], _Folder]:

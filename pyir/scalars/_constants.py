@@ -62,3 +62,11 @@ def dense_attribute(elements: Iterable[Any], type: Type) -> Attribute:
     to_bits, size = numbers_of(element_of(type)).to_bits, element_size(element_of(type))
     data = b"".join([to_bits(element).to_bytes(size, "little") for element in elements])
     return DenseElementsAttr.from_bytes(type, data)
+
+
+def uniform_value(constant: Attribute | None, element: Type) -> Any:
+    """The number that a constant is, or that fills a splat, as an `element`. Otherwise None."""
+    if not isinstance(constant, DenseElementsAttr):
+        return scalar_value(constant, element)
+    is_uniform = constant.is_splat and constant.type.element_type is element
+    return stored_values(constant)[0] if is_uniform else None

@@ -65,7 +65,7 @@ from pyir.dialects.arith._integer_ops import (
     XOrI,
 )
 from pyir.ir import Dialect
-from pyir.scalars._numbers import RoundingMode
+from pyir.scalars import RoundingMode
 
 __all__ = [
     "AddF",

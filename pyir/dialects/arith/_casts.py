@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects.arith._attributes import FastMath, Overflow
-from pyir.dialects.arith._elementwise import Elementwise
-from pyir.dialects.arith._integer_ops import check_overflow
 from pyir.dialects.arith._types import (
     element_of,
     have_same_shape,
     is_bitcastable,
     is_fixed_width_like,
-    is_float_like,
     is_index_castable,
 )
-from pyir.errors import UndefinedResultError, VerificationError
+from pyir.errors import VerificationError
 from pyir.ir import (
     FloatType,
     Pure,
@@ -32,14 +28,14 @@ from pyir.ir import (
     result,
 )
 from pyir.rewrite import folder
-from pyir.rewrite.guards import all_constant, defined_by, same_type
-from pyir.scalars import Computation, Computes, Scalar
-from pyir.scalars._numbers import (
-    Floats,
-    Integers,
+from pyir.rewrite.guards import defined_by
+from pyir.scalars import (
+    Computation,
+    Computes,
     RoundingMode,
-    is_finite,
-    numbers_of,
+    Scalar,
+    is_float_like,
+    shapes_agree,
 )
 
 _TYPES = "attr-dict `:` type($input) `to` type($result)"
@@ -47,17 +43,8 @@ _FASTMATH = "(`fastmath` `` $fastmath^)?"
 _SCALING_TYPES = "attr-dict `:` type($input) `,` type($scale) `to` type($result)"
 
 
-def width_of(type: Type) -> int:
-    """The number of bits in each element."""
-    return int(numbers_of(element_of(type)).width)
-
-
-class _Cast(Elementwise, CheckedOp, traits=[Pure]):
+class _Cast(CheckedOp):
     syntax = f"$input {_TYPES}"
-
-    @property
-    def _target(self) -> Any:
-        return numbers_of(element_of(self.result.type))
 
     @staticmethod
     def _objection(source: Type, target: Type) -> str | None:
@@ -69,7 +56,7 @@ class _Cast(Elementwise, CheckedOp, traits=[Pure]):
         source, target = self.operands[0].type, self.result.type
         objection = self._objection(element_of(source), element_of(target))
         if objection is None and not have_same_shape(source, target):
-            objection = "the shapes must be the same"
+            objection = "the shapes must be the same, and so must any encodings"
         if objection is not None:
             raise VerificationError(f"cannot cast '{source}' to '{target}': {objection}")
 
@@ -90,28 +77,13 @@ class _IntegerExtension(_Widening):
     input: Value = operand(is_fixed_width_like)
     result: Result = result(is_fixed_width_like)
 
-    @folder(when=all_constant() | defined_by("input", "arith.extui", "arith.extsi"))
-    def fold(self) -> Any:
-        """Two extensions of one kind are one."""
-        inner = self.input.defining_op
-        if isinstance(inner, type(self)):
-            self.input = inner.input
-            return None
-        return super().fold()
-
 
 class ExtUI(_IntegerExtension, name="arith.extui", traits=[Computes(Scalar.ZERO_EXTEND)]):
     """Widens an integer with zeros."""
 
-    def _compute(self, ints: Integers, a: int) -> int:
-        return ints.unsigned(a)
-
 
 class ExtSI(_IntegerExtension, name="arith.extsi", traits=[Computes(Scalar.SIGN_EXTEND)]):
     """Widens an integer with copies of its sign bit."""
-
-    def _compute(self, ints: Integers, a: int) -> int:
-        return ints.signed(a)
 
 
 class TruncI(_Narrowing, name="arith.trunci", traits=[Computes(Scalar.TRUNCATE, flags="overflow")]):
@@ -123,35 +95,10 @@ class TruncI(_Narrowing, name="arith.trunci", traits=[Computes(Scalar.TRUNCATE, 
 
     syntax = f"$input (`overflow` `` $overflow^)? {_TYPES}"
 
-    def _compute(self, ints: Integers, a: int) -> Any:
-        target = self._target
-        check_overflow(self.overflow, target, ints.signed(a), ints.unsigned(a))
-        return target.wrap(a)
-
-    @folder(when=all_constant() | defined_by("input", ExtUI, ExtSI, "arith.trunci"))
-    def fold(self) -> Any:
-        """Skip a cast that leaves the remaining bits as they were."""
-        inner = self.input.defining_op
-        if not isinstance(inner, ExtUI | ExtSI | TruncI):
-            return super().fold()
-        source = inner.input
-        if source.type is self.result.type:
-            return source
-        if width_of(source.type) > width_of(self.result.type):
-            self.input, self.overflow = source, Overflow()
-        return None
-
 
 class _FloatConversion(_Cast):
     input: Value = operand(is_float_like)
     result: Result = result(is_float_like)
-
-    def _compute_constant(self, floats: Floats, a: Any) -> Any:
-        converted = self._compute(floats, a)
-        loses_sign = a == 0 and math.copysign(1.0, a) != math.copysign(1.0, converted)
-        if (converted != a and a == a) or loses_sign:
-            raise UndefinedResultError("as in MLIR, a conversion that rounds is left to run time")
-        return converted
 
 
 class ExtF(
@@ -166,15 +113,12 @@ class ExtF(
 
     syntax = f"$input {_FASTMATH} {_TYPES}"
 
-    def _compute(self, floats: Floats, a: Any) -> Any:
-        return self._target.convert(a, floats)
-
-    @folder(when=all_constant() | defined_by("input", "arith.truncf"))
-    def fold(self) -> Any:
+    @folder(when=defined_by("input", "arith.truncf"))
+    def fold(self) -> Value | None:
         """A truncation is undone if both ops allow contraction."""
         inner = self.input.defining_op
         if not isinstance(inner, TruncF):
-            return super().fold()
+            return None
         allowed = all("contract" in (flags or ()) for flags in (self.fastmath, inner.fastmath))
         return inner.input if allowed and inner.input.type is self.result.type else None
 
@@ -196,26 +140,8 @@ class TruncF(
 
     syntax = f"$input ($rounding_mode^)? {_FASTMATH} {_TYPES}"
 
-    def _compute(self, floats: Floats, a: Any) -> Any:
-        return self._target.convert(a, floats, self.rounding_mode)
 
-    @folder(when=all_constant() | defined_by("input", ExtF))
-    def fold(self) -> Any:
-        """Skip an extension that was exact."""
-        inner = self.input.defining_op
-        if not isinstance(inner, ExtF):
-            return super().fold()
-        source = inner.input
-        if not inner._target.includes(numbers_of(element_of(source.type))):
-            return None
-        if source.type is self.result.type:
-            return source
-        if width_of(source.type) > width_of(self.result.type):
-            self.input = source
-        return None
-
-
-class _Scaling(_Cast):
+class _Scaling(_Cast, traits=[Pure]):
     input: Value = operand(is_float_like)
     scale: Value = operand(is_float_like)
     result: Result = result(is_float_like)
@@ -224,7 +150,7 @@ class _Scaling(_Cast):
     def verify_op(self) -> None:
         """Check the cast, and that there is a scale for each element."""
         super().verify_op()
-        if not have_same_shape(self.input.type, self.scale.type):
+        if not shapes_agree(self.input.type, self.scale.type):
             raise VerificationError("'scale' must have the shape of 'input'")
 
     def _convert(
@@ -241,9 +167,6 @@ class _Scaling(_Cast):
         magnitude = Computation(Scalar.FABS).evaluate([scale], given)
         power = self._convert(magnitude, given, powers, RoundingMode.TOWARD_ZERO)
         return self._convert(power, powers, type)
-
-    def fold(self) -> None:
-        """As in MLIR, it is not folded."""
 
 
 class ScalingExtF(_Scaling, _Widening, name="arith.scaling_extf"):
@@ -282,42 +205,22 @@ class _IntegerToFloat(_Cast):
 class UIToFP(_IntegerToFloat, name="arith.uitofp", traits=[Computes(Scalar.UNSIGNED_TO_FLOAT)]):
     """The float nearest to an unsigned integer."""
 
-    def _compute(self, ints: Integers, a: int) -> Any:
-        return self._target.round(ints.unsigned(a))
-
 
 class SIToFP(_IntegerToFloat, name="arith.sitofp", traits=[Computes(Scalar.SIGNED_TO_FLOAT)]):
     """The float nearest to a signed integer."""
-
-    def _compute(self, ints: Integers, a: int) -> Any:
-        return self._target.round(ints.signed(a))
 
 
 class _FloatToInteger(_Cast):
     input: Value = operand(is_float_like)
     result: Result = result(is_fixed_width_like)
 
-    def _whole_part(self, value: Any, smallest: int, largest: int) -> Any:
-        if not is_finite(value) or not smallest <= math.trunc(value) <= largest:
-            shown = value if isinstance(value, float) else "the operand"
-            raise UndefinedResultError(
-                f"{shown} is out of range for {element_of(self.result.type)}"
-            )
-        return self._target.wrap(math.trunc(value))
-
 
 class FPToUI(_FloatToInteger, name="arith.fptoui", traits=[Computes(Scalar.FLOAT_TO_UNSIGNED)]):
     """A float rounded toward zero. It is undefined unless that fits, as an unsigned number."""
 
-    def _compute(self, floats: Floats, a: Any) -> Any:
-        return self._whole_part(a, 0, self._target.max_unsigned)
-
 
 class FPToSI(_FloatToInteger, name="arith.fptosi", traits=[Computes(Scalar.FLOAT_TO_SIGNED)]):
     """A float rounded toward zero. It is undefined unless that fits, as a signed number."""
-
-    def _compute(self, floats: Floats, a: Any) -> Any:
-        return self._whole_part(a, self._target.min_signed, self._target.max_signed)
 
 
 class _IndexCast(_Cast):
@@ -328,29 +231,13 @@ class _IndexCast(_Cast):
     def _objection(source: Type, target: Type) -> str | None:
         return "exactly one must be an index" if (source is index) == (target is index) else None
 
-    @folder(when=all_constant() | defined_by("input", "arith.index_cast", "arith.index_castui"))
-    def fold(self) -> Any:
-        """A cast there and back is no cast, unless it drops bits on the way."""
-        inner = self.input.defining_op
-        if not isinstance(inner, _IndexCast):
-            return super().fold()
-        source = inner.input
-        keeps_bits = width_of(self.input.type) >= width_of(source.type)
-        return source if keeps_bits and source.type is self.result.type else None
-
 
 class IndexCast(_IndexCast, name="arith.index_cast", traits=[Computes(Scalar.RESIZE_S)]):
     """Converts between `index` and an integer type: it drops high bits, or copies the sign."""
 
-    def _compute(self, ints: Integers, a: int) -> Any:
-        return self._target.wrap(ints.signed(a))
-
 
 class IndexCastUI(_IndexCast, name="arith.index_castui", traits=[Computes(Scalar.RESIZE_U)]):
     """Converts between `index` and an integer type: it drops high bits, or adds zeros."""
-
-    def _compute(self, ints: Integers, a: int) -> Any:
-        return self._target.wrap(ints.unsigned(a))
 
 
 class Bitcast(_Cast, name="arith.bitcast", traits=[Computes(Scalar.BITCAST)]):
@@ -362,11 +249,3 @@ class Bitcast(_Cast, name="arith.bitcast", traits=[Computes(Scalar.BITCAST)]):
     @staticmethod
     def _objection(source: Any, target: Any) -> str | None:
         return None if target.width == source.width else "the widths must be the same"
-
-    def _compute(self, numbers: Integers | Floats, a: Any) -> Any:
-        return self._target.from_bits(numbers.to_bits(a))
-
-    @folder(when=all_constant() | same_type("input", "result"))
-    def fold(self) -> Any:
-        """A cast to the same type is no cast."""
-        return self.input if self.input.type is self.result.type else super().fold()

@@ -48,7 +48,7 @@ class _Test(_OfOneFloat):
 
 class _Binary(Op):
     lhs: Value = operand(is_float_like)
-    rhs: Value = operand(like="lhs")
+    rhs: Value = operand(like="lhs", compatible=True)
     fastmath: FastMath = attribute(default=FastMath(), kw_only=True)
     result = result(like="lhs")
 
@@ -59,7 +59,7 @@ class IPowI(Op, name="math.ipowi", traits=[Computes(Scalar.POWER)]):
     """An integer to the power of a signed integer, rounded toward zero."""
 
     lhs: Value = operand(is_integer_like)
-    rhs: Value = operand(like="lhs")
+    rhs: Value = operand(like="lhs", compatible=True)
     result = result(like="lhs")
 
     syntax = "$lhs `,` $rhs attr-dict `:` type($result)"
@@ -85,8 +85,8 @@ class Fma(Op, name="math.fma", traits=_float(Scalar.FMA)):
     """`a * b + c`, rounded once."""
 
     a: Value = operand(is_float_like)
-    b: Value = operand(like="a")
-    c: Value = operand(like="a")
+    b: Value = operand(like="a", compatible=True)
+    c: Value = operand(like="a", compatible=True)
     fastmath: FastMath = attribute(default=FastMath(), kw_only=True)
     result = result(like="a")
 
@@ -97,8 +97,8 @@ class ClampF(Op, name="math.clampf", traits=_float(Scalar.CLAMP)):
     """The nearest number from `min` to `max`. It is poison if `min` is the greater."""
 
     value: Value = operand(is_float_like)
-    min: Value = operand(like="value")
-    max: Value = operand(like="value")
+    min: Value = operand(like="value", compatible=True)
+    max: Value = operand(like="value", compatible=True)
     fastmath: FastMath = attribute(default=FastMath(), kw_only=True)
     result = result(like="value")
 

@@ -24,10 +24,12 @@ class Canonicalize(Pass):
     """Fold, pool constants, apply the canonicalization patterns and erase dead code.
 
     `patterns` are applied as well. `enable_patterns` and `disable_patterns` choose among the
-    registered ones by name. With `test_convergence`, reaching a limit is an error.
+    registered ones by name. With `test_convergence`, reaching a limit is an error. With
+    `peepholes`, arithmetic is made cheaper by further rules, which go beyond MLIR's forms.
     """
 
     name = "canonicalize"
+    peepholes = False
 
     def __init__(
         self,
@@ -41,6 +43,7 @@ class Canonicalize(Pass):
         disable_patterns: str | Iterable[str] = (),
         enable_patterns: str | Iterable[str] = (),
         requeue_producers: bool = True,
+        peepholes: bool = False,
     ) -> None:
         self.patterns = _all_of(patterns, RewritePattern, "a list of patterns")
         self.top_down, self.region_simplify = top_down, region_simplify
@@ -49,6 +52,7 @@ class Canonicalize(Pass):
         self.disable_patterns = _names(disable_patterns)
         self.enable_patterns = _names(enable_patterns)
         self.requeue_producers = requeue_producers
+        self.peepholes = _switch("peepholes", peepholes)
         self._rules: tuple[list[RewritePattern], RuleTable] | None = None
         self._policy()  # checks the options
 
@@ -58,6 +62,10 @@ class Canonicalize(Pass):
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Canonicalize `regions`, at any depth, and return whether anything changed."""
         patterns = [*_patterns_in_use(), *self.patterns]
+        if self.peepholes:
+            from pyir.rewrite.rules._peepholes import PEEPHOLES
+
+            patterns += PEEPHOLES
         if self._rules is None or self._rules[0] != patterns:
             self._rules = patterns, _rule_table(filter(self._is_enabled, patterns), True)
         roots = tuple(_checked_regions(rewriter, regions))

@@ -33,7 +33,7 @@ _Patterns = tuple[RewritePattern, ...]
 
 
 def _level_1(patterns: _Patterns) -> list[Pass]:
-    return [SROA(), Mem2Reg(), SimplifyCFG(), Canonicalize(patterns), CSE()]
+    return [SROA(), Mem2Reg(), SimplifyCFG(), Canonicalize(patterns, peepholes=True), CSE()]
 
 
 def _level_2(patterns: _Patterns) -> list[Pass]:
@@ -54,7 +54,7 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         EliminateRedundantLoads(),
         JumpThreading(),
         EliminateDeadStores(),
-        Canonicalize(patterns),
+        Canonicalize(patterns, peepholes=True),
         SimplifyCFG(),
         ControlFlowSink(),
         SymbolDCE(),

@@ -268,7 +268,10 @@ def _patterns_in_use() -> list[RewritePattern]:
     from pyir.rewrite.rules._canonical import CANONICAL  # not needed to import pyir
 
     of_dialects = [each for dialect in loaded_dialects() for each in dialect.patterns]
-    return [*dict.fromkeys([*_generic_patterns, *CANONICAL, *of_dialects]), *_canonicalizations.values()]
+    return [
+        *dict.fromkeys([*_generic_patterns, *CANONICAL, *of_dialects]),
+        *_canonicalizations.values(),
+    ]
 
 
 def folder(*, when: Guard) -> Callable[[_Folder], _Folder]:

@@ -63,7 +63,9 @@ def fold_constants(op: Operation) -> list[Attribute] | None:
     try:
         rows = [
             _fold_row(plain, row, source, target, trait._portable)
-            for row in zip(*[each * count if len(each) == 1 else each for each in columns], strict=True)
+            for row in zip(
+                *[each * count if len(each) == 1 else each for each in columns], strict=True
+            )
         ]
     except InterpreterError:
         return None

@@ -26,6 +26,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
@@ -51,6 +52,7 @@ class _Cast(CheckedOp):
         """What is wrong with a cast between these element types, if anything."""
         return None
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the two types have one shape, and elements that this cast converts."""
         source, target = self.operands[0].type, self.result.type
@@ -147,6 +149,7 @@ class _Scaling(_Cast, traits=[Pure]):
     result: Result = result(is_float_like)
     fastmath: FastMath | None = attribute(default=None, kw_only=True)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the cast, and that there is a scale for each element."""
         super().verify_op()

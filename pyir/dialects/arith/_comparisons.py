@@ -15,6 +15,7 @@ from pyir.ir import (
     i1,
     operand,
     result,
+    self_contained,
 )
 from pyir.scalars import (
     Computes,
@@ -90,6 +91,7 @@ class Select(Op, name="arith.select", traits=[Computes(Scalar.SELECT)]):
         "custom<Types>(type($condition), type($result))"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the condition is `i1`, or has the shape of the result."""
         condition = self.condition.type
@@ -106,6 +108,7 @@ class Select(Op, name="arith.select", traits=[Computes(Scalar.SELECT)]):
         parser.set("condition", None, condition)
         parser.set("result", chosen)
 
+    @self_contained
     def print_types(self, printer: OpPrinter) -> None:
         """Write what `parse_types` reads."""
         condition, chosen = self.condition.type, self.result.type

@@ -50,7 +50,6 @@ class RemF(_FloatBinary, name="arith.remf", traits=[Computes(Scalar.FREM, flags=
     """The remainder, which has the sign of `lhs` as with C's `fmod`."""
 
 
-
 class MaximumF(
     _FloatBinary, name="arith.maximumf", traits=[Computes(Scalar.MAXIMUM, flags="fastmath")]
 ):

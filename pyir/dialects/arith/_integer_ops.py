@@ -104,9 +104,7 @@ class DivUI(
     """The unsigned quotient, rounded down."""
 
 
-class DivSI(
-    _MaybeExact, name="arith.divsi", traits=[Computes(Scalar.DIV_S, exact="exact")]
-):
+class DivSI(_MaybeExact, name="arith.divsi", traits=[Computes(Scalar.DIV_S, exact="exact")]):
     """The signed quotient, rounded toward zero as in C."""
 
 
@@ -122,16 +120,12 @@ class FloorDivSI(_IntegerBinary, name="arith.floordivsi", traits=[Computes(Scala
     """The signed quotient, rounded down as by Python's `//`."""
 
 
-
 class RemUI(_IntegerBinary, name="arith.remui", traits=[Computes(Scalar.REM_U)]):
     """The unsigned remainder."""
 
 
 class RemSI(_IntegerBinary, name="arith.remsi", traits=[Computes(Scalar.REM_S)]):
     """The signed remainder, which has the sign of `lhs` as in C."""
-
-
-
 
 
 class AndI(_IntegerBinary, name="arith.andi", traits=[Computes(Scalar.AND)]):
@@ -146,20 +140,15 @@ class XOrI(_IntegerBinary, name="arith.xori", traits=[Computes(Scalar.XOR)]):
     """Bitwise exclusive or."""
 
 
-
 class ShLI(_Wrapping, name="arith.shli", traits=[Computes(Scalar.SHL, flags="overflow")]):
     """A shift to the left. It is undefined unless `rhs` is less than the width."""
 
 
-class ShRUI(
-    _MaybeExact, name="arith.shrui", traits=[Computes(Scalar.SHR_U, exact="exact")]
-):
+class ShRUI(_MaybeExact, name="arith.shrui", traits=[Computes(Scalar.SHR_U, exact="exact")]):
     """A shift to the right that brings in zeros."""
 
 
-class ShRSI(
-    _MaybeExact, name="arith.shrsi", traits=[Computes(Scalar.SHR_S, exact="exact")]
-):
+class ShRSI(_MaybeExact, name="arith.shrsi", traits=[Computes(Scalar.SHR_S, exact="exact")]):
     """A shift to the right that brings in copies of the sign bit."""
 
 

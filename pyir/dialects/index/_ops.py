@@ -21,6 +21,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.scalars import Computes, Predicate, Scalar
 from pyir.text import parse_attribute
@@ -121,6 +122,7 @@ class Cmp(Op, name="index.cmp", traits=[Computes(Scalar.COMPARE, portable=True)]
             raise parser.error(f"expected one of {', '.join(_WORDS)}")
         parser.set("predicate", CmpPredicate(word))
 
+    @self_contained
     def print_word(self, printer: OpPrinter) -> None:
         """Write the predicate."""
         printer.write(self.predicate.word)
@@ -132,6 +134,7 @@ class _Cast(CheckedOp):
 
     syntax = "$input attr-dict `:` type($input) `to` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that one of the two types is `index`."""
         if (self.input.type is index) == (self.result.type is index):

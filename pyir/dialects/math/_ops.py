@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects.arith import FastMath
 from pyir.errors import VerificationError
-from pyir.ir import Op, Value, attribute, operand, result
+from pyir.ir import Op, Value, attribute, operand, result, self_contained
 from pyir.scalars import (
     Computes,
     Scalar,
@@ -75,6 +75,7 @@ class FPowI(CheckedOp, name="math.fpowi", traits=_float(Scalar.FPOWER_INTEGER)):
 
     syntax = f"$lhs `,` $rhs {_FLAGS} type($lhs) `,` type($rhs)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is an exponent for each element."""
         if not shapes_agree(self.lhs.type, self.rhs.type):

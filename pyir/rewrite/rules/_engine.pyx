@@ -147,7 +147,8 @@ cdef class Program:
             row[index] = numbers[index]
         node.kind, node.scalar, node.slot, node.parent = row[0], row[1], row[2], row[3]
         node.position, node.mode_source, node.flags, node.possible = row[4], row[5], row[6], row[7]
-        node.commutes, node.is_fixed, node.binds, node.clause_count = row[8], row[9], row[10], row[27]
+        node.commutes, node.is_fixed, node.binds = row[8], row[9], row[10]
+        node.clause_count = row[27]
         for index in range(16):
             node.modes[index] = row[11 + index]
         memcpy(node.clauses, &row[28], node.clause_count * sizeof(Clause))

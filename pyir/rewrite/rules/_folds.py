@@ -142,7 +142,9 @@ def _skip_exact_extension(op: Operation) -> Value | Operation | None:
     if outer is None or not inner or inner.scalar is not Scalar.FLOAT_EXTEND:
         return None
     source = middle.defining_op.operands[0]  # type: ignore[union-attr]
-    first, second, last = (numbers_of(element_of(each.type)) for each in (source, middle, op.result))
+    first, second, last = (
+        numbers_of(element_of(each.type)) for each in (source, middle, op.result)
+    )
     if not second.includes(first):
         return None
     if source.type is target:
@@ -153,7 +155,10 @@ def _skip_exact_extension(op: Operation) -> Value | Operation | None:
 
 def scalar_folders(info: OpInfo) -> list[_matching.Rule | None]:
     description = f"the folder of '{info.name}'"
-    found = [ConstantFolder(description), identities._rule(info, description)]
+    found: list[_matching.Rule | None] = [
+        ConstantFolder(description),
+        identities._rule(info, description),
+    ]
     if stated_scalar(info) == Scalar.FLOAT_TRUNCATE.value:
         guard = defined_by(None, Computes)
         found.append(_matching.FunctionRule(description, guard, _skip_exact_extension, False, True))

@@ -139,7 +139,9 @@ def simplify_masks() -> Iterator[Rule]:
     yield Rule(x & c | d, x | d, c | d == -1)
     yield Rule(x & c | x & d, x & (c | d))
     yield Rule((x >> d) & c, shr_u(x, d) & c, covers(shr_u(-1, d), c))
-    yield Rule((set_ := x | c) & d, x & (d & ~c) | c & d, one_use(set_) & (c & d != 0) & (c | d != c))
+    yield Rule(
+        (set_ := x | c) & d, x & (d & ~c) | c & d, one_use(set_) & (c & d != 0) & (c | d != c)
+    )
     yield Rule((left := ~x) & (right := ~y), ~(x | y), one_use(left) & one_use(right))
     yield Rule(left | right, ~(x & y), one_use(left) & one_use(right))
     yield Rule(~x ^ ~y, x ^ y)
@@ -215,7 +217,9 @@ def narrow_operations() -> Iterator[Rule]:
     is_small = one_use(wide) & covers(_all_bits(x, c), c)
     for operation in (Scalar.OR, Scalar.XOR, Scalar.DIV_U, Scalar.REM_U):
         yield Rule(term(operation, wide, c), zero_extend(term(operation, x, truncate(c))), is_small)
-    yield Rule(shr_u(wide, c), zero_extend(shr_u(x, truncate(c))), one_use(wide) & below(c, width(x)))
+    yield Rule(
+        shr_u(wide, c), zero_extend(shr_u(x, truncate(c))), one_use(wide) & below(c, width(x))
+    )
 
 
 @RuleSet
@@ -239,8 +243,12 @@ def simplify_comparisons() -> Iterator[Rule]:
     """Compare strictly, and move what is done to one side over to the constant on the other."""
     is_wide = width(x) > 1
     for sign, flag in (("s", NSW), ("u", NUW)):
-        yield Rule(compare(f"{sign}le", x, c), compare(f"{sign}lt", x, (c + 1).having(flag)), is_wide)
-        yield Rule(compare(f"{sign}ge", x, c), compare(f"{sign}gt", x, (c - 1).having(flag)), is_wide)
+        yield Rule(
+            compare(f"{sign}le", x, c), compare(f"{sign}lt", x, (c + 1).having(flag)), is_wide
+        )
+        yield Rule(
+            compare(f"{sign}ge", x, c), compare(f"{sign}gt", x, (c - 1).having(flag)), is_wide
+        )
     yield Rule(compare("ult", x, 1), x == 0)
     yield Rule(compare("ugt", x, 0), x != 0)
     yield Rule(b == 0, ~b)
@@ -255,7 +263,9 @@ def simplify_comparisons() -> Iterator[Rule]:
     yield Rule(compare(equality, x + y, x + z), compare(equality, y, z))
     for order, flag in ((signed_order, NSW), (unsigned_order, NUW)):
         exact = (x + c).having(flag)
-        yield Rule(compare(order, exact, d), compare(order, x, (d - c).having(flag)), one_use(exact))
+        yield Rule(
+            compare(order, exact, d), compare(order, x, (d - c).having(flag)), one_use(exact)
+        )
         yield Rule(compare(order, (x + y).having(flag), (x + z).having(flag)), compare(order, y, z))
     gap = (x - y).having(NSW)
     yield Rule(compare(signed_order, gap, 0), compare(signed_order, x, y), one_use(gap))

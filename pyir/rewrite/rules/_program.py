@@ -68,7 +68,9 @@ def node_rows(rule: Compiled) -> list[tuple[Any, ...]]:
 def kind_for(
     name: str, scalar: int, flags: int, mode: int, operands: tuple[Type, ...], result: Type
 ) -> object:
-    return find_kind(name.partition(".")[0], computation_from(scalar, flags, mode), operands, (result,))
+    return find_kind(
+        name.partition(".")[0], computation_from(scalar, flags, mode), operands, (result,)
+    )
 
 
 def splat(element: Attribute, type: ShapedType) -> Attribute | None:
@@ -89,7 +91,9 @@ def construct(node: Node, parts: Sequence[Any], type: Type) -> Operation:
         if field.kind == FieldKind.OPERAND and not field.arity:
             arguments[field.name] = operands.pop(0)
         elif field.kind == FieldKind.OPERAND:
-            later = sum(each.kind == field.kind for each in [*fields.values()][field.position + 1 :])
+            later = sum(
+                each.kind == field.kind for each in [*fields.values()][field.position + 1 :]
+            )
             taken, operands = operands[: len(operands) - later], operands[len(operands) - later :]
             arguments[field.name] = taken if field.arity > 1 else next(iter(taken), None)
         elif field.kind == FieldKind.RESULT and field.is_positional:

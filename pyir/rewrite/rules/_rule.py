@@ -109,4 +109,6 @@ class RuleSet(RewritePattern):
 
     def _rule(self, info: OpInfo, description: str = "") -> RuleGroup | None:
         programs = [each._compiled[1] for each in self.by_scalar.get(stated_scalar(info), ())]
-        return RuleGroup(description or f"pattern '{self.name}'", programs, True) if programs else None
+        return (
+            RuleGroup(description or f"pattern '{self.name}'", programs, True) if programs else None
+        )

@@ -272,7 +272,7 @@ min_s, min_u, max_s, max_u = map(_binary, (Scalar.MIN_S, Scalar.MIN_U, Scalar.MA
 fadd, fsub, fmul, fdiv = map(_binary, (Scalar.FADD, Scalar.FSUB, Scalar.FMUL, Scalar.FDIV))
 fneg, zero_extend, sign_extend, truncate, count_ones, trailing_zeros = (
     _unary(Kind.OPERATION, Scalar[name])
-    for name in "FNEG ZERO_EXTEND SIGN_EXTEND TRUNCATE COUNT_ONES TRAILING_ZEROS".split()
+    for name in ["FNEG", "ZERO_EXTEND", "SIGN_EXTEND", "TRUNCATE", "COUNT_ONES", "TRAILING_ZEROS"]
 )
 resize_s, resize_u = (
     _unary(Kind.OPERATION, scalar, "A cast of an index. A new one extends, truncates or is none.")

@@ -44,7 +44,9 @@ _LATE_PASSES: dict[str, str] = {
     "convert-to-llvm": "pyir.native._to_llvm",
     "llvm-library-calls": "pyir.dialects.llvm._library",
     "llvm-mark-tail-calls": "pyir.dialects.llvm._tail_calls",
+    "llvm-merge-offsets": "pyir.dialects.llvm._offsets",
     "llvm-simplify-globals": "pyir.dialects.llvm._globals",
+    "llvm-vectorize-loops": "pyir.dialects.llvm._vectors",
     "lower-affine": "pyir.dialects.affine._lowering",
     "reconcile-unrealized-casts": "pyir.native._reconcile",
 }

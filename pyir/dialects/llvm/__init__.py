@@ -236,11 +236,13 @@ def _patterns_module() -> list[object]:
 
 
 def _passes(stage: str) -> list[object]:
-    from pyir.dialects.llvm._globals import SimplifyGlobals
-    from pyir.dialects.llvm._library import LibraryCalls
-    from pyir.dialects.llvm._tail_calls import MarkTailCalls
+    from pyir.dialects.llvm import _globals, _library, _offsets, _tail_calls, _vectors
 
-    return [{"early": LibraryCalls, "middle": SimplifyGlobals, "late": MarkTailCalls}[stage]()]
+    if stage == "middle":
+        return [_globals.SimplifyGlobals(), _offsets.MergeOffsets()]
+    if stage == "late":
+        return [_vectors.VectorizeLoops(), _tail_calls.MarkTailCalls()]
+    return [_library.LibraryCalls()]
 
 
 declare_token_type(token)

@@ -1,0 +1,93 @@
+"""Merge the constant steps of chains of `getelementptr`.
+
+Algorithm:  an address at a constant offset from its base is the base itself if the offset is zero.
+            If the base is such an address too, it is one step of bytes from that one's base.
+Invariant:  the merged step promises only what both did.
+Complexity: O(ops).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from pyir.dialects.llvm import _building
+from pyir.dialects.llvm._attributes import NoWrap
+from pyir.dialects.llvm._layout import DataLayout
+from pyir.dialects.llvm._memory import LARGEST_INDEX, GetElementPtr
+from pyir.dialects.llvm._memory_facts import element_offsets
+from pyir.dialects.llvm._types import ptr
+from pyir.errors import IRError, VerificationError
+from pyir.ir import IntegerAttr, Region, Value
+from pyir.passes import Pass, whole_rewrites
+from pyir.rewrite import Rewriter
+
+
+@lru_cache(maxsize=4096)
+def _offsets(layout: DataLayout, type: Any, numbers: Any) -> tuple[int, list[int]] | None:
+    try:
+        return element_offsets(layout, type.value, numbers.values)
+    except (IRError, VerificationError):
+        return None
+
+
+def offsets_of(layout: DataLayout, op: GetElementPtr) -> tuple[int, list[int]] | None:
+    """The constant that `op` adds, and how much it adds for each of its dynamic indices."""
+    stated = op.properties
+    return _offsets(layout, stated.get("elem_type"), stated.get("rawConstantIndices"))
+
+
+def constant_offset(layout: DataLayout, op: GetElementPtr) -> int | None:
+    if op.result.type is not ptr or (found := offsets_of(layout, op)) is None:
+        return None
+    offset, strides = found
+    for stride, index in zip(strides, op.dynamic_indices if strides else (), strict=False):
+        if not isinstance(number := index.constant_attribute, IntegerAttr):
+            return None
+        offset += stride * number.signed_value
+    return offset if abs(offset) <= LARGEST_INDEX else None
+
+
+class MergeOffsets(Pass):
+    """Reach each address that lies at a constant offset from another in one step."""
+
+    name = "llvm-merge-offsets"
+
+    @whole_rewrites
+    def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
+        """Look at all the addresses in `regions`."""
+        merged = 0
+        for region in regions:
+            for op in (op for block in region.blocks for op in block.operations):
+                if op.name == "llvm.func":
+                    merged += _merge(rewriter, op.regions[0], DataLayout.of(op))
+                    rewriter.checkpoint()
+        self.counters["offsets merged"] += merged
+        return merged > 0
+
+
+def _merge(rewriter: Rewriter, body: Region, layout: DataLayout) -> int:
+    known: dict[Value, tuple[GetElementPtr, int]] = {}
+    merged = 0
+    for op in body.walk(GetElementPtr):
+        if (offset := constant_offset(layout, op)) is None:
+            continue
+        base = op.base
+        if offset and base not in known:
+            known[op.result] = op, offset
+            continue
+        if offset:
+            inner, start = known[base]
+            if abs(offset := offset + start) > LARGEST_INDEX:
+                continue
+            shared = op.no_wrap & inner.no_wrap
+            with rewriter.at(op):
+                kept = shared if NoWrap.INBOUNDS in shared else shared & NoWrap.NUW
+                base = _building.byte_address(inner.base, offset, kept)
+            if offset and isinstance(built := base.defining_op, GetElementPtr):
+                known[base] = built, offset
+        if base is not op.result:
+            rewriter.replace_op(op, base)
+            merged += 1
+    return merged

@@ -81,7 +81,7 @@ def check_indices(noun: str, count: int, values: Sequence[Value], numbers: Seque
 def checked_terminator(region: Region, kind: type[Op]) -> Operation:
     """The last op of a region of one block, which must be of this kind."""
     terminator = region.entry_block.terminator if region.blocks else None
-    if not isinstance(terminator, kind):
+    if terminator is None or terminator.name != kind.op_name:
         raise VerificationError(f"expects region #{region.index} to end with '{kind.op_name}'")
     return terminator
 

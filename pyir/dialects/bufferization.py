@@ -33,6 +33,7 @@ from pyir.ir import (
     operand,
     result,
     results,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
@@ -55,7 +56,7 @@ _BUFFER_LIKE = (*ANY_MEMREF, DialectType)
 def _check_alike(source: Value, target: Value) -> None:
     if isinstance(source.type, ShapedType) and isinstance(target.type, ShapedType):
         check_same_elements(source, target)
-        require(may_match(source.type.shape, target.type.shape), "expects shapes that agree")
+        require(source.type.shape == target.type.shape, "expects equal shapes")
 
 
 class AllocTensor(CheckedOp, name="bufferization.alloc_tensor", traits=[Allocates]):
@@ -72,6 +73,7 @@ class AllocTensor(CheckedOp, name="bufferization.alloc_tensor", traits=[Allocate
         "(`size_hint` `` `=` `` $size_hint^)? attr-dict `:` type($result)"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the sizes come from the operands or from the copy."""
         if self.copy is None:
@@ -105,6 +107,7 @@ class Dealloc(CheckedOp, name="bufferization.dealloc"):
         "(`retain` ` ` `(` $retained^ `:` type($retained) `)`)? attr-dict"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of conditions."""
         require(len(self.memrefs) == len(self.conditions), "expects a condition for each memref")
@@ -138,6 +141,7 @@ class MaterializeInDestination(
         "attr-dict `:` functional-type(operands, results)"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result and the flags against the kind of destination."""
         is_memref = isinstance(self.dest.type, ANY_MEMREF)
@@ -147,9 +151,10 @@ class MaterializeInDestination(
         )
         require(self.writable == is_memref, "must be 'writable' exactly if it writes to a memref")
         require(is_memref or not self.restrict, "can be 'restrict' only if it writes to a memref")
-        ranks = shaped(self.source).rank, shaped(self.dest).rank
-        require(ranks[0] == ranks[1], "expects a source and a destination of one rank")
-        _check_alike(self.source, self.dest)
+        source, dest = shaped(self.source), shaped(self.dest)
+        is_alike = source.rank == dest.rank and may_match(source.shape, dest.shape)
+        require(is_alike, "expects a source and a destination whose shapes agree")
+        check_same_elements(self.source, self.dest)
 
 
 class ToBuffer(CheckedOp, name="bufferization.to_buffer", traits=[Pure]):
@@ -161,6 +166,7 @@ class ToBuffer(CheckedOp, name="bufferization.to_buffer", traits=[Pure]):
 
     syntax = "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes and element types."""
         _check_alike(self.tensor, self.result)
@@ -186,6 +192,7 @@ class ToTensor(CheckedOp, name="bufferization.to_tensor", traits=[Reads]):
         "attr-dict `:` type($buffer) `to` type($result)"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes and element types."""
         _check_alike(self.buffer, self.result)

@@ -28,6 +28,7 @@ from pyir.ir import (
     i1,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant, defined_by, is_constant, same_type
@@ -90,6 +91,7 @@ class Constant(CheckedOp, name="complex.constant", traits=[ConstantLike]):
     syntax = "$value attr-dict `:` type($result)"
     result_names = "cst"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the two parts against the type."""
         type: Any = self.result.type
@@ -115,6 +117,7 @@ class Create(Op, name="complex.create", traits=[Pure]):
         parser.set("real", None, type.element_type)
         parser.set("result", type)
 
+    @self_contained
     def print_whole_type(self, printer: Any) -> None:
         """Write the result's type."""
         printer.write(self.result.type)
@@ -137,6 +140,7 @@ class Bitcast(CheckedOp, name="complex.bitcast", traits=[Pure]):
 
     syntax = "$input attr-dict `:` type($input) `to` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that one side is complex, and that both have as many bits."""
         whole, flat = self.input.type, self.result.type

@@ -113,9 +113,11 @@ linalg.batch_reduce_matmul ins(%mb, %mb : $mb, $mb) outs(%mm : $mm);
 linalg.elementwise kind=#linalg.elementwise_kind<max_signed> ins(%m, %m : $m, $m) outs(%m : $m);
 linalg.elementwise kind=#linalg.elementwise_kind<exp> indexing_maps = [#flip, #same]
   ins(%tt : $tt) outs(%t : $t) -> $t;
-linalg.fill ins(%x : f32) outs(%t : $t) {{tag}} -> $t; linalg.copy ins(%bytes : $bytes) outs(%mm : $mm);
+linalg.fill ins(%x : f32) outs(%t : $t) {{tag}} -> $t;
+linalg.copy ins(%bytes : $bytes) outs(%mm : $mm);
 linalg.matvec ins(%mm, %mr : $mm, $mr) outs(%mr : $mr);
-linalg.map {{ arith.addf {{fastmath = #arith.fastmath<fast>}} }} ins(%t, %t : $t, $t) outs(%t : $t);
+linalg.map {{ arith.addf {{fastmath = #arith.fastmath<fast>}} }} ins(%t, %t : $t, $t)
+  outs(%t : $t);
 linalg.map ins(%m : $m) outs(%m : $m) (%p: f32, %q: f32) {{ linalg.yield %p : f32 }};
 linalg.reduce {{ arith.subf }} ins(%t : $t) outs(%row : $row) dimensions = [1];
 linalg.reduce ins(%m, %m : $m, $m) outs(%mr, %mr : $mr, $mr) dimensions = [1]
@@ -175,39 +177,17 @@ vector.transfer_write %v, %t[%i, %j], %k : $v, $t; vector.transfer_write %v0, %m
 vector.type_cast %m : $m to memref<$vv>;
 vector.print %v : $v punctuation <comma>; vector.print str "a"; vector.print punctuation <open>
 """
-COMPLEX = ";".join(
-    [
-        *(
-            f"complex.{name} %z : $z"
-            for name in [
-                "abs",
-                "angle",
-                "conj",
-                "cos",
-                "exp",
-                "expm1",
-                "im",
-                "log",
-                "log1p",
-                "neg",
-                "re",
-                "rsqrt",
-            ]
-        ),
-        *(
-            f"complex.{name} %z fastmath<nnan> : $z"
-            for name in ["sign", "sin", "sqrt", "tan", "tanh"]
-        ),
-        *(
-            f"complex.{name} %z, %z : $z"
-            for name in ["add", "atan2", "div", "eq", "mul", "neq", "pow", "sub"]
-        ),
-        "complex.powi %z, %n : $z, i32",
-        "complex.create %x, %x : $z",
-        "complex.bitcast %z : $z to i64",
-        "complex.constant [1.0 : f32, -2.0 : f32] : $z",
-    ]
-)
+COMPLEX = """
+complex.abs %z : $z; complex.angle %z : $z; complex.conj %z : $z; complex.cos %z : $z;
+complex.exp %z : $z; complex.expm1 %z : $z; complex.im %z : $z; complex.log %z : $z;
+complex.log1p %z : $z; complex.neg %z : $z; complex.re %z : $z; complex.rsqrt %z : $z;
+complex.sign %z : $z; complex.sin %z : $z; complex.sqrt %z : $z; complex.tan %z : $z;
+complex.tanh %z fastmath<nnan> : $z; complex.add %z, %z fastmath<fast> : $z;
+complex.atan2 %z, %z : $z; complex.div %z, %z : $z; complex.eq %z, %z : $z;
+complex.mul %z, %z : $z; complex.neq %z, %z : $z; complex.pow %z, %z : $z;
+complex.sub %z, %z : $z; complex.powi %z, %n : $z, i32; complex.create %x, %x : $z;
+complex.bitcast %z : $z to i64; complex.constant [1.0 : f32, -2.0 : f32] : $z
+"""
 BUFFERIZATION = """
 bufferization.alloc_tensor(%i) {memory_space = 1} : $open;
 bufferization.alloc_tensor() copy(%t) size_hint=%i : $t; bufferization.dealloc_tensor %t : $t;

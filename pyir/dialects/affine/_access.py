@@ -39,6 +39,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import is_constant
@@ -124,6 +125,7 @@ class _Access(Op, traits=[InlinedOnlyAtTopLevel]):
         parser.set("map", map)
         parser.set("indices", names)
 
+    @self_contained
     def print_subscripts(self, printer: OpPrinter) -> None:
         """Write what `parse_subscripts` reads."""
         write_subscripts(printer, self.map, self.indices)
@@ -247,6 +249,7 @@ class Prefetch(_Access, name="affine.prefetch", traits=[Writes]):
         parser.expect(">")
         parser.set("is_data_cache", _read_choice(parser, "data", "instr"))
 
+    @self_contained
     def print_hints(self, printer: OpPrinter) -> None:
         """Write what `parse_hints` reads."""
         access = "write" if self.is_write else "read"
@@ -321,6 +324,7 @@ class _Transfer(Op, traits=[InlinedOnlyAtTopLevel]):
         names = [name for group in groups for name in group]
         parser.set("values", names + sizes, types + [index] * len(sizes))
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         places, sizes = self._parts()

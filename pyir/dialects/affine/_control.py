@@ -258,6 +258,7 @@ class If(Op, name="affine.if", traits=[*_NESTING, RegionFlow(["then_region", "el
     def verify_op(self) -> None:
         """Check the inputs, and what each block yields."""
         check_operands(self.condition, self.inputs)
+        require(self.else_region.blocks or not self.results, "has results, so needs an else block")
         for branch in self.regions if self.else_region.blocks else [self.then_region]:
             check_passed("yielded values", checked_terminator(branch, Yield).operands, self.results)
             require(not branch.entry_block.arguments, "expects blocks with no arguments")

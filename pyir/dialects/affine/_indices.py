@@ -38,6 +38,7 @@ from pyir.ir import (
     operand,
     result,
     results,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class _Mapping(
     inputs: Values = operand(index, default=())
     result = result(index)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the map against the operands."""
         check_count(self.map, self.inputs)
@@ -66,6 +68,7 @@ class _Mapping(
         parser.set("inputs", read_operands(parser, map))
         parser.attr_dict()
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         printer.write(" ")
@@ -86,6 +89,7 @@ class _Mapping(
 class Apply(_Mapping, name="affine.apply"):
     """The one result of a map: `Apply(map, [i, n])`, with the dimensions before the symbols."""
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the map against the operands."""
         check_count(self.map, self.inputs)
@@ -158,6 +162,7 @@ class DelinearizeIndex(
         """The sizes of the dimensions."""
         return join_indices(self.dynamic_basis, self.static_basis)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the basis against the results."""
         _check_basis(len(self.results), self.dynamic_basis, self.static_basis)
@@ -207,6 +212,7 @@ class LinearizeIndex(CheckedOp, name="affine.linearize_index", traits=[Pure]):
         """Read `disjoint`, if it is there."""
         parser.set("flag", UnitAttr() if parser.accept("disjoint") else False)
 
+    @self_contained
     def print_flag(self, printer: OpPrinter) -> None:
         """Write what `parse_flag` reads."""
         printer.write(" disjoint" if self.disjoint else "")
@@ -216,6 +222,7 @@ class LinearizeIndex(CheckedOp, name="affine.linearize_index", traits=[Pure]):
         """The sizes of the dimensions."""
         return join_indices(self.dynamic_basis, self.static_basis)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the basis against the indices."""
         _check_basis(len(self.indices), self.dynamic_basis, self.static_basis)

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
+from pyir.analysis import effects
 from pyir.dialects._affine_maps import input_position, parts_of, substitute
 from pyir.errors import VerificationError
 from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
     IntegerSetAttr,
-    NoEffects,
     Operation,
     Region,
     Value,
@@ -43,7 +43,7 @@ def read_operands(parser: OpParser, map: MapOrSet) -> list[ValueName]:
     start = parser.position
     dims = parser.values("()")
     symbols = parser.values("[]") if parser.peek("[") else []
-    if (len(dims), len(symbols)) != (map.num_dims, map.num_symbols):
+    if len(dims) + len(symbols) != input_count(map):
         message = f"expected {map.num_dims} dimensions and {map.num_symbols} symbols"
         raise parser.error(message, start)
     return dims + symbols
@@ -145,7 +145,7 @@ def _is_allowed(value: Value, as_dimension: bool) -> bool:
             if not may_count or region.parent_op.name not in _COUNTING:
                 return False
         elif op.name not in _SIZES:
-            if op.is_registered and not op.has_trait(NoEffects):
+            if op.is_registered and effects(op):
                 return False
             pending += [(each, may_count and op.name in _DERIVING) for each in op.operands]
     return True

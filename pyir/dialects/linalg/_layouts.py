@@ -39,6 +39,7 @@ from pyir.ir import (
     operand,
     result,
     results,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
@@ -128,6 +129,7 @@ class Pack(_Tiling, _Padding, name="linalg.pack"):
             padding_value=padding_value,
         )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes, and that there is a padding value if a tile sticks out."""
         self._check_tiling(self.source, self.dest)
@@ -162,6 +164,7 @@ class Unpack(_Tiling, _Ends, name="linalg.unpack"):
             outer_dims_perm=outer_dims_perm,
         )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes."""
         self._check_tiling(self.dest, self.source)
@@ -193,6 +196,7 @@ class Softmax(CheckedOp, name="linalg.softmax", traits=[TOUCHES_MEMREFS]):
     def __init__(self, input: Value | Operation, output: Value | Operation, dimension: int) -> None:
         super().__init__(input, output, dimension, tensor_types([output]))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes and the dimension."""
         check_same_elements(self.input, self.output)
@@ -210,12 +214,18 @@ class _Winograd(CheckedOp, traits=[NoEffects]):
     syntax = f"attr-dict `fmr` `(` $fmr `)` {_OPERANDS} `->` type($result)"
 
     _ranks = (4, 4)
+    # The dimensions of the input that stay as they are, each with its place in the output.
+    _kept = ((0, 3), (3, 2))
 
+    @self_contained
     def verify_op(self) -> None:
-        """Check the ranks and the element types."""
+        """Check the ranks, the element types, and the sizes of the batch and the channels."""
         check_same_elements(self.input, self.output)
         ranks = len(shape_of(self.input)), len(shape_of(self.output))
         require(ranks == self._ranks, f"expects tensors of ranks {self._ranks}")
+        old, new = shape_of(self.input), shape_of(self.output)
+        for source, target in self._kept:
+            require(may_match([old[source]], [new[target]]), f"must keep the size of {source}")
 
 
 class WinogradFilterTransform(_Winograd, name="linalg.winograd_filter_transform"):
@@ -226,9 +236,11 @@ class WinogradInputTransform(_Winograd, name="linalg.winograd_input_transform"):
     """Prepares each tile of the image for Winograd's way of computing a convolution."""
 
     _ranks = (4, 6)
+    _kept = ((0, 4), (3, 5))
 
 
 class WinogradOutputTransform(_Winograd, name="linalg.winograd_output_transform"):
     """Turns the products of the prepared filter and tiles into the convolution."""
 
     _ranks = (6, 4)
+    _kept = ((4, 0), (5, 3))

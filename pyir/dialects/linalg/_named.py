@@ -18,7 +18,16 @@ from pyir.dialects.linalg._attributes import (
 )
 from pyir.dialects.linalg._scalars import apply, convert
 from pyir.dialects.linalg._structured import OpWithLists, Yield, array_shape, tensor_types
-from pyir.ir import AffineMapAttr, ArrayAttr, InsertionPoint, Op, Operation, Value, attribute
+from pyir.ir import (
+    AffineMapAttr,
+    ArrayAttr,
+    InsertionPoint,
+    Op,
+    Operation,
+    Value,
+    attribute,
+    self_contained,
+)
 
 if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter
@@ -57,6 +66,7 @@ class NamedOp(OpWithLists):
         with InsertionPoint(body, location=self.location):
             Operation.create(Yield.op_name, [self._compute(*body.arguments)])
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of operands, and then all that any structured op must keep to."""
         require(self._has_right_operands(), f"expects {self._input_count()} inputs and one output")
@@ -74,6 +84,7 @@ class NamedOp(OpWithLists):
         parser.add_attributes(entries | read_dictionary(parser))
         parser.set("results", parser.arrow_types())
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         self._write_rest(printer)
@@ -120,6 +131,7 @@ class _Contraction(NamedOp):
     def _compute(self, *elements: Value) -> Value:
         return multiply_add(*elements, unsigned=self.cast is TypeFn.CAST_UNSIGNED)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the maps only permute and drop the loops that belong to each operand."""
         require(len(self.maps) == 3, "expects three indexing maps")
@@ -136,6 +148,7 @@ class _Contraction(NamedOp):
         _read_maps(parser)
         super().parse_syntax(parser)
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         if self.indexing_maps is not self._usual_maps:
@@ -152,6 +165,7 @@ class Contract(_Contraction, name="linalg.contract"):
 
     __init__ = _Contraction.__init__
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that something is summed."""
         super().verify_op()
@@ -232,6 +246,7 @@ class Elementwise(NamedOp, name="linalg.elementwise"):
         _read_maps(parser)
         super().parse_syntax(parser)
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         printer.write(" kind=", self.properties["kind"])

@@ -40,6 +40,7 @@ from pyir.ir import (
     Values,
     operand,
     region,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -158,6 +159,7 @@ class Map(_WithPayload, name="linalg.map"):
     def _payload_operands(self) -> Sequence[Value]:
         return self.body.arguments[:-1]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that all operands have one shape."""
         for value in self.inputs:
@@ -205,6 +207,7 @@ class Reduce(_WithPayload, name="linalg.reduce", traits=[SameVariadicOperandSize
     def _payload_operands(self) -> Sequence[Value]:
         return self.body.arguments[-1:] + self.body.arguments[:-1]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the dimensions, and the shapes against them."""
         require(self.inputs, "expects an input")
@@ -249,6 +252,7 @@ class _Movement(StructuredOp):
         """Read `ins(...) outs(...)`, and the list of dimensions."""
         parser.add_attributes(_read_operands(parser, "input", "output", cls._listed))
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         _write_operands(printer, self, self._listed)
@@ -274,6 +278,7 @@ class Transpose(_Movement, name="linalg.transpose"):
         inverse = sorted(range(len(order)), key=order.__getitem__)
         return [projection(len(order), inverse), AffineMapAttr.identity(len(order))]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the permutation, and the shapes against it."""
         shape = array_shape(self.input)
@@ -312,6 +317,7 @@ class Broadcast(_Movement, name="linalg.broadcast"):
         rank = len(array_shape(self.output))
         return [projection(rank, _without(rank, self.dimensions)), AffineMapAttr.identity(rank)]
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the dimensions, and the shapes against them."""
         shape = array_shape(self.output)

@@ -39,6 +39,7 @@ from pyir.ir import (
     operand,
     region,
     result,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ class Yield(Op, name="linalg.yield", traits=[Pure, ReturnLike]):
         """Read `: f32, f32`, which follows the attributes."""
         parser.set("values", None, parser.types() if parser.accept(":") else ())
 
+    @self_contained
     def print_types(self, printer: OpPrinter) -> None:
         """Write what `parse_types` reads."""
         if self.values:
@@ -174,6 +176,7 @@ class StructuredOp(
     def _add_body(self) -> Block:
         return self.regions[0].add_block([scalar_type(value.type) for value in self.operands])
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the operands against the maps, and the body against the operands."""
         types = types_of(self.operands)

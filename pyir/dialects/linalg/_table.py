@@ -33,6 +33,7 @@ from pyir.ir import (
     i32,
     i64,
     index,
+    self_contained,
 )
 
 _Body = Callable[..., Value]
@@ -213,6 +214,7 @@ class _Copying(TabledOp):
 
 
 class _Filling(TabledOp):
+    @self_contained
     def verify_op(self) -> None:
         """Check that the input is one element."""
         super().verify_op()
@@ -239,6 +241,7 @@ class _Windowed(TabledOp):
         steps = getattr(self, name)
         return super()._steps(name) if steps is None else steps.values
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that there is a stride and a dilation for each dimension of the window."""
         rank = sum(map(str.isupper, self._row.loops))

@@ -50,6 +50,7 @@ from pyir.ir import (
     operand,
     region,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant, is_constant, same_type
@@ -63,6 +64,7 @@ class Empty(CheckedOp, name="tensor.empty", traits=[Pure]):
 
     syntax = "`(` $dynamic_sizes `)` attr-dict `:` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of sizes."""
         check_dynamic_sizes(self.result, self.dynamic_sizes)
@@ -82,6 +84,7 @@ class FromElements(CheckedOp, name="tensor.from_elements", traits=[Pure]):
     syntax = "$elements attr-dict `:` type($result)"
     result_names = "from_elements"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of elements."""
         count = shaped(self.result).num_elements
@@ -103,6 +106,7 @@ class Splat(CheckedOp, name="tensor.splat", traits=[Pure]):
     syntax = "$input (`[` $dynamic_sizes^ `]`)? attr-dict `:` type($result)"
     result_names = "splat"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of sizes."""
         check_dynamic_sizes(self.result, self.dynamic_sizes)
@@ -123,6 +127,7 @@ class Concat(CheckedOp, name="tensor.concat", traits=[Pure]):
     syntax = "`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)"
     result_names = "concat"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the sizes add up along `dim`, and agree along the others."""
         shapes, target = list(map(shape_of, self.inputs)), shape_of(self.result)
@@ -178,6 +183,7 @@ class Generate(Op, name="tensor.generate", traits=[RecursiveEffects, SingleBlock
         """The block that computes an element."""
         return self.region.entry_block
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of sizes, and the body."""
         check_dynamic_sizes(self.result, self.dynamic_sizes)
@@ -243,6 +249,7 @@ class Pad(Op, name="tensor.pad", traits=[RecursiveEffects, RecursivelySpeculatab
         """The block that computes a new element."""
         return self.region.entry_block
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's shape against the padding, and the body."""
         rank = len(shape_of(self.source))

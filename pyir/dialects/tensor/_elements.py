@@ -40,6 +40,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, has_type, is_constant
@@ -128,6 +129,7 @@ class Extract(CheckedOp, name="tensor.extract", traits=[NoEffects, _IN_BOUNDS]):
     def __init__(self, tensor: Value | Operation, indices: Indices = ()) -> None:
         with_constants(partial(super().__init__, tensor), indices)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
         check_index_count(self.tensor, self.indices)
@@ -160,6 +162,7 @@ class Insert(CheckedOp, name="tensor.insert", traits=[NoEffects, _IN_BOUNDS]):
     ) -> None:
         with_constants(partial(super().__init__, scalar, tensor), indices)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
         check_index_count(self.tensor, self.indices)
@@ -202,6 +205,7 @@ class Gather(CheckedOp, name="tensor.gather", traits=[NoEffects]):
     )
     result_names = "gather"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's shape."""
         _check_gathered(self.source, self.indices, self.gather_dims, self.result)
@@ -223,6 +227,7 @@ class Scatter(CheckedOp, name="tensor.scatter", traits=[NoEffects]):
     )
     result_names = "scatter"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the source's shape, and that the positions are promised to differ."""
         require(self.unique, "must be 'unique'")

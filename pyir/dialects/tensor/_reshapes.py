@@ -44,6 +44,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, is_constant, same_type
@@ -80,6 +81,7 @@ class Cast(_Conversion, name="tensor.cast"):
 
     result_names = "cast"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes and the element types."""
         check_same_elements(self.source, self.result)
@@ -89,6 +91,7 @@ class Cast(_Conversion, name="tensor.cast"):
 class Bitcast(_Conversion, name="tensor.bitcast"):
     """Reads the bits of each element as another type of the same width."""
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the shapes and the widths."""
         old, new = element_of(self.source.type), element_of(self.result.type)
@@ -99,6 +102,13 @@ class Bitcast(_Conversion, name="tensor.bitcast"):
             "expects integers or floats of one width",
         )
         self._check_shapes()
+
+
+def _check_reshape(collapsed: Value, expanded: Value, groups: ArrayAttr) -> None:
+    check_same_elements(collapsed, expanded)
+    # What has rank 0 has one element, so any dynamic size of the other side is 1.
+    sizes = [1 if size is None and not len(groups) else size for size in shape_of(expanded)]
+    check_groups(shape_of(collapsed), sizes, groups.to_python())
 
 
 class CollapseShape(CheckedOp, name="tensor.collapse_shape", traits=[Pure]):
@@ -119,10 +129,10 @@ class CollapseShape(CheckedOp, name="tensor.collapse_shape", traits=[Pure]):
         merged = [merged_size(shape, group) for group in listed]
         super().__init__(source, listed, RankedTensorType(merged, element_of(source.type)))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the groups, and the result's type against them."""
-        check_same_elements(self.source, self.result)
-        check_groups(shape_of(self.result), shape_of(self.source), self.reassociation.to_python())
+        _check_reshape(self.result, self.source, self.reassociation)
 
     @folder(
         when=same_type("source", "result")
@@ -167,14 +177,14 @@ class ExpandShape(CheckedOp, name="tensor.expand_shape", traits=[Pure]):
         """The size of each dimension of the result."""
         return join_indices(self.dynamic_output_shape, self.static_output_shape)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the groups and the output shape, and the result's type against them."""
         shape = shape_of(self.result)
-        check_same_elements(self.source, self.result)
         check_indices(
             "output sizes", len(shape), self.dynamic_output_shape, self.static_output_shape
         )
-        check_groups(shape_of(self.source), shape, self.reassociation.to_python())
+        _check_reshape(self.source, self.result, self.reassociation)
 
     @folder(
         when=same_type("source", "result")
@@ -209,6 +219,7 @@ class Reshape(CheckedOp, name="tensor.reshape", traits=[Pure]):
     syntax = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
     result_names = "reshape"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's rank, and the number of elements."""
         source, target = shaped(self.source), shaped(self.result)

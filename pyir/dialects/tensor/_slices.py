@@ -39,6 +39,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, is_constant, same_type
@@ -149,6 +150,7 @@ class ExtractSlice(_Slice, _Source, name="tensor.extract_slice", traits=[Pure]):
             type = RankedTensorType(shape, element_of(as_value(source).type))
         CheckedOp.__init__(self, source=source, result=type, **fields)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's type against the slice, and the slice against the source."""
         self._check_slice(self.source, self.result)
@@ -181,6 +183,7 @@ class _Insertion(_Slice, _SourceAndDest):
     ) -> None:
         CheckedOp.__init__(self, source=source, dest=dest, **_fields(offsets, sizes, strides))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the source's type against the slice, and the slice against the destination."""
         self._check_slice(self.dest, self.source)

@@ -42,6 +42,7 @@ from pyir.ir import (
     attribute,
     operand,
     result,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -86,6 +87,7 @@ class Reduction(CheckedOp, name="vector.reduction", traits=PURE_UNLESS_MASKED):
         "attr-dict `:` type($vector) `into` type($result)"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the rank and the kind."""
         require(len(dimensions_of(self.vector.type)) <= 1, "expects one dimension at most")
@@ -105,6 +107,7 @@ class MultiReduction(CheckedOp, name="vector.multi_reduction", traits=PURE_UNLES
         "$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($acc)"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the result's type against the dimensions that are left."""
         dimensions = enumerate(dimensions_of(self.source.type))
@@ -128,6 +131,7 @@ class Scan(CheckedOp, name="vector.scan", traits=[Pure]):
     )
     result_names = ("dest", "accumulated_value")
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the initial value lacks just the one dimension."""
         sizes = [size for size, _ in dimensions_of(self.source.type)]
@@ -160,6 +164,7 @@ class OuterProduct(CheckedOp, name="vector.outerproduct", traits=PURE_UNLESS_MAS
     ) -> None:
         super().__init__(lhs, rhs, acc, kind, _product_type(as_value(lhs).type, as_value(rhs).type))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the types and the kind."""
         rhs = self.rhs.type
@@ -183,6 +188,7 @@ class OuterProduct(CheckedOp, name="vector.outerproduct", traits=PURE_UNLESS_MAS
         parser.set("acc", names[2:], product)
         parser.set("result", product)
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         printer.write(" ", self.operands)
@@ -225,6 +231,7 @@ class Contract(CheckedOp, name="vector.contract", traits=PURE_UNLESS_MASKED):
         iterators = list(map(_iterator, iterator_types))
         super().__init__(lhs, rhs, acc, list(indexing_maps), iterators, kind)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the maps fit the operands, and give each dimension one size."""
         maps: Any = self.indexing_maps
@@ -256,6 +263,7 @@ class Contract(CheckedOp, name="vector.contract", traits=PURE_UNLESS_MASKED):
         for field in zip(("lhs", "rhs", "acc"), names, (*types, parser.type()), strict=True):
             parser.set(*field)
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         write_indexing(printer, self)

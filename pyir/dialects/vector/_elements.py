@@ -53,6 +53,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import all_constant, defined_by, is_constant, same_type
@@ -95,6 +96,7 @@ class FromElements(CheckedOp, name="vector.from_elements", traits=[Pure]):
 
     syntax = "$elements attr-dict `:` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of elements."""
         count = shaped(self.result).num_elements
@@ -126,6 +128,7 @@ class ToElements(CheckedOp, name="vector.to_elements", traits=[Pure]):
     def __init__(self, source: Value | Operation) -> None:
         super().__init__(source, _element_types(as_value(source).type))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the results against the source."""
         source = shaped(self.source)
@@ -142,6 +145,7 @@ class ToElements(CheckedOp, name="vector.to_elements", traits=[Pure]):
         parser.set("source", None, type)
         parser.set("results", _element_types(type))
 
+    @self_contained
     def print_source_type(self, printer: OpPrinter) -> None:
         """Write the source's type."""
         printer.write(self.source.type)
@@ -185,6 +189,7 @@ class Extract(CheckedOp, name="vector.extract", traits=[Pure]):
         """An index for each of the leading dimensions."""
         return join_indices(self.dynamic_position, self.static_position)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the position, and the result's type against it."""
         _check_position(self.source, self.dynamic_position, self.static_position)
@@ -236,6 +241,7 @@ class Insert(CheckedOp, name="vector.insert", traits=[Pure]):
         """An index for each of the leading dimensions."""
         return join_indices(self.dynamic_position, self.static_position)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the position, and the value's rank against it."""
         _check_position(self.dest, self.dynamic_position, self.static_position)
@@ -283,6 +289,7 @@ class ExtractStridedSlice(CheckedOp, name="vector.extract_strided_slice", traits
         type = _sliced_type(as_value(source).type, sizes)
         super().__init__(source, list(offsets), list(sizes), [1] * len(sizes), type)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the slice against the source, and the result's type against the slice."""
         sizes = self.sizes.to_python()
@@ -313,6 +320,7 @@ class InsertStridedSlice(CheckedOp, name="vector.insert_strided_slice", traits=[
     ) -> None:
         super().__init__(value, dest, list(offsets), [1] * len(shape_of(as_value(value))))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the slice against the destination."""
         sizes = [size for size, _ in dimensions_of(self.value.type)]
@@ -348,6 +356,7 @@ class ScalableExtract(CheckedOp, name="vector.scalable.extract", traits=[Pure]):
 
     syntax = "$source `[` $pos `]` attr-dict `:` type($result) `from` type($source)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the types and the position."""
         _check_scalable_part(self.source, self.result, self.pos)
@@ -363,6 +372,7 @@ class ScalableInsert(CheckedOp, name="vector.scalable.insert", traits=[Pure]):
 
     syntax = "$value `,` $dest `[` $pos `]` attr-dict `:` type($value) `into` type($dest)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the types and the position."""
         _check_scalable_part(self.dest, self.value, self.pos)

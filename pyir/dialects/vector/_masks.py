@@ -30,6 +30,7 @@ from pyir.ir import (
     operand,
     region,
     result,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class ConstantMask(CheckedOp, name="vector.constant_mask", traits=[Pure]):
 
     syntax = "$mask_dim_sizes attr-dict `:` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the sizes against the type."""
         sizes, dimensions = self.mask_dim_sizes, dimensions_of(self.result.type) or [(1, False)]
@@ -78,6 +80,7 @@ class CreateMask(CheckedOp, name="vector.create_mask", traits=[Pure]):
 
     syntax = "$sizes attr-dict `:` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the number of sizes."""
         count = len(dimensions_of(self.result.type)) or 1

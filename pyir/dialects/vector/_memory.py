@@ -36,6 +36,7 @@ from pyir.ir import (
     index,
     operand,
     result,
+    self_contained,
 )
 
 MEMREF_OR_TENSOR = (MemRefType, RankedTensorType)
@@ -73,6 +74,7 @@ class Load(CheckedOp, name="vector.load", traits=[Reads]):
 
     syntax = "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the indices and the element type."""
         _check_whole(self.base, self.indices, self.result)
@@ -89,6 +91,7 @@ class Store(CheckedOp, name="vector.store", traits=[Writes]):
 
     syntax = "$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the indices and the element type."""
         _check_whole(self.base, self.indices, self.value)
@@ -107,6 +110,7 @@ class _Masked(CheckedOp):
     mask: Value = operand(is_mask)
     alignment: int | None = attribute(default=None, check=_is_alignment, kw_only=True)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the indices, the element type and the mask."""
         _check_lanes(self.base, self.indices, self.operands[-1], self.mask)
@@ -159,6 +163,7 @@ class _Indexed(CheckedOp):
     mask: Value = operand(is_mask)
     alignment: int | None = attribute(default=None, check=_is_alignment, kw_only=True)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the offsets, the element type, and the shapes of the indices and the mask."""
         _check_lanes(self.base, self.offsets, self.operands[-1], self.indices, self.mask)
@@ -203,6 +208,7 @@ class TypeCast(CheckedOp, name="vector.type_cast", traits=[Pure, ViewOf("memref"
 
     syntax = "$memref attr-dict `:` type($memref) `to` type($result)"
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that both types have the same scalars, in one static shape."""
         require(None not in shape_of(self.memref), "expects a static shape")
@@ -220,6 +226,7 @@ class Print(CheckedOp, name="vector.print", traits=[Writes]):
         "($source^ `:` type($source))? oilist(`str` $text | `punctuation` $punctuation) attr-dict"
     )
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that a text comes alone."""
         is_alone = self.source is None and self.punctuation is Punctuation.NEWLINE

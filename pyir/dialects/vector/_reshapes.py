@@ -30,6 +30,7 @@ from pyir.ir import (
     VectorType,
     operand,
     result,
+    self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, is_constant, same_type
@@ -48,6 +49,7 @@ class Broadcast(CheckedOp, name="vector.broadcast", traits=[Pure]):
 
     syntax = _CONVERTS
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the source's shape stretches to the result's."""
         old, new = dimensions_of(self.source.type), dimensions_of(self.result.type)
@@ -85,6 +87,7 @@ class _Cast(CheckedOp, traits=[Pure]):
 class ShapeCast(_Cast, name="vector.shape_cast"):
     """The same elements in row-major order, in another shape."""
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that the elements stay the same."""
         check_same_elements(self.source, self.result)
@@ -107,6 +110,7 @@ class ShapeCast(_Cast, name="vector.shape_cast"):
 class Bitcast(_Cast, name="vector.bitcast"):
     """Reads the bits of each innermost row as elements of another type."""
 
+    @self_contained
     def verify_op(self) -> None:
         """Check that only the last dimension changes, and keeps its number of bits."""
         old, new = shape_of(self.source), shape_of(self.result)
@@ -143,6 +147,7 @@ class Transpose(CheckedOp, name="vector.transpose", traits=[Pure]):
             raise ValueError(f"{list(permutation)} does not reorder '{source.type}'")
         super().__init__(source, permutation, _transposed(source.type, permutation))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the permutation, and the result's type against it."""
         check_permutation(self.permutation, len(shape_of(self.source)))
@@ -180,6 +185,7 @@ class Shuffle(CheckedOp, name="vector.shuffle", traits=[Pure]):
     def __init__(self, v1: Value | Operation, v2: Value | Operation, mask: Sequence[int]) -> None:
         super().__init__(v1, v2, mask, _shuffled(as_value(v1).type, len(mask)))
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the mask, and that the three types differ only in their first size."""
         first, second = shape_of(self.v1), shape_of(self.v2)
@@ -198,6 +204,7 @@ class Shuffle(CheckedOp, name="vector.shuffle", traits=[Pure]):
         parser.set("v2", None, parser.type())
         parser.set("result", _shuffled(first, len(parser.get("mask"))))
 
+    @self_contained
     def print_types(self, printer: OpPrinter) -> None:
         """Write the types of the operands."""
         printer.types(self.operands)

@@ -31,6 +31,7 @@ from pyir.ir import (
     operand,
     result,
     results,
+    self_contained,
 )
 
 if TYPE_CHECKING:
@@ -141,6 +142,7 @@ class TransferRead(_Transfer, name="vector.transfer_read", traits=[accessing(Eff
         fields.update(base=base, indices=indices, padding=padding, mask=mask, result=type)
         CheckedOp.__init__(self, **fields)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the indices, the map and the mask."""
         self._check(self.result, may_broadcast=True)
@@ -154,6 +156,7 @@ class TransferRead(_Transfer, name="vector.transfer_read", traits=[accessing(Eff
         parser.set("padding", parser.value())
         parser.set("result", cls._read_rest(parser, base_first=True)[1])
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         printer.write(" ", self.base, "[", self.indices, "], ", self.padding)
@@ -188,6 +191,7 @@ class TransferWrite(_Transfer, name="vector.transfer_write", traits=[accessing(E
         fields.update(value=value, base=base, indices=indices, mask=mask, results=_written(type))
         CheckedOp.__init__(self, **fields)
 
+    @self_contained
     def verify_op(self) -> None:
         """Check the indices, the map, the mask and the result."""
         is_of_nothing = not shape_of(self.base)
@@ -208,6 +212,7 @@ class TransferWrite(_Transfer, name="vector.transfer_write", traits=[accessing(E
         parser.set("value", value, vector)
         parser.set("results", _written(base))
 
+    @self_contained
     def print_syntax(self, printer: OpPrinter) -> None:
         """Write what `parse_syntax` reads."""
         printer.write(" ", self.value, ", ", self.base, "[", self.indices, "]")

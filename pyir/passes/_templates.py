@@ -104,4 +104,4 @@ def with_more_operands(
 ) -> DictionaryAttr:
     sizes = list(properties[name].to_python())
     sizes[group] += count
-    return DictionaryAttr({**properties, name: DenseArrayAttr(i32, sizes)})
+    return DictionaryAttr.of({**properties, name: DenseArrayAttr(i32, sizes)})

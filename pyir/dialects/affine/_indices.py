@@ -25,6 +25,7 @@ from pyir.dialects.affine._operands import (
 from pyir.ir import (
     AffineMapAttr,
     BoolAttr,
+    InlinedOnlyAtTopLevel,
     NoEffects,
     Operation,
     Pure,
@@ -86,7 +87,7 @@ class _Mapping(
         return self.inputs[input_position(only, self.map.num_dims)]
 
 
-class Apply(_Mapping, name="affine.apply"):
+class Apply(_Mapping, name="affine.apply", traits=[InlinedOnlyAtTopLevel]):
     """The one result of a map: `Apply(map, [i, n])`, with the dimensions before the symbols."""
 
     @self_contained

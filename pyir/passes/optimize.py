@@ -17,6 +17,7 @@ from pyir.passes.licm import LoopInvariantCodeMotion
 from pyir.passes.loads import EliminateRedundantLoads
 from pyir.passes.loop_rotation import RotateLoops
 from pyir.passes.mem2reg import Mem2Reg
+from pyir.passes.redundant_arguments import DropRedundantArguments
 from pyir.passes.remove_dead_values import RemoveDeadValues
 from pyir.passes.sccp import SCCP
 from pyir.passes.simplify_cfg import SimplifyCFG
@@ -54,6 +55,7 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         EliminateRedundantLoads(),
         JumpThreading(),
         EliminateDeadStores(),
+        DropRedundantArguments(),
         Canonicalize(patterns, peepholes=True),
         SimplifyCFG(),
         ControlFlowSink(),

@@ -20,6 +20,9 @@ cdef enum StepFlag:
     FORWARDS = 1  # it only passes values on, so no transfer function is asked about it
     IN_GRAPH = 2  # its operands need not come before it
     COUNTS = 4    # a loop with a counter
+    COMPUTES = 8  # a constant, or an op that states a scalar
+    HAS_REGIONS = 16
+    SCALAR_SHIFT = 8  # the bits from here on are 1 + the Scalar, if any
 
 cdef enum State:
     REACHED = 1    # a cell that has a fact; a step that was visited; a link or an area that is open
@@ -49,7 +52,8 @@ cdef struct Link:
 
 cdef struct Step:  # an op
     OpNode* op
-    uint32_t first_cell, first_link, end_link, flags
+    uint32_t first_cell, result_count, first_link, end_link, flags
+    uint32_t condition  # the cell that decides among its links, if any
 
 
 cdef struct Area:  # a block
@@ -62,7 +66,7 @@ cdef struct Area:  # a block
 @cython.final
 cdef class FlowGraph:
     cdef Operation root
-    cdef bint for_removal
+    cdef bint for_removal, is_built
     cdef Cell* cells
     cdef Copy* copies
     cdef Link* links
@@ -112,7 +116,8 @@ cdef class Solver:
     cdef uint8_t* step_states
     cdef uint8_t* link_states
     cdef uint8_t* area_states
-    cdef Stack changed_cells, opened_areas
+    cdef bint only_scalars  # `transfer` knows nothing of a step unless it COMPUTES
+    cdef Stack changed_cells, opened_areas, opened_functions
     cdef bint is_quiet  # no user of what changes now has been visited yet
     cdef size_t work
 

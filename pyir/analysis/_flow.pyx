@@ -24,8 +24,9 @@ from pyir._storage._handles cimport Operation, live_op
 from pyir._storage._interned cimport DictionaryAttr, Interned
 from pyir._storage._interrupts cimport checkpoint
 from pyir._storage._opinfo cimport (
-    REGISTERED, SINGLE, SYMBOL_TABLE, TERMINATOR, Groups, OpInfo, Span,
+    CONSTANT_LIKE, ISOLATED, REGISTERED, SINGLE, SYMBOL_TABLE, TERMINATOR, Groups, OpInfo, Span,
 )
+from pyir._storage._platform cimport prefetch
 from pyir.analysis._references cimport SymbolScan
 from pyir.ir._call_table cimport (
     DISCARDABLE, UNSEEN, call_arguments, callee_symbol, forbids_inlining, function_body, is_call,
@@ -36,6 +37,7 @@ from pyir.ir._control_table cimport (
     passed_operands, returned_operands,
 )
 from pyir.ir._schema cimport Schema
+from pyir.scalars._compute cimport scalar_of
 
 from pyir.ir._calls import FunctionLike
 
@@ -47,6 +49,7 @@ cdef class Solver:
         PyMem_Free(self.cell_states)
         free_stack(&self.changed_cells)
         free_stack(&self.opened_areas)
+        free_stack(&self.opened_functions)
 
     cdef int transfer(self, uint32_t step) except -1:
         return 0
@@ -96,7 +99,10 @@ cdef class Solver:
             flow_forward(self, &self.graph.copies[copy])
         if way.area and not self.area_states[way.area]:
             self.area_states[way.area] = REACHED
-            push(&self.opened_areas, <void*><size_t>way.area)
+            if self.graph.areas[way.area].function_flags:
+                push(&self.opened_functions, <void*><size_t>way.area)
+            else:
+                push(&self.opened_areas, <void*><size_t>way.area)
         return 0
 
     cdef int solve_forward(self) except -1:
@@ -109,16 +115,22 @@ cdef class Solver:
                 self.give_up(cell)
         self.is_quiet = False
         Solver.choose(self, 1, 0)
-        while self.changed_cells.size or visited < self.opened_areas.size:
-            if self.changed_cells.size:
+        while True:
+            while self.changed_cells.size:
                 tell_users(self, next_changed(self))
-                continue
+            if visited == self.opened_areas.size:  # one function at a time stays in the cache
+                if not self.opened_functions.size:
+                    return 0
+                self.opened_areas.size = visited = 0
+                push(&self.opened_areas, pop(&self.opened_functions))
             area = &self.graph.areas[<size_t>self.opened_areas.items[visited]]
             visited += 1
             for step in range(area.first_step, area.end_step):
+                if step + 12 < self.graph.step_count:
+                    prefetch(self.graph.steps[step + 12].op)
+                    prefetch(op_results(self.graph.steps[step + 12].op) + 1)
                 visit_forward(self, step)
             spend(self, area.end_step - area.first_step)
-        return 0
 
     cdef int solve_backward(self) except -1:
         cdef FlowGraph graph = self.graph
@@ -134,6 +146,7 @@ cdef class Solver:
             self.area_states[index] = REACHED
             area = &graph.areas[index]
             for step in reversed(range(area.first_step, area.end_step)):
+                prefetch(graph.steps[step - 12 if step > 12 else step].op)
                 self.step_states[step] = REACHED
                 if graph.steps[step].flags & FORWARDS:
                     give_up_own_operands(self, step)
@@ -194,7 +207,7 @@ cdef int tell_users(Solver solver, uint32_t cell) except -1:
         step = step_of(graph, use.owner)
         if solver.step_states[step] == REACHED and (
             graph.steps[step].flags & (FORWARDS | COUNTS) != FORWARDS
-            or branch_condition(use.owner) == value
+            or graph.steps[step].condition == cell
         ):
             visit_forward(solver, step)
         use = use.next
@@ -203,10 +216,10 @@ cdef int tell_users(Solver solver, uint32_t cell) except -1:
 
 cdef int visit_forward(Solver solver, uint32_t index) except -1:
     cdef Step* step = &solver.graph.steps[index]
-    cdef uint32_t condition
+    cdef uint32_t condition = step.condition
     cdef bint is_first = not solver.step_states[index]
     solver.step_states[index] = REACHED
-    if not step.flags & FORWARDS and step.op.result_count:
+    if not step.flags & FORWARDS and step.result_count:
         solver.is_quiet = is_first and not step.flags & IN_GRAPH
         compute(solver, index, step)
         solver.is_quiet = False
@@ -215,7 +228,6 @@ cdef int visit_forward(Solver solver, uint32_t index) except -1:
     solver.step_states[index] = REACHED
     if step.flags & COUNTS:
         solver.count(index, counter_of(solver.graph, index))
-    condition = cell_of(solver.graph, branch_condition(step.op))
     if not condition or (step.flags & IN_GRAPH and not solver.cell_states[condition]):
         return Solver.choose(solver, index, 0)
     if solver.cell_states[condition]:
@@ -228,9 +240,14 @@ cdef int visit_forward(Solver solver, uint32_t index) except -1:
 
 cdef inline int compute(Solver solver, uint32_t index, Step* step) except -1:
     """An op with an operand that has no fact has not run yet, unless it is in a graph region."""
-    cdef uint32_t position, cell, end = step.first_cell + step.op.result_count
-    cdef Use* operands = op_operands(step.op)
+    cdef uint32_t position, cell, end = step.first_cell + step.result_count
     cdef uint8_t common = SATURATED
+    if solver.only_scalars and not step.flags & COMPUTES:
+        for cell in range(step.first_cell, end):
+            solver.give_up(cell)
+        solver.step_states[index] |= SATURATED
+        return 0
+    cdef Use* operands = op_operands(step.op)
     for position in range(step.op.operand_count):
         if not solver.cell_states[cell_of(solver.graph, operands[position].value)]:
             for cell in range(step.first_cell, end if step.flags & IN_GRAPH else 0):
@@ -256,9 +273,9 @@ cdef int give_up_own_operands(Solver solver, uint32_t index) except -1:
             is_passed[position] = True
     try:
         for position in range(step.op.operand_count):
-            value = op_operands(step.op)[position].value
-            if not is_passed[position] or value == branch_condition(step.op):
-                solver.give_up(cell_of(solver.graph, value))
+            cell = cell_of(solver.graph, op_operands(step.op)[position].value)
+            if not is_passed[position] or cell == step.condition:
+                solver.give_up(cell)
     finally:
         PyMem_Free(is_passed)
     return 0

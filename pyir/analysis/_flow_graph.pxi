@@ -22,7 +22,7 @@ cdef class FlowGraph:
 
     cdef uint32_t look_up(self, void* node) noexcept:
         cdef uint32_t index
-        if node == NULL:
+        if node == NULL or not self.is_built:
             return 0
         if not self.positions.size:
             for index in range(1, self.cell_count):
@@ -50,9 +50,9 @@ cdef inline void add_cell(FlowGraph graph, ValueNode* value) noexcept:
     graph.cell_count += 1
 
 
-cdef inline void add_step(FlowGraph graph, OpNode* op, uint32_t flags) noexcept:
+cdef inline void add_step(FlowGraph graph, OpNode* op, uint32_t results, uint32_t flags) noexcept:
     graph.steps = <Step*>grown(graph.steps, graph.step_count, &graph.step_room, sizeof(Step))
-    graph.steps[graph.step_count] = Step(op, graph.cell_count, 0, 0, flags)
+    graph.steps[graph.step_count] = Step(op, graph.cell_count, results, 0, 0, flags, 0)
     graph.step_count += 1
 
 
@@ -96,27 +96,20 @@ cdef void flag_cells(FlowGraph graph, uint32_t first, uint32_t count, uint32_t f
 
 cdef FlowGraph flow_graph(Operation root, bint for_removal):
     cdef FlowGraph graph = FlowGraph.__new__(FlowGraph)
-    cdef Stack control = new_stack()
     cdef dict copied = {}
     cdef size_t index
-    cdef uint32_t step
     cdef Operation function
     graph.root, graph.for_removal = root, for_removal
     if op_traits(live_op(root)) & SYMBOL_TABLE:
         survey_functions(graph, copied)
     add_cell(graph, NULL)
-    add_step(graph, NULL, 0)
+    add_step(graph, NULL, 0, 0)
     add_area(graph, NULL)
     add_copy(graph, 0, 0, 0)
     add_link(graph, 0, 0, -1, Span(0, 0), 0)
     graph.cells[0].flags = OPAQUE
-    number_nodes(graph, root.node, &control)
-    for index in range(control.size):
-        step = <size_t>control.items[index]
-        graph.steps[step].first_link = graph.link_count
-        add_links(graph, step)
-        graph.steps[step].end_link = graph.link_count
-    free_stack(&control)
+    add_nodes(graph, root.node)
+    graph.is_built = True
     for function, positions in copied.items():
         entry = function_body(function.node).first
         for index in positions:
@@ -134,6 +127,8 @@ cdef int survey_functions(FlowGraph graph, dict copied) except -1:
     cdef int linkage
     for owner, calls in scan.calls_in.items():
         for call in <list>calls:
+            if region_count(call.node):  # it would be linked before its callee has numbers
+                hidden.add(scan.callees.get(call))
             if forbids_inlining(call.node):
                 rigid.add(owner)
                 hidden.add(scan.callees.get(call))
@@ -171,36 +166,61 @@ cdef void add_areas(FlowGraph graph, OpNode* op) noexcept:
             block = block.next
 
 
-cdef void number_nodes(FlowGraph graph, OpNode* root, Stack* control) noexcept:
-    """The root is step 1. `control` gets the steps that may have links."""
-    cdef uint32_t area = 1, index, flags
-    cdef BlockNode* block
-    cdef OpNode* op
-    add_step(graph, root, FORWARDS)
+cdef void add_nodes(FlowGraph graph, OpNode* root) noexcept:
+    """The root is step 1. Each function is numbered and linked in turn, while it is in the cache."""
+    cdef Stack scopes = new_stack(), control = new_stack(), calls = new_stack()
+    cdef uint32_t area = 1, step
+    cdef size_t scope = 0, index
+    add_step(graph, root, 0, FORWARDS)
     root.scratch = 1
-    push(control, <void*>1)
-    add_areas(graph, root)
-    while area < graph.area_count:
-        block = graph.areas[area].block
-        graph.areas[area].first_cell = graph.cell_count
-        graph.areas[area].first_step = graph.step_count
-        for index in range(block.argument_count):
-            add_cell(graph, &block.arguments[index].value)
-        if block.previous == NULL and map_get(&graph.functions, block):
-            add_function_results(graph, &graph.areas[area])
-        flags, op = IN_GRAPH if is_graph_region(block.region) else 0, block.first
-        while op != NULL:
-            prefetch_after(op)
-            op.scratch = graph.step_count
-            add_step(graph, op, flags)
-            for index in range(op.result_count):
-                add_cell(graph, &op_results(op)[index])
-            if op.flags & HAS_CONTROL or op.next == NULL or is_call(op):
-                push(control, <void*><size_t>op.scratch)
-                add_areas(graph, op)
-            op = op.next
-        graph.areas[area].end_step = graph.step_count
-        area += 1
+    push(&scopes, <void*>1)
+    while scope < scopes.size:
+        control.size = 0
+        push(&control, scopes.items[scope])
+        add_areas(graph, graph.steps[<size_t>scopes.items[scope]].op)
+        while area < graph.area_count:
+            number_area(graph, area, &control, &scopes)
+            area += 1
+        for index in range(control.size):
+            step = <size_t>control.items[index]
+            if is_call(graph.steps[step].op) and not region_count(graph.steps[step].op):
+                push(&calls, control.items[index])  # its callee may have no numbers yet
+            else:
+                add_links(graph, step)
+        scope += 1
+    for index in range(calls.size):
+        add_links(graph, <size_t>calls.items[index])
+    free_stack(&scopes)
+    free_stack(&control)
+    free_stack(&calls)
+
+
+cdef void number_area(FlowGraph graph, uint32_t area, Stack* control, Stack* scopes) noexcept:
+    """`control` gets the steps that may have links, and `scopes` those that are taken up later."""
+    cdef BlockNode* block = graph.areas[area].block
+    cdef OpNode* op = block.first
+    cdef uint32_t index, flags, in_graph = IN_GRAPH if is_graph_region(block.region) else 0
+    graph.areas[area].first_cell = graph.cell_count
+    graph.areas[area].first_step = graph.step_count
+    for index in range(block.argument_count):
+        add_cell(graph, &block.arguments[index].value)
+    if block.previous == NULL and map_get(&graph.functions, block):
+        add_function_results(graph, &graph.areas[area])
+    while op != NULL:
+        prefetch_after(op)
+        flags = in_graph | (scalar_of(op) + 1) << SCALAR_SHIFT
+        flags |= COMPUTES if flags >> SCALAR_SHIFT or op_traits(op) & CONSTANT_LIKE else 0
+        op.scratch = graph.step_count
+        add_step(graph, op, op.result_count, flags | (HAS_REGIONS if region_count(op) else 0))
+        for index in range(op.result_count):
+            add_cell(graph, &op_results(op)[index])
+        if region_count(op) and op_traits(op) & ISOLATED and not op.operand_count:
+            push(scopes, <void*><size_t>op.scratch)
+        elif op.flags & HAS_CONTROL or op.next == NULL or is_call(op):
+            push(control, <void*><size_t>op.scratch)
+            add_areas(graph, op)
+        op = op.next
+    graph.areas[area].end_step = graph.step_count
 
 
 cdef void add_function_results(FlowGraph graph, Area* entry) noexcept:
@@ -235,11 +255,18 @@ cdef void add_function_results(FlowGraph graph, Area* entry) noexcept:
 
 
 cdef void add_links(FlowGraph graph, uint32_t step) noexcept:
-    cdef OpNode* op = graph.steps[step].op
-    cdef Span span
+    graph.steps[step].first_link = graph.link_count
     if step == 1:
         link_regions_blindly(graph, step)
-        return
+    else:
+        link_op_by_its_facts(graph, step)
+    graph.steps[step].end_link = graph.link_count
+
+
+cdef void link_op_by_its_facts(FlowGraph graph, uint32_t step) noexcept:
+    cdef OpNode* op = graph.steps[step].op
+    cdef Span span
+    graph.steps[step].condition = cell_of(graph, branch_condition(op))
     if op_traits(op) & TERMINATOR and not op.result_count:
         graph.steps[step].flags |= FORWARDS
     if edge_count(op):

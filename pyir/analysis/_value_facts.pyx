@@ -17,9 +17,7 @@ from pyir.analysis._dominance cimport dominator_tree, tree_dominates
 from pyir.analysis._flow cimport (
     REACHED, SATURATED, WAITING, Copy, FlowGraph, Solver, Step, cell_of, flow_graph,
 )
-from pyir.ir._control_table cimport (
-    branch_condition, case_bits, choice_for, has_cases, loop_bounds,
-)
+from pyir.ir._control_table cimport case_bits, choice_for, has_cases, loop_bounds
 from pyir.scalars._compute cimport (
     ADD, AND, BITCAST, COMPARE, COUNT_ONES, DIV_S, DIV_U, EQ, FREEZE, INTEGER, LEADING_ZEROS, MAX_S,
     MAX_U, MIN_S, MIN_U, MUL, NE, NSW, NUW, OR, REM_S, REM_U, RESIZE_S, RESIZE_U, SELECT, SGE, SGT,
@@ -130,6 +128,7 @@ cdef class Constants(Solver):
 cdef Constants solve_constants(FlowGraph graph):
     cdef Constants solver = Constants.__new__(Constants)
     solver.start(graph, None)
+    solver.only_scalars = True
     solver.facts = <Constant*>reallocate(NULL, graph.cell_count * sizeof(Constant))
     solver.solve_forward()
     return solver

@@ -265,6 +265,7 @@ cdef Ranges solve_ranges(FlowGraph graph):
     cdef Ranges ranges = Ranges.__new__(Ranges)
     cdef uint32_t index
     ranges.start(graph, None)
+    ranges.only_scalars = True
     ranges.facts = <Range*>reallocate(NULL, graph.cell_count * sizeof(Range))
     ranges.changes = <uint8_t*>allocate_zeroed(graph.cell_count, 1)
     ranges.first_of_subject = new_counters(graph.cell_count)
@@ -272,10 +273,10 @@ cdef Ranges solve_ranges(FlowGraph graph):
     ranges.entrances = new_counters(graph.area_count)
     for index in range(1, graph.link_count):
         link = &graph.links[index]
-        op = graph.steps[link.step].op
+        step = &graph.steps[link.step]
         ranges.entrances[link.area] += 1
-        if 0 <= link.choice <= 1 and branch_condition(op) != NULL and not has_cases(op):
-            add_condition(ranges, branch_condition(op), link.choice == 0, index, 2)
+        if 0 <= link.choice <= 1 and step.condition and not has_cases(step.op):
+            add_condition(ranges, graph.cells[step.condition].value, link.choice == 0, index, 2)
     ranges.solve_forward()
     return ranges
 

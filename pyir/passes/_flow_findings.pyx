@@ -20,8 +20,8 @@ from pyir._storage._interned cimport Attribute, DictionaryAttr, Type
 from pyir._storage._opinfo cimport CONSTANT_LIKE, Groups, OpInfo, Span
 from pyir.analysis._effects cimport allows_removal, is_trivially_dead_node, must_stay, own_effects
 from pyir.analysis._flow cimport (
-    FORWARDS, REACHED, SATURATED, Area, Copy, FlowGraph, Link, Solver, Step, area_of, cell_of,
-    flow_graph, step_of,
+    FORWARDS, HAS_REGIONS, REACHED, SATURATED, SCALAR_SHIFT, Area, Copy, FlowGraph, Link, Solver,
+    Step, area_of, cell_of, flow_graph, step_of,
 )
 from pyir.analysis._value_facts cimport (
     Constant, Constants, Range, Ranges, operand_range, solve_constants, solve_ranges,
@@ -30,7 +30,7 @@ from pyir.ir._call_table cimport is_call
 from pyir.ir._schema cimport sizes_attribute
 from pyir.scalars._compute cimport (
     AND, CEIL_DIV_S, CEIL_DIV_U, DIV_S, DIV_U, FLOOR_DIV_S, INTEGER, MAX_S, MAX_U, MIN_S, MIN_U,
-    REM_S, REM_U, Computation, attribute_of_bits, computation_of, scalar_of,
+    REM_S, REM_U, Computation, attribute_of_bits, computation_of,
 )
 
 include "_flow_findings_dead.pxi"
@@ -130,12 +130,14 @@ cdef list pooled_constants(Solver solver):
             continue
         next_leader = graph.areas[area].block.first if pool.homes[area] == area else NULL
         for cell in range(graph.areas[area].first_cell, end_cell(graph, area)):
+            if next_leader == NULL and not is_known(solver, cell):
+                continue
             value = graph.cells[cell].value
             op = defining_op(value) if value != NULL else NULL
             is_constant = op != NULL and op_traits(op) & CONSTANT_LIKE
             leads = is_constant and op == next_leader
-            if leads:
-                next_leader = op.next
+            if op != NULL:
+                next_leader = op.next if leads else NULL
             if value == NULL or not is_known(solver, cell):
                 continue
             if type(solver) is Constants:
@@ -178,7 +180,7 @@ cdef int needless_operand(int scalar, Range a, Range b) noexcept:
 
 cdef int simplify_by_ranges(Ranges ranges, Step* step, list needless, list cheaper) except -1:
     cdef OpNode* op = step.op
-    cdef int scalar = scalar_of(op), position
+    cdef int scalar = <int>(step.flags >> SCALAR_SHIFT) - 1, position
     cdef Computation c
     if scalar != AND and not MIN_S <= scalar <= REM_U:
         return 0

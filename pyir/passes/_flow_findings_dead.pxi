@@ -79,9 +79,11 @@ cdef class DeadValues:
                 self.ops.append(op_handle(step.op))
                 continue
             for link in range(step.first_link, step.end_link):
+                if liveness.graph.links[link].first_copy == liveness.graph.links[link].end_copy:
+                    continue
                 if link - step.first_link >= edge_count(step.op):  # edges follow their arguments
                     self.add_link(liveness, step, &liveness.graph.links[link])
-            if not region_count(step.op) or must_stay(step.op):
+            if not step.flags & HAS_REGIONS or must_stay(step.op):
                 continue
             self.has_region_ops = True
             if step.flags & FORWARDS:

@@ -137,6 +137,31 @@ def print_summary(inputs: list[Results], peer: str, stages: list[str]) -> None:
         print_table(f"{peer} divided by pyir: above 1, pyir is ahead", header, rows)
 
 
+def print_toy(options: argparse.Namespace) -> None:
+    """The same program in arith and in a dialect that is defined as a user's would be."""
+    stages = ["parse", "verify", "cse", "canonicalize", "print generic", "print custom"]
+    results = Results("toy")
+    for pass_name in ["none", "cse", "canonicalize"] * options.repeat:
+        for dialect in ("arith", "toy"):
+            command = [sys.executable, HERE / "toy_dialect.py", dialect, pass_name, options.size]
+            results.record(dialect, pass_name, run_json(command, options.timeout))
+    left = [results.ops_left[dialect, "canonicalize"] for dialect in ("arith", "toy")]
+    print_table(
+        f"A user's dialect beside arith: {results.ops_left['toy', 'none']:,} ops, "
+        f"of which canonicalize leaves {left[0]:,} and {left[1]:,}",
+        ["ms", "arith", "toy", "toy / arith"],
+        [
+            [
+                stage,
+                results.show("arith", stage),
+                results.show("toy", stage),
+                times(ratio(results.best["toy", stage], results.best["arith", stage])),
+            ]
+            for stage in stages
+        ],
+    )
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -146,6 +171,7 @@ def parse_options() -> argparse.Namespace:
     add("--size", type=int, default=1000, help="N of the generated modules (default: 1000)")
     add("--timeout", type=float, default=300, help="seconds for one run (default: 300)")
     add("--xdsl-limit", type=float, default=1, help="largest input for xDSL, in MB (default: 1)")
+    add("--toy", action="store_true", help="compare a toy dialect with arith (default: if no FILE)")
     options = parser.parse_args()
     options.passes = options.passes or list(PASSES)
     return options
@@ -169,6 +195,8 @@ def main() -> None:
             print_input(inputs[-1], peers, stages)
     for peer in peers:
         print_summary(inputs, peer, stages)
+    if options.toy or not options.files:
+        print_toy(options)
 
 
 if __name__ == "__main__":

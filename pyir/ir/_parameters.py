@@ -36,6 +36,15 @@ def bounded(value: int, low: int, high: int, role: str) -> int:
     return number
 
 
+def sizes(values: Iterable[int | None], low: int, role: str) -> tuple[int | None, ...]:
+    """`values` as a tuple, if each is None or a 64-bit number from `low` on."""
+    items = tuple(values)
+    for item in items:
+        if item is not None and (type(item) is not int or not low <= item <= INT64_MAX):
+            return tuple([n if n is None else bounded(n, low, INT64_MAX, role) for n in items])
+    return items
+
+
 def text(value: str, role: str) -> str:
     """`value` as the plain str that reading its bytes back would give."""
     if not isinstance(value, str):

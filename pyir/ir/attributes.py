@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self, overload
 
 from pyir._storage._interned import Attribute, DictionaryAttr, Type, installed_hooks
+from pyir.ir import _parameters
 from pyir.ir._parameters import INT64_MAX, bounded, checked, parameter, text
 from pyir.ir.types import (
     FloatType,
@@ -266,11 +267,8 @@ class StridedLayoutAttr(MemRefLayout):
     offset: int | None = parameter(1, "The position of the first element.")
 
     def __new__(cls, strides: Iterable[int | None], offset: int | None = 0) -> StridedLayoutAttr:
-        *steps, start = (
-            None if number is None else bounded(number, -INT64_MAX, INT64_MAX, "a stride or offset")
-            for number in (*strides, offset)
-        )
-        return StridedLayoutAttr._intern(tuple(steps), start)
+        numbers = _parameters.sizes((*strides, offset), -INT64_MAX, "a stride or offset")
+        return StridedLayoutAttr._intern(numbers[:-1], numbers[-1])
 
     def _for_rank(self, rank: int) -> Self:
         if len(self.strides) != rank:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from pyir._storage._interned import Attribute, Type, installed_hooks
+from pyir.ir import _parameters
 from pyir.ir._floats import FORMATS, FloatFormat
 from pyir.ir._parameters import INT64_MAX, all_checked, bounded, checked, parameter
 
@@ -296,8 +297,7 @@ def _element(
 
 
 def _shape(shape: Iterable[int | None]) -> tuple[int | None, ...]:
-    role = "a size that is not None (dynamic)"
-    return tuple(None if size is None else bounded(size, 0, INT64_MAX, role) for size in shape)
+    return _parameters.sizes(shape, 0, "a size that is not None (dynamic)")
 
 
 def _memory_space(space: Attribute | int | None) -> Attribute | None:

@@ -206,6 +206,10 @@ cdef class Lexer:
 
     cdef const char* string_end(self, const char* quote) except NULL:
         cdef const char* position = quote + 1
+        cdef const char* closer = <const char*>memchr(position, 34, max(self.end - position, 0))
+        if closer != NULL and memchr(position, 92, closer - position) == NULL:
+            if memchr(position, 10, closer - position) == NULL:
+                return closer + 1
         while True:
             position += strcspn(position, '"\\\n')
             if position[0] == b'"':

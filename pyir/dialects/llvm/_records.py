@@ -64,6 +64,7 @@ _SPACING = [
     (re.compile(r"(?<=[<\[({])\s+|\s+(?=[>\])}])"), ""),
     (re.compile(r"\s+"), " "),
 ]
+_ONE_DIGIT = str.maketrans("23456789", "1" * 8)
 _DEEPEST = 30
 _CLASSES: dict[str, Any] = {}
 _ENTRIES: dict[str, list[str]] = {}
@@ -110,18 +111,22 @@ def _ordered(text: str, depth: int = 0) -> str:
 class _Record(OpaqueAttr):
     __slots__ = ()
     was_read: ClassVar[bool] = False
-    _usual_orders: ClassVar[set[tuple[object, ...]]] = set()
+    _usual_orders: ClassVar[set[object]] = set()
 
     @classmethod
     def respell(cls, text: str) -> str:
         """Space the entries and order them as MLIR does."""
         cls.was_read = True
-        if _IRREGULAR.search(text):
-            return _ordered(_spaced(text))
-        if (order := (cls, *_KEY.findall(text))) in cls._usual_orders:
+        # Records by the thousand differ only in their strings and numbers.
+        outline = text if "\\" in text else '"'.join(text.split('"')[::2]).translate(_ONE_DIGIT)
+        if outline in cls._usual_orders:
             return text
-        if (ordered := _ordered(text)) == text and len(cls._usual_orders) < 4096:
-            cls._usual_orders.add(order)
+        if _IRREGULAR.search(outline):
+            return _ordered(_spaced(text))
+        order = (cls, *_KEY.findall(outline))
+        ordered = text if order in cls._usual_orders else _ordered(text)
+        if ordered == text and len(cls._usual_orders) < 4096:
+            cls._usual_orders.update([order, outline] if len(outline) < 400 else [order])
         return ordered
 
 

@@ -21,7 +21,9 @@ from pyir.text._lexer cimport (
     ATTRIBUTE_SPAN, TYPE_SPAN, Lexer, Span, accept, advance_to, at_end, expect, is_digit,
     starts_identifier, suffix_name_end,
 )
-from pyir.text._attribute_syntax._literals cimport parse_dense_array, parse_elements, parse_scalar
+from pyir.text._attribute_syntax._literals cimport (
+    parse_dense_array, parse_elements, parse_hex, parse_scalar,
+)
 from pyir.text._attribute_syntax._locations cimport (
     alias_target, read_alias_target, read_location_level, read_trailing_location,
     resolve_early_aliases,
@@ -427,14 +429,28 @@ cdef Attribute read_arithmetic_attribute(AttributeParser parser, str keyword):
     advance_to(parser, start + len(keyword))
     expect(parser, b"<")
     if keyword == "strided":
-        syntax = _builtin_syntax.read_strided
+        result = build(parser, start, attributes.StridedLayoutAttr, read_strides(parser))
     else:
         syntax = _affine_syntax.read_map if keyword == "affine_map" else _affine_syntax.read_set
-    result = build(parser, start, syntax, (AttributeReader(parser),))
+        result = build(parser, start, syntax, (AttributeReader(parser),))
     expect(parser, b">")
     if parser.token_end == stop:
         parser.remember(ATTRIBUTE_SPAN, start, stop - start, result)
     return result
+
+
+cdef tuple read_strides(AttributeParser parser):
+    """`[4, ?], offset: 2`, as the strides and the offset."""
+    cdef list strides = []
+    expect(parser, b"[")
+    while accept(parser, b",") if strides else parser.cursor[0] != b"]":
+        strides.append(None if accept(parser, b"?") else parser.parse_integer())
+    expect(parser, b"]")
+    if not accept(parser, b","):
+        return strides, 0
+    parser.expect_keyword("offset")
+    expect(parser, b":")
+    return strides, None if accept(parser, b"?") else parser.parse_integer()
 
 
 cdef Attribute read_distinct(AttributeParser parser, const char* start):

@@ -70,6 +70,12 @@ cdef class AttributeReader:
         """Read a string literal."""
         return self.parser.parse_string()
 
+    def _blob(self):
+        """Read a hexadecimal string, as its first four bytes and the rest."""
+        cdef const char* digits = self.parser.cursor + 3
+        data = parse_hex(self.parser, 4)
+        return bytes.fromhex(digits[:min(self.parser.token_end - 1 - digits, 8)].decode()), data
+
     def integer(self):
         """Read an integer."""
         return self.parser.parse_integer()

@@ -45,7 +45,7 @@ cdef enum:
 
 cdef enum:
     OTHER, INTEGER, FLOAT, STRING, ARRAY, DICTIONARY, TYPE, SYMBOL, DENSE_ARRAY, FUNCTION, OPAQUE
-    DISTINCT, RESOURCE, PARAMETRIZED
+    DISTINCT, RESOURCE, PARAMETRIZED, TENSOR, MEMREF, STRIDED
 
 cdef dict KINDS = {
     attributes.IntegerAttr: INTEGER,
@@ -60,6 +60,11 @@ cdef dict KINDS = {
     dense.DenseArrayAttr: DENSE_ARRAY,
     dense.DenseResourceElementsAttr: RESOURCE,
     builtin_types.FunctionType: FUNCTION,
+    builtin_types.RankedTensorType: TENSOR,
+    builtin_types.UnrankedTensorType: TENSOR,
+    builtin_types.MemRefType: MEMREF,
+    builtin_types.UnrankedMemRefType: MEMREF,
+    attributes.StridedLayoutAttr: STRIDED,
     opaque.OpaqueType: OPAQUE,
     opaque.OpaqueAttr: OPAQUE,
     parametrized.ParametrizedType: PARAMETRIZED,

@@ -68,7 +68,7 @@ cdef class Buffer:
         return self.write_quoted(name)
 
     cdef int write_integer(self, long long number) except -1:
-        cdef char[20] digits
+        cdef char[40] digits  # twice what is needed, so that a copy of a fixed size is enough
         cdef int first = 20
         cdef unsigned long long rest = number
         if number < 0:
@@ -78,7 +78,26 @@ cdef class Buffer:
             first -= 1
             digits[first] = <char>(48 + rest % 10)
             rest //= 10
-        return write_bytes(self, &digits[first], 20 - first)
+        if self.capacity - self.size <= 20:
+            self.grow(20)
+        memcpy(self.data + self.size, &digits[first], 20)
+        self.size += 20 - first
+        return 0
+
+
+cdef int write_hex(Buffer buffer, bytes data) except -1:
+    cdef const unsigned char* source = <const unsigned char*>PyBytes_AS_STRING(data)
+    cdef size_t index, size = len(data)
+    cdef char[512] pairs
+    for index in range(256):
+        pairs[2 * index], pairs[2 * index + 1] = HEX_DIGITS[index >> 4], HEX_DIGITS[index & 15]
+    if buffer.capacity - buffer.size <= 2 * size:
+        buffer.grow(2 * size)
+    cdef char* out = buffer.data + buffer.size
+    for index in range(size):
+        memcpy(out + 2 * index, &pairs[2 * source[index]], 2)
+    buffer.size += 2 * size
+    return 0
 
 
 cdef bint is_ascii(const char* data, size_t size) noexcept:

@@ -48,8 +48,11 @@ cdef int write_pieces(AttributePrinter printer, object pieces) except -1:
                 printer.write_quoted(piece.text)
         elif type(piece) is _pieces.Stripped:
             write_child(printer, <Interned?>piece.value, STRIPPED)
-        elif type(piece) is _pieces.Brief:
-            write_child(printer, <Interned?>piece.attribute, IN_ARRAY)
+        elif type(piece) is _pieces.Hexadecimal:
+            write(printer, '"0x')
+            for part in piece.parts:
+                write_hex(printer, part)
+            write_char(printer, b'"')
         else:
             raise TypeError(f"can print a str, a type or an attribute, not {type(piece).__name__}")
     return 0
@@ -129,6 +132,10 @@ cdef object write_body(AttributePrinter printer, Interned value, object known, i
         write_dense_array(printer, value)
     elif kind == FUNCTION:
         write_function(printer, parameters[0], parameters[1])
+    elif kind == TENSOR or kind == MEMREF:
+        write_shaped(printer, parameters, kind == MEMREF)
+    elif kind == STRIDED:
+        write_strided(printer, parameters[0], parameters[1])
     elif kind == OPAQUE:
         write_opaque(printer, value)
         return parameters[0]
@@ -182,6 +189,41 @@ cdef int write_function(AttributePrinter printer, tuple inputs, tuple results) e
     write(printer, b") -> " if bare else b") -> (")
     write_children(printer, results, WHOLE)
     return 0 if bare else write_char(printer, b")")
+
+
+cdef int write_size(Buffer buffer, object size) except -1:
+    return write_char(buffer, b"?") if size is None else buffer.write_integer(size)
+
+
+cdef int write_shaped(AttributePrinter printer, tuple parameters, bint is_memref) except -1:
+    """The parameters are the shape, the element type, and attributes that may be None."""
+    cdef Py_ssize_t index, last = len(parameters) - 1
+    write(printer, b"memref<" if is_memref else b"tensor<")
+    if parameters[0] is None:
+        write(printer, "*x")
+    for size in parameters[0] or ():
+        write_size(printer, size)
+        write_char(printer, b"x")
+    write_child(printer, <Type?>parameters[1], WHOLE)
+    for index in range(2, last + 1):
+        if parameters[index] is not None:
+            write(printer, ", ")
+            is_space = is_memref and index == last
+            write_child(printer, <Attribute?>parameters[index], IN_ARRAY if is_space else WHOLE)
+    return write_char(printer, b">")
+
+
+cdef int write_strided(Buffer buffer, tuple strides, object offset) except -1:
+    cdef Py_ssize_t index
+    write(buffer, "strided<[")
+    for index in range(len(strides)):
+        write(buffer, b", " if index else b"")
+        write_size(buffer, strides[index])
+    write_char(buffer, b"]")
+    if offset != 0:
+        write(buffer, ", offset: ")
+        write_size(buffer, offset)
+    return write_char(buffer, b">")
 
 
 cdef int write_dense_array(AttributePrinter printer, Interned array) except -1:

@@ -7,10 +7,9 @@ from typing import Any
 
 from pyir._storage._interned import Attribute, Type
 from pyir.ir import types
-from pyir.ir.attributes import DialectAttr, StridedLayoutAttr
+from pyir.ir.attributes import DialectAttr
 from pyir.ir.dense import DenseElementsAttr, SparseElementsAttr, is_numeric
 from pyir.ir.parametrized import AttributeReader
-from pyir.text._attribute_syntax._resources import hex_bytes
 
 
 def read_list(reader: AttributeReader, closer: str, read_item: Callable[[], Any]) -> list[Any]:
@@ -53,24 +52,8 @@ def _memref(shape: list[Any] | None, element: Type, extras: tuple[Attribute, ...
     return types.UnrankedMemRefType(element, *extras)
 
 
-def read_strided(reader: AttributeReader) -> StridedLayoutAttr:
-    """What is between the angle brackets of `strided<...>`."""
-
-    def read_number() -> int | None:
-        return None if reader.accept("?") else reader.integer()
-
-    reader.expect("[")
-    strides = read_list(reader, "]", read_number)
-    if not reader.accept(","):
-        return StridedLayoutAttr(strides)
-    reader.expect("offset")
-    reader.expect(":")
-    return StridedLayoutAttr(strides, read_number())
-
-
-def hex_elements(type: types.ShapedType, text: str) -> DenseElementsAttr:
+def hex_elements(type: types.ShapedType, data: bytes) -> DenseElementsAttr:
     """The elements of `dense<"0x...">`, where booleans take a bit each, or after MLIR 22 a byte."""
-    data = hex_bytes(text)
     element = type.element_type
     if (
         isinstance(element, types.IntegerType)

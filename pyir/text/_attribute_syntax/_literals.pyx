@@ -4,15 +4,16 @@ The type of a literal comes after it. So a list is read twice: once for its shap
 and once the type is known again, straight into bytes.
 """
 
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabs
-from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcpy, strncmp
 
 from pyir._storage._interned cimport Attribute, Type, intern
 from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 from pyir.text._attribute_syntax._attribute_printer cimport Buffer, write_bytes, write_char
-from pyir.text._lexer cimport accept, advance_to, expect, is_digit, is_hex_literal
+from pyir.text._lexer cimport accept, advance_to, expect, hex_digit, is_digit, is_hex_literal
 
 import sys
 
@@ -79,6 +80,47 @@ cdef object float_bits(AttributeParser parser, Literal* literal, object magnitud
         memcpy(&narrow_bits, &narrow, 4)
         return narrow_bits
     return type._format.encode(value)
+
+
+cdef int16_t[65536] PAIR_VALUES  # 1 + the byte that two characters stand for, or 0
+
+
+cdef inline uint16_t load_pair(const char* start) noexcept:
+    cdef uint16_t pair = 0
+    memcpy(&pair, start, 2)
+    return pair
+
+
+cdef void tabulate_pairs() noexcept:
+    cdef const char* digits = "0123456789abcdefABCDEF"
+    cdef char[2] pair
+    cdef int index
+    for index in range(22 * 22):
+        pair[0], pair[1] = digits[index // 22], digits[index % 22]
+        PAIR_VALUES[load_pair(pair)] = 1 + hex_digit(pair[0]) * 16 + hex_digit(pair[1])
+
+
+tabulate_pairs()
+
+
+cdef bytes parse_hex(AttributeParser parser, Py_ssize_t skipped):
+    cdef const char* digits = parser.cursor + 3
+    cdef const char* stop = NULL
+    if strncmp(parser.cursor, '"0x', 3) == 0:
+        stop = <const char*>memchr(digits, 34, parser.end - digits)
+    cdef int value, faults = -1 if stop == NULL or (stop - digits) % 2 else 0
+    cdef Py_ssize_t index, size = 0 if faults else max((stop - digits) // 2 - skipped, 0)
+    cdef bytes data = PyBytes_FromStringAndSize(NULL, size)
+    cdef char* out = PyBytes_AS_STRING(data)
+    digits += 2 * skipped
+    for index in range(size):
+        value = PAIR_VALUES[load_pair(digits + 2 * index)] - 1
+        out[index] = <char>value
+        faults |= value
+    if faults < 0:
+        raise ValueError('expected a string of pairs of hexadecimal digits after "0x"')
+    advance_to(parser, stop + 1)
+    return data
 
 
 cdef Attribute parse_scalar(AttributeParser parser, Type type):
@@ -207,7 +249,7 @@ cdef object read_values(AttributeParser parser, const char* start, tuple shape, 
     if shape is not None and shape != type.shape:
         raise ValueError(f"the elements have the shape {list(shape)}, which is not that of {type}")
     if is_numeric and start[0] == b'"':
-        return _builtin_syntax.hex_elements(type, parser.parse_string())
+        return _builtin_syntax.hex_elements(type, parse_hex(parser, 0))
     cdef Py_ssize_t width = scalar_width(parser, start, scalar) if is_numeric else 0
     cdef Buffer out = Buffer()
     cdef list strings = []

@@ -24,11 +24,11 @@ class Quoted:
         self.unless_identifier = unless_identifier
 
 
-class Brief:
-    """An attribute that is printed without its type, if that is `i64` or `f64`."""
+class Hexadecimal:
+    """Bytes that are printed as one string such as "0x01FF"."""
 
-    def __init__(self, attribute: Attribute) -> None:
-        self.attribute = attribute
+    def __init__(self, *parts: bytes) -> None:
+        self.parts = parts
 
 
 class Stripped:
@@ -38,7 +38,7 @@ class Stripped:
         self.value = value
 
 
-Piece = str | Type | Attribute | Quoted | Brief | Stripped
+Piece = str | Type | Attribute | Quoted | Hexadecimal | Stripped
 
 
 def integer_text(number: int) -> str:
@@ -118,10 +118,6 @@ def array_elements(array: dense.DenseArrayAttr) -> str:
     return ", ".join(_element_texts(array._parameters[1], array.element_type, sys.byteorder))
 
 
-def _hex_elements(data: bytes) -> str:
-    return f'"0x{data.hex().upper()}"'
-
-
 def _is_too_wide_to_list(type: Type) -> bool:
     scalar = type.element_type if isinstance(type, types.ComplexType) else type
     return isinstance(scalar, types.IntegerType) and scalar.width > dense.WIDEST_LISTED_ELEMENT
@@ -137,7 +133,7 @@ def _elements(attribute: dense.DenseElementsAttr, allow_hex: bool = True) -> lis
     elif (data and _is_too_wide_to_list(type.element_type)) or (
         allow_hex and not attribute.is_splat and type.num_elements > _MOST_LISTED_ELEMENTS
     ):
-        return [_hex_elements(data)]
+        return [Hexadecimal(data)]
     else:
         items = list(_element_texts(data, type.element_type))
     if len(items) <= 1:
@@ -171,33 +167,10 @@ def _sparse(attribute: dense.SparseElementsAttr) -> list[Piece]:
     return ["sparse<", *indices, ", ", *values, ">"]
 
 
-def _size(size: int | None) -> str:
-    return "?" if size is None else str(size)
-
-
-def _shaped(keyword: str, type: types.ShapedType, *extras: Piece | None) -> list[Piece]:
-    sizes = "*x" if type.shape is None else "".join([f"{_size(size)}x" for size in type.shape])
-    pieces: list[Piece] = [f"{keyword}<{sizes}", type.element_type]
-    for extra in extras:
-        if extra is not None:
-            pieces += ", ", extra
-    return [*pieces, ">"]
-
-
-def _memref(type: Any) -> list[Piece]:
-    space = None if type.memory_space is None else Brief(type.memory_space)
-    return _shaped("memref", type, getattr(type, "layout", None), space)
-
-
 def _vector(type: types.VectorType) -> list[Piece]:
     dimensions = zip(type.shape, type.scalable_dims, strict=True)
     sizes = "".join(f"[{size}]x" if scalable else f"{size}x" for size, scalable in dimensions)
     return [f"vector<{sizes}", type.element_type, ">"]
-
-
-def _strided(layout: attributes.StridedLayoutAttr) -> list[Piece]:
-    offset = "" if layout.offset == 0 else f", offset: {_size(layout.offset)}"
-    return [f"strided<[{', '.join(map(_size, layout.strides))}]{offset}>"]
 
 
 def separated(groups: Iterable[list[Piece]]) -> list[Piece]:
@@ -236,12 +209,7 @@ SPELLERS: dict[type, Callable[[Any], list[Piece]]] = {
     types.ComplexType: lambda type: ["complex<", type.element_type, ">"],
     types.TupleType: lambda type: ["tuple<", *separated([item] for item in type.types), ">"],
     types.VectorType: _vector,
-    types.RankedTensorType: lambda type: _shaped("tensor", type, type.encoding),
-    types.UnrankedTensorType: lambda type: _shaped("tensor", type),
-    types.MemRefType: _memref,
-    types.UnrankedMemRefType: _memref,
     attributes.UnitAttr: lambda _: ["unit"],
-    attributes.StridedLayoutAttr: _strided,
     affine.AffineMapAttr: lambda map: [f"affine_map<{map._body()}>"],
     affine.IntegerSetAttr: lambda set: [f"affine_set<{set._body()}>"],
     dense.DenseElementsAttr: lambda elements: ["dense<", *_elements(elements), ">"],

@@ -12,7 +12,7 @@ from pyir._storage._interned import Attribute
 from pyir.ir.attributes import ArrayAttr, BoolAttr, StringAttr
 from pyir.ir.dense import DenseResourceElementsAttr
 from pyir.ir.parametrized import AttributeReader
-from pyir.text._attribute_syntax._pieces import Piece, Quoted
+from pyir.text._attribute_syntax._pieces import Hexadecimal, Piece, Quoted
 
 _SECTIONS = ("dialect_resources", "external_resources")
 _BLOBS = ("dialect_resources", "builtin")
@@ -61,27 +61,16 @@ def _keys(reader: AttributeReader, closer: str) -> Any:
             reader.expect(closer)
 
 
-def hex_bytes(text: str) -> bytes:
-    """The bytes that a string such as "0x01FF" stands for."""
-    try:
-        data = bytes.fromhex(text[2:])
-    except ValueError:
-        data = b""
-    if not text.startswith("0x") or len(text) != 2 + 2 * len(data):
-        raise ValueError('expected a string of pairs of hexadecimal digits after "0x"')
-    return data
-
-
-def _read_blob(reader: AttributeReader) -> tuple[bytes, int]:
+def _read_blob(reader: Any) -> tuple[bytes, int]:
     start = reader.position
     try:
-        data = hex_bytes(reader.string())
+        prefix, data = reader._blob()
     except ValueError as error:
         raise reader.error(str(error), start) from None
-    alignment = int.from_bytes(data[:4], "little")
-    if len(data) < 4 or alignment & alignment - 1:
+    alignment = int.from_bytes(prefix, "little")
+    if len(prefix) < 4 or alignment & alignment - 1:
         raise reader.error("a blob must start with 4 bytes of alignment, a power of two", start)
-    return data[4:], alignment
+    return data, alignment
 
 
 def name_for(resources: dict[Any, Any], attribute: DenseResourceElementsAttr) -> str:
@@ -116,8 +105,8 @@ def metadata_pieces(resources: dict[Any, Any], metadata: Attribute | None) -> li
     tree: dict[str, Any] = {section: {} for section in _SECTIONS}
     for name, blob in resources.items():
         if isinstance(name, str) and blob[0] is not None:
-            digits = (blob[1].to_bytes(4, "little") + blob[0]).hex().upper()
-            tree["dialect_resources"].setdefault("builtin", {})[name] = f'"0x{digits}"'
+            digits = Hexadecimal(blob[1].to_bytes(4, "little"), blob[0])
+            tree["dialect_resources"].setdefault("builtin", {})[name] = digits
     for section, group, key, value in [] if metadata is None else metadata.to_python():
         piece = Quoted(value) if isinstance(value, str) else str(value).lower()
         tree[section].setdefault(group, {})[key] = piece

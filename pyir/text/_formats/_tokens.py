@@ -73,22 +73,19 @@ class Tokens:
         for quote in '`"':
             if quote in self._rest:
                 raise mistake(f"{text[text.rindex(quote) :][:20]!r} is not closed")
+        self.next = self._rest.pop()  # empty at the end
         self._wants_space, self._after_punctuation = True, False
 
-    @property
-    def next(self) -> str:
-        """Empty at the end."""
-        return self._rest[-1]
-
     def take(self) -> str:
-        return self._rest.pop() if len(self._rest) > 1 else ""
+        taken, self.next = self.next, self._rest.pop() if self._rest else ""
+        return taken
 
     def accept(self, token: str) -> bool:
-        return self._rest[-1] == token and bool(self._rest.pop())
+        return self.next == token and bool(self.take())
 
     def expect(self, token: str) -> None:
-        if not self.accept(token):
-            raise mistake(f"expected '{token}' before {self._rest[-1] or 'the end'}")
+        if (found := self.take()) != token:
+            raise mistake(f"expected '{token}' before {found or 'the end'}")
 
     def space_before_value(self) -> bool:
         spaced = self._wants_space or not self._after_punctuation

@@ -12,10 +12,11 @@ cdef inline Mention* add_mention(Mentions* mentions) noexcept:
 
 
 cdef inline int read_name(Parser parser, char sigil, Mention* mention) except -1:
-    """The keys of `12`, `arg12` and `bb12` are odd numbers. Any other is the address of a str."""
+    """The keys of `12`, `arg12` and `bb12` and short names are odd. Any other is a str's address."""
     cdef const char* start = parser.cursor
     cdef const char* digits = start + 1
     cdef size_t number = 0, family = 1
+    cdef char byte
     if start[0] != sigil:
         raise parser.expected("a value, such as %0" if sigil == b"%" else "a block, such as ^bb1")
     if digits[0] == b"a" and digits[1] == b"r" and digits[2] == b"g":
@@ -31,6 +32,13 @@ cdef inline int read_name(Parser parser, char sigil, Mention* mention) except -1
         family == 1 or suffix_name_end(start + 1) == stop
     ):
         mention.key = <void*>(number * 8 + family)
+        advance_to(parser, stop)
+        return 0
+    stop, number = suffix_name_end(start + 1), 0
+    if 1 < stop - start <= <Py_ssize_t>sizeof(size_t):
+        for byte in start[1:stop - start]:
+            number = number << 8 | <unsigned char>byte
+        mention.key = <void*>(number * 8 + 7)
         advance_to(parser, stop)
     else:
         name = parser.name_of(parser.parse_suffix_name())

@@ -6,12 +6,13 @@ in another tree, and change, so one is never kept across a call.
 """
 
 cimport cython
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromFormat, PyBytes_GET_SIZE
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.stdint cimport INT64_MIN, int64_t, uint32_t
 from libc.stdlib cimport qsort
+from libc.string cimport strncmp
 
 from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, pop, push, reallocate,
@@ -20,7 +21,7 @@ from pyir._core cimport (
     HAS_CONTROL, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode,
     ValueNode, block_parent, edge_count, freeze, get_name, lay_out_edges, next_op_into,
     op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits, parent_op,
-    region_count, set_name, settle, tag_block, tagged_block, thaw,
+    prefetch_after, region_count, set_name, settle, tag_block, tagged_block, thaw,
 )
 from pyir._storage._edits cimport edit_count
 from pyir._storage._handles cimport (
@@ -263,6 +264,7 @@ cdef int run(Printer printer, OpNode* op, Frame frame) except -1:
                 PyErr_CheckSignals()
             if op != NULL:
                 frame.next_op = op.next
+                prefetch_after(op)
                 if op != frame.hidden:
                     start_line(printer, printer.depth)
                     start_op(printer, op, frame.default_dialect)

@@ -180,6 +180,7 @@ cdef int name_blocks(Names names, BlockNode* entry) except -1:
             argument.scratch = add_label(names, argument, label)
         op, hints = block.first, None
         while op != NULL:
+            prefetch_after(op)
             if op.result_count:
                 name_results(names, op)
             queue_regions(names, op)
@@ -222,7 +223,7 @@ cdef inline Label choose_label(Names names, ValueNode* value, object hint, uint3
         if (given := names.reserved.pop(<size_t>value, None)) is not None:
             return spelled(names, given)
     if hint is not None:
-        names.needs_care |= (<bytes>hint).startswith(b"%arg")
+        names.needs_care |= strncmp(<bytes>hint, "%arg", 4) == 0
         return spelled(names, take_unique(names, hint))
     if names.is_careful:
         return spelled(names, take_numbered(names, b"%arg" if style == ARGUMENT else b"%", counter))
@@ -243,7 +244,7 @@ cdef bytes take(Names names, bytes spelling):
 
 cdef bytes take_numbered(Names names, bytes prefix, size_t* counter):
     while True:
-        spelling = prefix + b"%d" % counter[0]
+        spelling = PyBytes_FromFormat("%s%zu", <const char*>prefix, counter[0])
         counter[0] += 1
         if spelling not in names.taken:
             return take(names, spelling)
@@ -257,6 +258,8 @@ cdef bytes take_unique(Names names, bytes spelling):
 
 cdef bytes sanitized(bytes sigil, str name):
     """Bytes that no name can hold become hexadecimal, and only a number starts with a digit."""
+    if name.isascii() and name.isidentifier():
+        return sigil + name.encode()
     cdef bytearray spelling = bytearray(sigil)
     cdef bytes encoded = name.encode("utf-8", "surrogatepass")
     cdef unsigned char byte

@@ -1,4 +1,4 @@
-"""A dialect with formats and constraints but no hooks, timed on a program that arith can also spell.
+"""A dialect with formats and constraints but no hooks, timed on a program that arith also has.
 
 python profiling/toy_dialect.py arith|toy PASS FUNCTIONS    prints the JSON of stages.py
 """

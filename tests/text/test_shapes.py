@@ -102,7 +102,12 @@ def test_other_hooks_run_for_each_op():
 
 def test_an_op_may_go_on_differently_after_a_region():
     inner = '"t.x"() : () -> ()'
-    endings = [["}"], ["} then {", inner, "}"], ["} attributes {n}"], ["} then {", inner, "} attributes {n}"]]  # fmt: skip
+    endings = [
+        ["}"],
+        ["} then {", inner, "}"],
+        ["} attributes {n}"],
+        ["} then {", inner, "} attributes {n}"],
+    ]
     lines = [line for ending in endings * 2 for line in ["shape.counted(%a) {", inner, *ending]]
     assert lines_of(parse("\n".join(lines))) == lines
 

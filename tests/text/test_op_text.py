@@ -171,7 +171,7 @@ def test_declared_attributes_become_properties():
         ('"func.retrun"() : () -> ()', "1:1", "did you mean 'func.return'"),
         ("func.func @f() { retrun }", "1:18", "did you mean 'return'"),
         ("%0 = constant 1 : i32", "1:6", "did you mean 'arith.constant' or 'func.constant'"),
-        ("%0 = tensor.empty() : tensor<1xf32>", "1:6", "mlir-opt --mlir-print-op-generic"),
+        ("%0 = quux.empty() : tensor<1xf32>", "1:6", "mlir-opt --mlir-print-op-generic"),
         ("gpu.return", "1:1", "mlir-opt --mlir-print-op-generic"),
     ],
 )

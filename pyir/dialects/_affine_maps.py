@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from pyir.dialects import arith
+from pyir.errors import InterpreterError
 from pyir.ir import AffineExpr, AffineMapAttr, ArrayAttr, Value, index
 
 _T = TypeVar("_T")
@@ -68,6 +69,34 @@ def substitute(
         lambda leaf: leaf if leaf.kind == "constant" else inputs[input_position(leaf, num_dims)],
         lambda kind, left, right: _OPERATORS[kind](left, right),
     )
+
+
+def _compute(kind: str, left: int, right: int) -> int:
+    if kind in ("+", "*"):
+        number = left + right if kind == "+" else left * right
+        return (number + (1 << 63)) % (1 << 64) - (1 << 63)
+    if right <= 0:
+        raise InterpreterError(f"the right side of {kind} is {right}, but must be positive")
+    return (
+        left % right
+        if kind == "mod"
+        else left // right
+        if kind == "floordiv"
+        else -(-left // right)
+    )
+
+
+def numbers_for(
+    expressions: Sequence[AffineExpr], num_dims: int, inputs: Sequence[int]
+) -> list[int]:
+    """What the expressions come to for these inputs, in 64 bits."""
+
+    def leaf(part: AffineExpr) -> int:
+        return (
+            part.value or 0 if part.kind == "constant" else inputs[input_position(part, num_dims)]
+        )
+
+    return evaluate(expressions, leaf, _compute)
 
 
 def may_trap(expressions: Iterable[AffineExpr]) -> bool:

@@ -297,8 +297,8 @@ def test_affine_ops_are_inlined_only_where_their_operands_stay_valid():
       affine.store %0, %m[0] : memref<4xf32>
       return %0 : f32
     }
-    func.func @f(%m: memref<4xf32>, %n: index) -> f32 {
-      scf.for %i = %n to %n step %n { func.call @get(%m, %i) : (memref<4xf32>, index) -> f32 }
+    func.func @f(%m: memref<4xf32>, %n: index, %k: index) -> f32 {
+      scf.for %i = %n to %k step %n { func.call @get(%m, %i) : (memref<4xf32>, index) -> f32 }
       %0 = call @get(%m, %n) : (memref<4xf32>, index) -> f32
       return %0 : f32
     }""")

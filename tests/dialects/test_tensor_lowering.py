@@ -182,6 +182,13 @@ def test_the_table_gives_the_maps_and_bodies_that_mlir_does(mlir):
     assert [str(pyir.parse(text)) for text in texts] == mlir.each_or_none(texts)
 
 
+def test_the_interpreter_runs_loops_conditions_and_accesses_as_they_are():
+    texts = [text for text in KERNELS if not re.search("linearize|parallel|linalg", text)]
+    assert len(texts) == 8
+    for text in texts:
+        assert outcome(pyir.parse(text)) == outcome(lowered(text)), text
+
+
 def test_known_answers():
     floors = outcome(lowered(KERNELS[0]))[0]
     assert floors == [[(i * 5 + j) // 4 for j in range(6)] for i in range(-3, 3)]

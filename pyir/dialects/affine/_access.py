@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyir.dialects._affine_maps import evaluate, input_position
+from pyir.dialects._affine_maps import evaluate, input_position, numbers_for
 from pyir.dialects._shapes import check_same_elements, element_of, require, shape_of
 from pyir.dialects._structure import Operands, as_value
 from pyir.dialects.affine._operands import (
@@ -45,6 +45,7 @@ from pyir.rewrite import folder
 from pyir.rewrite.guards import is_constant
 
 if TYPE_CHECKING:
+    from pyir.interpreter import Buffer, Interpreter
     from pyir.text import OpParser, OpPrinter
 
 
@@ -130,6 +131,9 @@ class _Access(Op, traits=[InlinedOnlyAtTopLevel]):
         """Write what `parse_subscripts` reads."""
         write_subscripts(printer, self.map, self.indices)
 
+    def _subscripts(self, indices: Sequence[int]) -> tuple[int, ...]:
+        return tuple(numbers_for(self.map.results, self.map.num_dims, indices))
+
     @folder(when=is_constant("indices"))
     def fold(self) -> None:
         """Write constant indices into the map."""
@@ -151,6 +155,10 @@ class Load(_Access, name="affine.load", traits=[_MappedLoad("memref", "indices")
     ) -> None:
         Op.__init__(self, memref, indices, _map_for(memref, map))
 
+    def interpret(self, interpreter: Interpreter, memref: Buffer, *indices: int) -> Any:
+        """Read the element."""
+        return memref[self._subscripts(indices)]
+
 
 class Store(
     _Access, _Stored, name="affine.store", traits=[_MappedStore("value", "memref", "indices")]
@@ -169,6 +177,12 @@ class Store(
         map: AffineMapAttr | None = None,
     ) -> None:
         Op.__init__(self, value, memref, indices, _map_for(memref, map))
+
+    def interpret(
+        self, interpreter: Interpreter, value: Any, memref: Buffer, *indices: int
+    ) -> None:
+        """Write the element."""
+        memref[self._subscripts(indices)] = value
 
 
 class VectorLoad(_Access, name="affine.vector_load", traits=[Reads]):

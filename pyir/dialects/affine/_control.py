@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pyir import dialects
+from pyir.dialects._affine_maps import numbers_for
 from pyir.dialects._shapes import holds_i64, require
 from pyir.dialects._structure import Operands, as_value, check_passed, checked_terminator, types_of
 from pyir.dialects.affine._operands import (
@@ -61,6 +62,7 @@ from pyir.rewrite.guards import is_constant
 
 if TYPE_CHECKING:
     from pyir.dialects.memref import AtomicRMWKind
+    from pyir.interpreter import Interpreter, Steps
     from pyir.text import OpParser, OpPrinter, Regions
 
 Bound: TypeAlias = int | Value | Operation | tuple[AffineMapAttr, Operands]
@@ -217,6 +219,16 @@ class For(
         fold_constants(self, "lower_map", "lower_operands")
         fold_constants(self, "upper_map", "upper_operands")
 
+    def interpret(self, interpreter: Interpreter, *operands: Any) -> Steps:
+        """Run the body once for each value of the counter."""
+        lower, upper, count = self.lower_map, self.upper_map, len(self.lower_operands)
+        start = max(numbers_for(lower.results, lower.num_dims, operands))
+        stop = min(numbers_for(upper.results, upper.num_dims, operands[count:]))
+        carried = operands[count + len(self.upper_operands) :]
+        for counter in range(start, stop, self.step):
+            carried = yield interpreter.enter(self.region, (counter, *carried))
+        return carried
+
 
 class If(Op, name="affine.if", traits=[*_NESTING, RegionFlow(["then_region", "else_region"])]):
     """Runs one of two blocks, by whether its inputs are in an integer set.
@@ -293,6 +305,16 @@ class If(Op, name="affine.if", traits=[*_NESTING, RegionFlow(["then_region", "el
     def fold(self) -> None:
         """Write constants into the set."""
         fold_constants(self, "condition", "inputs")
+
+    def interpret(self, interpreter: Interpreter, *inputs: int) -> Steps:
+        """Run the block that the condition chooses."""
+        set = self.condition
+        tests = zip(
+            numbers_for(set.constraints, set.num_dims, inputs), set.is_equality, strict=True
+        )
+        holds = all(number == 0 if is_equality else number >= 0 for number, is_equality in tests)
+        chosen = self.then_region if holds else self.else_region
+        return (yield interpreter.enter(chosen, ())) if chosen.blocks else ()
 
 
 def _holds_group_sizes(sizes: DenseElementsAttr) -> bool:

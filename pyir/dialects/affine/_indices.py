@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyir.dialects._affine_maps import input_position, may_trap
+from pyir.dialects._affine_maps import input_position, may_trap, numbers_for
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._shapes import require
 from pyir.dialects._structure import (
@@ -43,6 +43,7 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter
     from pyir.text import OpParser, OpPrinter
 
 
@@ -52,6 +53,9 @@ class _Mapping(
     map: AffineMapAttr
     inputs: Values = operand(index, default=())
     result = result(index)
+
+    def _choose(self, numbers: list[int]) -> int:
+        return min(numbers)
 
     @self_contained
     def verify_op(self) -> None:
@@ -76,11 +80,16 @@ class _Mapping(
         write_operands(printer, self.map, self.inputs)
         printer.attr_dict("map")
 
-    def _folded(self, choose: Any) -> int | Value | None:
+    def interpret(self, interpreter: Interpreter, *inputs: int) -> int:
+        """Evaluate the map."""
+        return self._choose(numbers_for(self.map.results, self.map.num_dims, inputs))
+
+    def fold(self) -> int | Value | None:
+        """Write constants into the map, which may leave a constant or an operand."""
         fold_constants(self, "map", "inputs")
         found = set(self.map.results)
         if all(each.kind == "constant" for each in found):
-            return choose(each.value for each in found)  # type: ignore[no-any-return]
+            return self._choose([each.value or 0 for each in found])
         only = found.pop()
         if found or only.value is None:
             return None
@@ -96,25 +105,16 @@ class Apply(_Mapping, name="affine.apply", traits=[InlinedOnlyAtTopLevel]):
         check_count(self.map, self.inputs)
         require(len(self.map.results) == 1, "expects a map with one result")
 
-    def fold(self) -> int | Value | None:
-        """Write constants into the map, which may leave a constant or an operand."""
-        return self._folded(min)
-
 
 class Min(_Mapping, name="affine.min"):
     """The least of a map's results."""
-
-    def fold(self) -> int | Value | None:
-        """Write constants into the map, which may leave a constant or an operand."""
-        return self._folded(min)
 
 
 class Max(_Mapping, name="affine.max"):
     """The greatest of a map's results."""
 
-    def fold(self) -> int | Value | None:
-        """Write constants into the map, which may leave a constant or an operand."""
-        return self._folded(max)
+    def _choose(self, numbers: list[int]) -> int:
+        return max(numbers)
 
 
 _BASIS = 'custom<DynamicIndexList>($dynamic_basis, $static_basis, "()")'

@@ -182,29 +182,6 @@ def transposed_type(source: MemRefType, order: Sequence[int]) -> MemRefType:
     return strided_like(source, shape, [strides[position] for position in order], offset)
 
 
-def check_groups(collapsed: Sizes, expanded: Sizes, groups: Groups) -> None:
-    """Require that merging each group of dimensions of `expanded` gives `collapsed`."""
-    if len(groups) != len(collapsed):
-        raise VerificationError(
-            f"expects {len(collapsed)} reassociation groups, but has {len(groups)}"
-        )
-    if not groups:
-        if any(size != 1 for size in expanded):
-            raise VerificationError("can go to or from rank 0 only if every size is 1")
-        return
-    if [position for group in groups for position in group] != list(range(len(expanded))):
-        raise VerificationError(
-            f"expects reassociation groups that list all {len(expanded)} dimensions in order"
-        )
-    for position, (size, group) in enumerate(zip(collapsed, groups, strict=True)):
-        is_dynamic = any(expanded[member] is None for member in group)
-        if size != merged_size(expanded, group) or (size is None) != is_dynamic:
-            raise VerificationError(
-                f"expects collapsed dimension {position} to be the product of its group, "
-                "and dynamic exactly if one of the group is"
-            )
-
-
 def merged_size(shape: Sizes, group: Sequence[int]) -> Size:
     sizes = [shape[position] for position in group]
     return None if None in sizes else product(sizes)

@@ -8,6 +8,7 @@ from itertools import compress
 
 from pyir.analysis import effects
 from pyir.dialects import arith
+from pyir.dialects._shapes import check_groups
 from pyir.dialects._structure import DYNAMIC, known_numbers, split_indices
 from pyir.dialects.memref._access import Copy, Load, Store
 from pyir.dialects.memref._allocation import (
@@ -21,7 +22,6 @@ from pyir.dialects.memref._constraints import closes_ring, memref_type, ranked_t
 from pyir.dialects.memref._layouts import (
     Groups,
     Sizes,
-    check_groups,
     collapsed_type,
     expanded_type,
     find_strides,

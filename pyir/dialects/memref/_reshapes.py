@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyir.dialects._checked import CheckedOp
+from pyir.dialects._shapes import check_groups, holds_groups
 from pyir.dialects._structure import (
     Indices,
     check_indices,
@@ -27,7 +28,6 @@ from pyir.dialects.memref._constraints import (
     strided_argument,
 )
 from pyir.dialects.memref._layouts import (
-    check_groups,
     collapsed_type,
     expanded_type,
     strides_of,
@@ -40,7 +40,6 @@ from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
     ArrayAttr,
-    IntegerAttr,
     IntegerType,
     MemRefType,
     Op,
@@ -55,7 +54,6 @@ from pyir.ir import (
     ViewOf,
     attribute,
     i8,
-    i64,
     index,
     operand,
     result,
@@ -67,15 +65,6 @@ from pyir.rewrite.guards import defined_by, same_type
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter
     from pyir.text import OpParser, OpPrinter
-
-
-def _holds_groups(array: ArrayAttr) -> bool:
-    """An array of arrays of i64."""
-    return all(
-        isinstance(group, ArrayAttr)
-        and all(isinstance(item, IntegerAttr) and item.type is i64 for item in group)
-        for group in array
-    )
 
 
 def _listed_groups(groups: Iterable[Iterable[int]], rank: int) -> list[list[int]]:
@@ -99,7 +88,7 @@ class CollapseShape(CheckedOp, name="memref.collapse_shape", traits=[Pure, SameC
     """Merges groups of adjacent dimensions: `CollapseShape(source, [[0, 1], [2]])`."""
 
     source: Value = operand(is_strided)
-    reassociation: ArrayAttr = attribute(check=_holds_groups)
+    reassociation: ArrayAttr = attribute(check=holds_groups)
     result: Result = result(is_strided)
 
     syntax = "$source $reassociation attr-dict `:` type($source) `into` type($result)"
@@ -148,7 +137,7 @@ class ExpandShape(CheckedOp, name="memref.expand_shape", traits=[Pure, SameCells
     """Splits each dimension into a group: `ExpandShape(source, [[0, 1]], [n, 4])`."""
 
     source: Value = operand(is_strided)
-    reassociation: ArrayAttr = attribute(check=_holds_groups)
+    reassociation: ArrayAttr = attribute(check=holds_groups)
     dynamic_output_shape: Values = operand(index)
     static_output_shape: Sequence[int]
     result: Result = result(is_strided)

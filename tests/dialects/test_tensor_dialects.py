@@ -135,6 +135,11 @@ def test_mlir_refuses_the_same_uses(mlir):
     assert mlir.each_or_none(map(in_function, INVALID)) == [None] * len(INVALID)
 
 
+def test_a_loops_counter_may_have_a_location():
+    (loop,) = pyir.parse('affine.for %i loc("here") = 0 to 8 {}').walk(affine.For)
+    assert loop.induction_variable.location is ir.NameLocation("here", ir.UnknownLocation())
+
+
 def build_everything(t, m, v, k, x, i, j):
     identity = ir.AffineMapAttr.identity(2)
     loop = affine.For(0, i, init_args=[x])

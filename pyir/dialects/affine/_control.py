@@ -185,7 +185,7 @@ class For(
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> Regions:
         """Read `%i = 0 to min #map(%n) step 2 iter_args(%x = %y) -> (f32) {...}`."""
-        counter = parser.value()
+        counter = parser.argument()
         parser.expect("=")
         _read_bound(parser, "lower", "max")
         parser.expect("to")

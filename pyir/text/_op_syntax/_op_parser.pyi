@@ -27,6 +27,8 @@ class OpParser(AttributeReader):
 
     def value(self) -> ValueName:
         """Read `%name` or `%name#1`."""
+    def argument(self) -> ValueName:
+        """Read the name of a region's argument, and its `loc(...)` if it has one."""
     def values(self, brackets: _Brackets = "") -> list[ValueName]:
         """Read any number of values, between commas."""
     def types(self) -> tuple[Type, ...]:

@@ -144,6 +144,13 @@ cdef class OpParser(AttributeReader):
         """Read `%name` or `%name#1`."""
         return read_operand(active(self))
 
+    def argument(self):
+        """Read the name of a region's argument, and its `loc(...)` if it has one."""
+        cdef Parser parser = active(self)
+        cdef ValueName name = read_operand(parser)
+        name.location = parser.parse_trailing_location()
+        return name
+
     def values(self, str brackets not None=""):
         """Read any number of values, between commas."""
         cdef Parser parser = active(self)

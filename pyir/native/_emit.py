@@ -86,6 +86,8 @@ class Emitter:
         return identifier("@", reference.leaf)
 
     def unknown(self, op: Operation) -> Inexpressible:
+        if op.name == "builtin.module":
+            return Inexpressible("LLVM has no nested modules")
         if op.name.startswith("llvm."):
             return Inexpressible("pyir has no translation for it in this place")
         return Inexpressible("it is not of the llvm dialect, so lower it first")

@@ -239,6 +239,10 @@ class _Compilation:
 
     def link(self, level: int) -> dict[str, Function | str]:
         symbols, callbacks = _symbols(self._module), self._callbacks
+        for op in symbols.values():
+            if "thread_local_" in op.properties:  # LLVM's loader would leave it without a value
+                reason = "cannot be compiled: the JIT has no thread-local variables"
+                raise IRError(*failure(op, reason).args)
         if ASSERTION_HANDLER in symbols:
             address = self._codecs.of(signature_of(symbols[ASSERTION_HANDLER]).inputs[0])
             callbacks[ASSERTION_HANDLER] = Callback(_fail_assertion, (address,), (), _blame)  # type: ignore[arg-type]

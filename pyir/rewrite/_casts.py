@@ -23,6 +23,7 @@ def reconcile(rewriter: Rewriter, casts: Iterable[Operation]) -> list[Operation]
     left = list(casts)
     while repeats := _repeats(left):
         for cast, values in repeats:
+            rewriter.checkpoint()
             # Only in a ring can an earlier replacement have made a cast its own source.
             if all(value.defining_op is not cast for value in values):
                 rewriter.replace_op(cast, tuple(values))

@@ -56,12 +56,23 @@ def _error(failures: Sequence[tuple[Operation, str]]) -> ConversionError:
     return ConversionError("\n".join(lines), failures)
 
 
+class _KeepsTypes:
+    """What a rewriter goes by until a conversion takes it over."""
+
+    def convert_type(self, type: Type) -> tuple[Type]:
+        return (type,)
+
+
 class ConversionRewriter(Rewriter):
     """The rewriter that patterns get in a conversion. Its replacements may change types."""
 
     types: TypeConverter
     """The conversion's type converter."""
-    _converter: Converter
+
+    def __init__(self, listener: Listener | None = None) -> None:
+        super().__init__(listener)
+        self.types = TypeConverter()
+        self._converter = Converter(_KeepsTypes(), self)
 
     def replace_op(self, op: Operation, replacement: Any) -> None:
         """Replace an op with another, or with a value or a tuple of values for each result.
@@ -160,9 +171,11 @@ class Conversion:
     def run(self, regions: Iterable[Region], *, last_first: bool = False) -> int:
         """Convert what can be converted, and return how many ops that was.
 
-        Patterns that split blocks need `last_first`, so that no op is moved twice.
+        Patterns that split blocks need `last_first`, so that no op is moved twice. They change no
+        types, so the IR is valid after each, and may be interrupted there.
         """
         ops = [op for region in regions for op in region.walk(post_order=last_first)]
+        self._is_always_valid = last_first
         with self._rewriter.modify():
             try:
                 self._converter.run(ops if last_first else ops[::-1])
@@ -214,6 +227,8 @@ class Conversion:
         groups: list[tuple[Value, ...]] | None,
         key: Hashable,
     ) -> bool:
+        if self._is_always_valid:
+            self._rewriter.checkpoint()
         reasons = []
         for pattern in patterns:
             if key is not None and not getattr(pattern, "uniform", False):

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 from support import run_pyir_opt, run_python
+from support.mlir import run_tool
 
 import pyir
 from pyir.errors import IRError
@@ -247,9 +248,12 @@ def test_the_llvm_dialect_may_use_the_c_library_and_constructors():
     assert jit.call("f", bytearray(b"four\0")) == 104
 
 
-def test_an_object_file_aborts_with_the_message_of_an_assertion(jit, mlir, tmp_path):
-    from support.mlir import run_tool
+def test_a_thread_local_variable_is_refused():
+    with pytest.raises(IRError, match="no thread-local variables"):
+        JIT(pyir.parse("llvm.mlir.global thread_local @t(1 : i32) : i32"))
 
+
+def test_an_object_file_aborts_with_the_message_of_an_assertion(mlir, tmp_path):
     JIT(
         pyir.parse(
             'func.func @main(%c: i1) { %n = arith.constant false\ncf.assert %n, "no"\nreturn }'

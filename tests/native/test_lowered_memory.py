@@ -256,7 +256,19 @@ def test_complex_numbers(type, llvmlite):
 
 
 V, M = "vector<2x3xi32>", "memref<?x?xi32>"
+R, MASKED = "vector<3xi32>", "vector<3xi1>, vector<3xi32>"
 VECTORS = {
+    f"vector.interleave %row, %row : {R} -> vector<6xi32> -> vector<6xi32>":
+        lambda v, m: v[1].repeat(2),
+    f"vector.insert_strided_slice %row, %v {{offsets = [0, 0], strides = [1]}} : {R} into {V} "
+    f"-> {V}": lambda v, m: v[[1, 1]],
+    f"vector.gather %m[%one, %one] [%steps], %mask, %row : {M}, {R}, {MASKED} into {R} -> {R}":
+        lambda v, m: [m[1, 3], *v[1, 1:]],
+    f"vector.expandload %m[%one, %one], %mask, %row : {M}, {MASKED} into {R} -> {R}":
+        lambda v, m: [m[1, 1], *v[1, 1:]],
+    "vector.contract {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, "
+    'affine_map<(i, k) -> (i)>], iterator_types = ["parallel", "reduction"]} %v, %row, %pair '
+    f": {V}, {R} into vector<2xi32> -> vector<2xi32>": lambda v, m: v @ v[1] + [7, 8],
     f"vector.transpose %v, [1, 0] : {V} to vector<3x2xi32> -> vector<3x2xi32>": lambda v, m: v.T,
     f"vector.shape_cast %v : {V} to vector<6xi32> -> vector<6xi32>": lambda v, m: v,
     f"vector.broadcast %row : vector<3xi32> to {V} -> {V}": lambda v, m: v[[1, 1]],
@@ -289,6 +301,8 @@ def test_vectors(llvmlite, numpy):
             {type} {{
           %row = vector.extract %v[1] : vector<3xi32> from {V}
           %mask = vector.create_mask %one : vector<3xi1>
+          %steps = arith.constant dense<[2, 0, 1]> : {R}
+          %pair = arith.constant dense<[7, 8]> : vector<2xi32>
           %r = {text}
           return %r : {type} }}""")
     jit = compiled("".join(functions), level=0)
@@ -296,6 +310,24 @@ def test_vectors(llvmlite, numpy):
     for number, (case, expected) in enumerate(VECTORS.items()):
         got = jit.call(f"f{number}", v.tolist(), m, 1, 0)
         assert numpy.ravel(got).tolist() == numpy.ravel(expected(v, m)).tolist(), case
+
+
+def test_vectors_are_stored_and_scanned(llvmlite, numpy):
+    jit = compiled(f"""func.func @f(%v: {V}, %m: {M}, %i: index, %j: index) -> ({V}, {R}, {V}) {{
+      %c0 = arith.constant 0 : index
+      %row = vector.extract %v[0] : {R} from {V}
+      %mask = arith.constant dense<[true, false, true]> : vector<3xi1>
+      vector.transfer_write %v, %m[%i, %j] : {V}, {M}
+      vector.compressstore %m[%c0, %c0], %mask, %row : {M}, {MASKED}
+      vector.maskedstore %m[%i, %c0], %mask, %row : {M}, {MASKED}
+      %a:2 = vector.scan <add>, %v, %row {{inclusive = true, reduction_dim = 0}} : {V}, {R}
+      %b:2 = vector.scan <add>, %v, %row {{inclusive = false, reduction_dim = 0}} : {V}, {R}
+      return %a#0, %a#1, %b#0 : {V}, {R}, {V}
+    }}""")
+    m = numpy.zeros((3, 5), "i")
+    scans = jit.call("f", [[1, 2, 3], [4, 5, 6]], m[:2], 1, 3)
+    assert m.tolist() == [[1, 3, 0, 0, 0], [1, 0, 3, 1, 2], [0] * 5]
+    assert scans == ((1, 2, 3, 5, 7, 9), (5, 7, 9), (1, 2, 3, 2, 4, 6))
 
 
 class Define(Op, name="facts.define", traits=[ir.FunctionLike("body")]):

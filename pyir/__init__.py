@@ -55,11 +55,12 @@ for _name, _module in _LATE_PASSES.items():
 
 if TYPE_CHECKING:
     from pyir import frontend, passes, pictures
+    from pyir import native as native
 else:
 
     def __getattr__(name):
         """Building IR needs none of these modules, so each is imported at its first use."""
-        if name not in ("frontend", "passes", "pictures"):
+        if name not in ("frontend", "native", "passes", "pictures"):
             raise AttributeError(f"module 'pyir' has no attribute {name!r}")
         return _import_module(f"pyir.{name}")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pyir.dialects.llvm._attributes import NoWrap
 from pyir.dialects.llvm._memory import DYNAMIC_INDEX, LARGEST_INDEX
@@ -11,6 +12,7 @@ from pyir.ir import (
     Attribute,
     DenseArrayAttr,
     DenseElementsAttr,
+    DictionaryAttr,
     Edge,
     FloatAttr,
     IntegerAttr,
@@ -24,16 +26,19 @@ from pyir.ir import (
     i64,
 )
 
+_NUMBERS = (IntegerAttr, FloatAttr, DenseElementsAttr)
+
 
 def build(name: str, operands: Sequence[Value], type: Type, **properties: object) -> Value:
     return Operation.create(f"llvm.{name}", operands, [type], properties=properties).result
 
 
 def constant(attribute: Attribute, type: Type) -> Value | None:
-    is_number = isinstance(attribute, IntegerAttr | FloatAttr | DenseElementsAttr)
-    if not is_number or not is_value_type(type) or getattr(attribute, "type", None) is not type:
+    if not isinstance(attribute, _NUMBERS) or attribute.type is not type or not is_value_type(type):
         return None
-    return build("mlir.constant", (), type, value=attribute)
+    return Operation.create(
+        "llvm.mlir.constant", (), [type], properties={"value": attribute}
+    ).result
 
 
 def integer(number: int, type: Type = i64) -> Value:
@@ -48,26 +53,24 @@ def branch(edge: Edge) -> Operation:
     return Operation.create("llvm.br", edge.operands, successors=[edge.target])
 
 
-def element_address(
-    base: Value, element: Type, indices: Sequence[Value | int], no_wrap: NoWrap = NoWrap.NONE
-) -> Value:
-    listed = [
-        integer(each) if isinstance(each, int) and abs(each) > LARGEST_INDEX else each
-        for each in indices
-    ]
-    numbers = [each if isinstance(each, int) else DYNAMIC_INDEX for each in listed]
-    return build(
-        "getelementptr",
-        [base, *(each for each in listed if not isinstance(each, int))],
-        base.type,
-        elem_type=TypeAttr(element),
-        noWrapFlags=IntegerAttr(no_wrap.value, i32),
-        rawConstantIndices=DenseArrayAttr(i32, numbers),
+@lru_cache(maxsize=1024)
+def _byte_step(index: int, no_wrap: NoWrap) -> DictionaryAttr:
+    return DictionaryAttr.of(
+        {
+            "elem_type": TypeAttr(i8),
+            "noWrapFlags": IntegerAttr(no_wrap.value, i32),
+            "rawConstantIndices": DenseArrayAttr(i32, [index]),
+        }
     )
 
 
 def byte_address(base: Value, offset: int, no_wrap: NoWrap = NoWrap.NONE) -> Value:
-    return element_address(base, i8, [offset], no_wrap) if offset else base
+    if not offset:
+        return base
+    is_small = abs(offset) <= LARGEST_INDEX
+    operands = [base] if is_small else [base, integer(offset)]
+    step = _byte_step(offset if is_small else DYNAMIC_INDEX, no_wrap)
+    return Operation.create("llvm.getelementptr", operands, [base.type], properties=step).result
 
 
 def reinterpreted(value: Value, type: Type, width: int) -> Value:

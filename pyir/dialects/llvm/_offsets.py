@@ -9,7 +9,7 @@ Complexity: O(ops).
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pyir.dialects.llvm import _building
@@ -19,7 +19,7 @@ from pyir.dialects.llvm._memory import LARGEST_INDEX, GetElementPtr
 from pyir.dialects.llvm._memory_facts import element_offsets
 from pyir.dialects.llvm._types import ptr
 from pyir.errors import IRError, VerificationError
-from pyir.ir import IntegerAttr, Region, Value
+from pyir.ir import Attribute, IntegerAttr, Region, Value
 from pyir.passes import Pass, whole_rewrites
 from pyir.rewrite import Rewriter
 
@@ -38,15 +38,29 @@ def offsets_of(layout: DataLayout, op: GetElementPtr) -> tuple[int, list[int]] |
     return _offsets(layout, stated.get("elem_type"), stated.get("rawConstantIndices"))
 
 
-def constant_offset(layout: DataLayout, op: GetElementPtr) -> int | None:
-    if op.result.type is not ptr or (found := offsets_of(layout, op)) is None:
+@lru_cache(maxsize=4096)
+def _total(layout: DataLayout, type: Any, numbers: Any, *indices: Attribute | None) -> int | None:
+    if (found := _offsets(layout, type, numbers)) is None:
         return None
     offset, strides = found
-    for stride, index in zip(strides, op.dynamic_indices if strides else (), strict=False):
-        if not isinstance(number := index.constant_attribute, IntegerAttr):
+    for stride, index in zip(strides, indices, strict=False):
+        if not isinstance(index, IntegerAttr):
             return None
-        offset += stride * number.signed_value
+        offset += stride * index.signed_value
     return offset if abs(offset) <= LARGEST_INDEX else None
+
+
+def constant_offset(layout: DataLayout, op: GetElementPtr) -> int | None:
+    if op.result.type is not ptr:
+        return None
+    stated, indices = op.properties, [each.constant_attribute for each in op.dynamic_indices]
+    return _total(layout, stated["elem_type"], stated["rawConstantIndices"], *indices)
+
+
+@cache
+def _shared_promise(outer: Any, inner: Any) -> NoWrap:
+    shared = NoWrap(outer.value & inner.value) if outer and inner else NoWrap.NONE
+    return shared if NoWrap.INBOUNDS in shared else shared & NoWrap.NUW
 
 
 class MergeOffsets(Pass):
@@ -81,9 +95,8 @@ def _merge(rewriter: Rewriter, body: Region, layout: DataLayout) -> int:
             inner, start = known[base]
             if abs(offset := offset + start) > LARGEST_INDEX:
                 continue
-            shared = op.no_wrap & inner.no_wrap
+            kept = _shared_promise(*[each.properties.get("noWrapFlags") for each in (op, inner)])
             with rewriter.at(op):
-                kept = shared if NoWrap.INBOUNDS in shared else shared & NoWrap.NUW
                 base = _building.byte_address(inner.base, offset, kept)
             if offset and isinstance(built := base.defining_op, GetElementPtr):
                 known[base] = built, offset

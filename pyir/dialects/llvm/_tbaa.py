@@ -25,6 +25,7 @@ def _describe(type: Attribute | None) -> tuple[str, list[tuple[Attribute | None,
     return record.entries.get("id", ""), members
 
 
+@lru_cache(maxsize=4096)
 def _ancestors(type: Attribute | None) -> list[Hashable]:
     path: list[Hashable] = []
     while type is not None and len(path) < _DEEPEST:

@@ -26,6 +26,7 @@ from pyir.ir._calls import (
 from pyir.ir._control import BranchOn, LoopLike, RegionFlow, ReturnLike
 from pyir.ir._dialect import Dialect
 from pyir.ir._enums import KeywordEnum, KeywordFlag
+from pyir.ir._loop_guards import GuardableLoop
 from pyir.ir._memory import (
     AddressOf,
     AllocatesSlot,
@@ -207,6 +208,7 @@ __all__ = [
     "FunctionType",
     "FusedLocation",
     "GraphRegion",
+    "GuardableLoop",
     "HasParent",
     "IndexType",
     "InlinedOnlyAtTopLevel",

@@ -82,26 +82,24 @@ cdef class Cleaner(Editor):
         for at in range(self.order.size):
             block = <BlockNode*>self.order.items[at]
             for index in range(successor_count(block)):
-                mark = map_entry(&self.marks, op_edges(block.last)[index].target)
-                mark[0] |= 0 if mark[0] & MET else HEADS_A_CYCLE
-            map_entry(&self.marks, block)[0] |= MET
-        for at in range(self.order.size):
-            block = <BlockNode*>self.order.items[at]
-            for index in range(0 if block.flags & DEAD else successor_count(block)):
                 edge = &op_edges(block.last)[index]
                 target = edge.target
-                if self.may_skip(edge):
+                if not only_forwards(target):
+                    continue
+                if not map_get(&self.marks, target):  # its turn is yet to come: the edge goes back
+                    map_entry(&self.marks, target)[0] = HEADS_A_CYCLE
+                elif map_get(&self.marks, target) == MET and self.may_skip(edge):
                     skip_block(self.sink, edge)
                     self.tally[SKIPPED] += 1
                     if target.first_edge == NULL:
                         self.erase_block(target)
+            if block.first == block.last:
+                map_entry(&self.marks, block)[0] |= MET
         return 0
 
     cdef bint may_skip(self, EdgeNode* edge) except -1:
         cdef OpNode* jump = edge.target.last
         cdef uint32_t at
-        if not only_forwards(edge.target) or map_get(&self.marks, edge.target) != MET:
-            return False
         if not can_skip(edge):
             return False
         if jump.operand_count != edge.operand_count and edge_count(edge.owner) > MOST_EDGES_RESIZED:

@@ -6,6 +6,7 @@
 cdef enum:
     WHOLE = -1         # as a choice: the copy keeps the block's branch
     THREADING_ROUNDS = 3
+    BLOCKS_FOR_A_CHANGE = 16  # a round that changes less than this is the last
 
 
 cdef struct Copy:
@@ -21,6 +22,7 @@ cdef class Copier(Cleaner):
     cdef int largest  # the ops that a copied block may have
     cdef Stack copies, edges
     cdef Stack kinds  # an edge of each kind of terminator in the region
+    cdef bint has_surveyed, can_mend
 
     def __cinit__(self, rewriter, most_speculated, int largest):
         self.largest = largest
@@ -30,12 +32,16 @@ cdef class Copier(Cleaner):
         free_stack(&self.edges)
         free_stack(&self.kinds)
 
+    cdef void start_round(self, RegionNode* region) noexcept:
+        self.copies.size = self.edges.size = self.kinds.size = self.order.size = 0
+        self.has_surveyed = False
+        self.forget_cfgs()
+        post_order(region, &self.order)
+
     cdef bint survey(self, RegionNode* region) noexcept:
         """False if some edge could not be given one more operand."""
         cdef BlockNode* block = region.first
         cdef EdgeNode* edge
-        self.copies.size = self.edges.size = self.kinds.size = self.order.size = 0
-        self.forget_cfgs()
         free_map(&self.marks)
         while block != NULL:
             edge = block.first_edge
@@ -47,13 +53,16 @@ cdef class Copier(Cleaner):
                     push(&self.kinds, edge)
                 edge = edge.next
             block = block.next
-        post_order(region, &self.order)
         return True
 
     cdef bint can_copy(self, BlockNode* block) except -1:
         cdef OpNode* op = block.first
         cdef int size = 0, count = 0
         cdef uint32_t at
+        if not self.has_surveyed:
+            self.has_surveyed, self.can_mend = True, self.survey(block.region)
+        if not self.can_mend:
+            return False
         while op != block.last:
             if region_count(op) or is_call(op):
                 return False
@@ -207,10 +216,10 @@ cdef class Threader(Copier):
         cdef Copy* copy
         for round in range(THREADING_ROUNDS):
             before = self.changes()
-            can_copy = self.survey(region)
+            self.start_round(region)
             cfg = self.cfg(region)
             self.decide_conditions(cfg)
-            for at in range(self.order.size if can_copy else 0):
+            for at in range(self.order.size):
                 self.plan_threads(cfg, <BlockNode*>self.order.items[at])
                 self.pause()
             for at in range(self.copies.size):
@@ -223,7 +232,10 @@ cdef class Threader(Copier):
                     self.take_edge(&op_edges(copy.original.last)[copy.choice])
             if before == self.changes():
                 break
+            is_settled = (self.changes() - before) * BLOCKS_FOR_A_CHANGE < region.block_count
             self.clean(region)
+            if is_settled:
+                break
         return 0
 
     cdef int decide_conditions(self, Cfg* cfg) except -1:
@@ -323,8 +335,7 @@ cdef class Rotator(Copier):
         cdef EdgeNode* inward
         cdef Stack edges = Stack(<void**>&inward, 1, 1)
         cdef size_t at
-        if not self.survey(region):
-            return 0
+        self.start_round(region)
         cdef Cfg* cfg = self.cfg(region)
         self.find_loops(cfg)
         self.doomed.size = 0  # for each copy, the header's edge into the rest of its loop
@@ -353,7 +364,7 @@ cdef class Rotator(Copier):
         for at in range(2):
             if is_in_loop(cfg, loop, op_edges(header.last)[at].target):
                 inward = &op_edges(header.last)[at] if inward == NULL else NULL
-        if inward == NULL or not can_redirect(inward) or not self.can_copy(header):
+        if inward == NULL or not can_redirect(inward):
             return 0
         while edge != NULL:
             source = edge_source(edge)
@@ -363,7 +374,7 @@ cdef class Rotator(Copier):
                 self.edges.size = first
                 return 0
             edge = edge.next
-        if self.edges.size > first:
+        if self.edges.size > first and self.can_copy(header):
             self.plan(header, WHOLE, first)
             push(&self.doomed, inward)
         return 0

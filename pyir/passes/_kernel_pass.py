@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pyir._rewriter._pass import Pass, _checked_regions, whole_rewrites
 from pyir._rewriter._rewriter import Rewriter
@@ -45,10 +45,14 @@ class KernelPass(Pass):
         kernel = self._kernel(rewriter, scopes)
         for scope in scopes:
             if not scope.is_erased:
-                scopes += kernel.run(scope)
+                scopes += self._run_on_scope(rewriter, kernel, scope)
         tallies = zip(self._tallies, kernel.tallies, strict=False)
         self.counters.update({name: count for name, count in tallies if count})
         return any(kernel.tallies)
+
+    def _run_on_scope(self, rewriter: Rewriter, kernel: Any, scope: Region) -> list[Region]:
+        inner: list[Region] = kernel.run(scope)
+        return inner
 
     def _kernel(self, rewriter: Rewriter, regions: Sequence[Region]) -> Editor:
         raise NotImplementedError

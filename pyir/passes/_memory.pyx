@@ -30,15 +30,15 @@ from pyir.analysis._graph cimport (
 )
 from pyir.ir._call_table cimport function_body, is_call
 from pyir.ir._control_table cimport (
-    OUTSIDE, ControlTable, control_table, flow_targets, has_known_flow, is_loop_op, is_repeated,
-    loop_bounds,
+    OUTSIDE, ControlTable, branch_condition, control_table, flow_targets, has_cases, has_known_flow,
+    is_loop_op, is_repeated, loop_bounds,
 )
 from pyir.ir._memory_table cimport (
     COPY, FILL, FREE, LOAD, MARK, SLOT, STORE, VIEW, MemoryTable, Role, memory_role, memory_table,
     value_operand,
 )
 from pyir.passes._editing cimport Editor, Renamer
-from pyir.scalars._compute cimport scalar_type
+from pyir.scalars._compute cimport COMPARE, SLT, ULT, Computation, computation_of, scalar_type
 
 cdef enum:
     ANY_EFFECT = READS | WRITES | ALLOCATES | FREES | UNKNOWN_EFFECTS

@@ -29,7 +29,11 @@ cdef enum Need:
 cdef class Hoister(AccessWalker):
     cdef PointerMap facts, levels
     cdef PointerMap new_blocks  # from a preheader that was made, to the loop around it
-    cdef bint has_listed
+    cdef bint has_listed, has_noted
+    cdef readonly list held_back  # loop ops that would give up more if they were known to run
+
+    def __cinit__(self, *options):
+        self.held_back = []
 
     cdef bint transform(self) except -1:
         cdef size_t at
@@ -85,26 +89,33 @@ cdef class Hoister(AccessWalker):
         cdef Cfg* cfg = self.cfg(region)
         cdef uint32_t position
         cdef bint runs = certainly_runs(region)
-        cdef Spot spot
-        self.prepare()
         for position in range(1, cfg.end):
             op = cfg.nodes[position].block.first
             while op != NULL:
                 following = op.next
                 if map_get(&self.levels, op) < MOST_LEVELS and self.is_invariant(op, NULL, NULL):
-                    need = self.need_of(op, &spot)
-                    if need == TO_RUN_ANYWAY and runs and position == 1 and self.is_reached(op):
-                        need = NO_NEED
-                    self.steps_left = SEARCH_STEPS
-                    if need == NO_NEED and not (
-                        spot.origin != NULL
-                        and self.is_written_within(self.listing(region.first).owner, &spot)
-                    ):
-                        map_entry(&self.levels, op)[0] += 1
-                        self.move(op, region.owner, &spot)
+                    self.hoist_from_op(op, region, runs)
                 self.pause()
                 op = following
         return 0
+
+    cdef int hoist_from_op(self, OpNode* op, RegionNode* region, bint runs) except -1:
+        cdef Spot spot
+        cdef int need = self.need_of(op, &spot)
+        if need == IMPOSSIBLE:
+            return 0
+        if need == TO_RUN_ANYWAY or spot.origin != NULL:
+            self.prepare()
+        if need == TO_RUN_ANYWAY and not (op.block == region.first and self.is_reached(op)):
+            return 0
+        self.steps_left = SEARCH_STEPS
+        if spot.origin != NULL and self.is_written_within(self.listing(region.first).owner, &spot):
+            return 0
+        if need == TO_RUN_ANYWAY and not runs:
+            self.held_back.append(op_handle(region.owner))
+            return 0
+        map_entry(&self.levels, op)[0] += 1
+        return self.move(op, region.owner, &spot)
 
     cdef bint is_invariant(self, OpNode* root, Cfg* cfg, LoopNode* loop) noexcept:
         """Whether the op uses nothing that the loop defines, or with no loop, its own region."""
@@ -138,10 +149,7 @@ cdef class Hoister(AccessWalker):
         cdef Cfg* cfg = self.cfg(region)
         cdef uint32_t position
         self.find_loops(cfg)
-        for position in range(1, cfg.end):
-            if cfg.loops[position] != NULL:
-                self.prepare()
-                self.note_block(cfg, position)
+        self.has_noted = False
         for position in range(1, cfg.end):
             op = cfg.nodes[position].block.first if cfg.loops[position] != NULL else NULL
             while op != NULL:
@@ -150,6 +158,16 @@ cdef class Hoister(AccessWalker):
                 self.pause()
                 op = following
         map_remove(&self.cfgs, region)
+        return 0
+
+    cdef int note_loops(self, Cfg* cfg) except -1:
+        cdef uint32_t position
+        if not self.has_noted:
+            self.has_noted = True
+            self.prepare()
+            for position in range(1, cfg.end):
+                if cfg.loops[position] != NULL:
+                    self.note_block(cfg, position)
         return 0
 
     cdef void note_block(self, Cfg* cfg, uint32_t position) noexcept:
@@ -186,6 +204,8 @@ cdef class Hoister(AccessWalker):
             if loop == NULL or edge_count(op) or not self.is_invariant(op, cfg, loop):
                 break
             need = need if level else self.need_of(op, &spot)
+            if need == TO_RUN_ANYWAY or spot.origin != NULL:
+                self.note_loops(cfg)
             if need == IMPOSSIBLE or (need == TO_RUN_ANYWAY and not self.is_sure(op, cfg, loop)):
                 break
             if spot.origin != NULL and self.is_written_in(self.facts_of(loop), &spot):
@@ -246,15 +266,39 @@ cdef bint certainly_runs(RegionNode* region) noexcept:
     """Whether a loop op enters this region of it at least once."""
     cdef OpNode* op = region.owner
     cdef ValueNode* bounds[3]
-    cdef Stack targets = new_stack()
-    cdef bint is_unsigned = False, runs = False
+    cdef bint is_unsigned = False
     cdef int64_t lower = 0, upper = 0
     if loop_bounds(op, &bounds[0], &bounds[1], &bounds[2], &is_unsigned):
-        if not integer_constant(bounds[0], &lower) or not integer_constant(bounds[1], &upper):
+        if region_count(op) != 1:
             return False
-        return region_count(op) == 1 and lower < upper and (lower >= 0 or not is_unsigned)
-    if has_known_flow(op):
-        flow_targets(op, OUTSIDE, &targets)
-        runs = targets.size == 1 and <Py_ssize_t>targets.items[0] == region - op_regions(op)
-        free_stack(&targets)
-    return runs
+        if integer_constant(bounds[0], &lower) and integer_constant(bounds[1], &upper):
+            return lower < upper and (lower >= 0 or not is_unsigned)
+        return is_under_test(op.block.region, ULT if is_unsigned else SLT, bounds[0], bounds[1])
+    return has_known_flow(op) and is_first_choice(region, 1)
+
+
+cdef bint is_first_choice(RegionNode* region, size_t choices) noexcept:
+    """Whether the region's op starts at one of so many targets, and only the first is this."""
+    cdef Stack targets = new_stack()
+    cdef void* index = <void*>(region - op_regions(region.owner))
+    flow_targets(region.owner, OUTSIDE, &targets)
+    cdef bint is_first = targets.size == choices and targets.items[0] == index
+    is_first = is_first and (choices == 1 or targets.items[1] != index)
+    free_stack(&targets)
+    return is_first
+
+
+cdef bint is_under_test(
+    RegionNode* region, int predicate, ValueNode* left, ValueNode* right
+) noexcept:
+    """Whether the region runs only if this comparison is true."""
+    cdef ValueNode* condition = branch_condition(region.owner)
+    cdef OpNode* test = defining_op(condition) if condition != NULL else NULL
+    cdef Computation computation
+    if test == NULL or has_cases(region.owner) or not runs_at_most_once(region.owner):
+        return False
+    if not computation_of(test, &computation) or computation.scalar != COMPARE:
+        return False
+    if op_operands(test)[0].value != left or op_operands(test)[1].value != right:
+        return False
+    return computation.mode == predicate and is_first_choice(region, 2)

@@ -7,7 +7,6 @@ cdef enum:
     FOLDED
 
 cdef enum:
-    ROUNDS_THAT_MOVE = 2
     DEEPEST_ADDRESS = 3  # of the ops that are copied along with a load
 
 
@@ -185,7 +184,7 @@ cdef class LoadEliminator(AccessWalker):
     cdef bint can_move(self, OpNode* load, EdgeNode* edge, Cfg* cfg, Listing* home) except -1:
         """It would run on the same paths, only earlier. Moving it round a loop gains nothing."""
         cdef EdgeNode* other = home.block.first_edge
-        if self.round >= ROUNDS_THAT_MOVE or edge_source(edge) == NULL or not can_redirect(edge):
+        if self.round or edge_source(edge) == NULL or not can_redirect(edge):
             return False
         if covers(cfg, position_of(cfg, home.block), position_of(cfg, edge.owner.block)):
             return False

@@ -50,7 +50,7 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         IntRangeOptimizations(fold=False),
         RemoveDeadValues(),
         RotateLoops(),
-        LoopInvariantCodeMotion(),
+        LoopInvariantCodeMotion(guard=True),
         *_level_1(patterns),
         EliminateRedundantLoads(),
         JumpThreading(),

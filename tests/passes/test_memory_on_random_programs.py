@@ -58,7 +58,7 @@ def run_and_verify(step, module):
 
 
 def test_any_order_keeps_results_memory_and_calls():
-    steps = [kind() for kind in KINDS]
+    steps = [*(kind() for kind in KINDS), passes.LoopInvariantCodeMotion(guard=True)]
     for seed in SEEDS:
         rng, module = random.Random(seed), pyir.parse(memory_program(seed))
         expected = outcomes(module)
@@ -80,6 +80,7 @@ def test_any_order_keeps_results_memory_and_calls():
         "blocks copied",
         "conditions decided",
         "loops rotated",
+        "loops guarded",
     ):
         assert done[what], what
 

@@ -4,6 +4,7 @@ import pytest
 
 import pyir
 from pyir.analysis import AliasAnalysis, LoopInfo
+from pyir.interpreter import Interpreter
 from pyir.passes import JumpThreading, Mem2Reg, PassManager, SimplifyCFG
 
 PRELUDE = """
@@ -234,6 +235,30 @@ def test_rotation_lets_a_division_leave_a_loop_that_may_not_run():
     (only,), (division,) = LoopInfo(function.body), function.walk("llvm.udiv")
     assert division.parent_block is only.preheader is not function.body.entry_block
     assert only.exiting_blocks == only.latches
+
+
+@pytest.mark.parametrize(
+    ("before", "guard", "parent"),
+    [
+        ("", "true", "scf.if"),
+        ("", "false", "scf.for"),
+        ('"ext.may_exit"() : () -> ()', "true", "scf.for"),
+    ],
+)
+def test_a_loop_op_is_guarded_so_that_a_division_can_leave_it(before, guard, parent):
+    module = pyir.parse(f"""func.func @f(%from: i32, %to: i32, %x: i32) -> i32 {{
+      %one = arith.constant 1 : i32
+      %sum = scf.for %i = %from to %to step %one iter_args(%total = %x) -> i32 : i32 {{
+        {before}
+        %part = arith.divui %x, %to : i32
+        %next = arith.addi %total, %part : i32
+        scf.yield %next : i32
+      }}
+      return %sum : i32 }}""")
+    PassManager.parse(f"loop-invariant-code-motion{{guard={guard}}}").run(module)
+    assert next(module.walk("arith.divui")).parent_op.name == parent
+    if not before:
+        assert [Interpreter(module).call("f", 0, to, 8) for to in (0, 2)] == [8, 16]
 
 
 def test_a_header_with_a_call_is_not_copied():

@@ -4,10 +4,11 @@ A constructor makes the op's blocks, with their arguments and no ops. End each w
 """
 
 from pyir.dialects.scf._branches import ExecuteRegion, If, IndexSwitch
+from pyir.dialects.scf._guards import GuardedByIf
 from pyir.dialects.scf._loops import For, While
 from pyir.dialects.scf._parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn
 from pyir.dialects.scf._terminators import Condition, Yield
-from pyir.ir import Dialect
+from pyir.ir import Dialect, attach_traits
 
 __all__ = [
     "Condition",
@@ -31,4 +32,5 @@ def _patterns_modules() -> list[object]:
     return [_branch_patterns, _loop_patterns]
 
 
+attach_traits(For, [GuardedByIf()])
 Dialect("scf", patterns=_patterns_modules, closed=True)

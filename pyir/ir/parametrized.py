@@ -160,9 +160,9 @@ def _head(value: Any) -> str:
 
 # What a shipped class keeps of the opaque value that its text was read as before it was shipped.
 _OPAQUE_PROPERTIES = {
-    "name": property(_head),
-    "dialect": property(lambda self: self._name.partition(".")[0]),
-    "body": property(_body),
+    "name": property(_head, doc="What comes before the angle brackets."),
+    "dialect": property(lambda self: self._name.partition(".")[0], doc="The dialect's name."),
+    "body": property(_body, doc="The text between the angle brackets."),
 }
 
 

@@ -20,7 +20,7 @@ _libraries = count()
 
 @cache
 def binding() -> Any:
-    advice = "native code needs llvmlite 0.50 or later: pip install 'pyir[native]'"
+    advice = "native code needs llvmlite 0.50 or later: pip install 'llvmlite>=0.50'"
     try:
         llvm = import_module("llvmlite.binding")
     except ImportError:

@@ -31,6 +31,8 @@ _Result = TypeVar("_Result")
 
 # What shells report for a process that was ended by SIGINT or SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+# The name of an llvm op, unlike that of a type or an attribute. The group matches in generic form.
+LLVM_OP = rb'llvm\.(?:(?<="llvm\.)[\w.]+("\()|(?<![!#\w.@"]llvm\.)(?![\w.]+ *=))'
 PRINT_AFTER: dict[str, Literal["all", "change", "diff"]] = {
     "print-ir-diff": "diff",
     "mlir-print-ir-after-change": "change",
@@ -239,10 +241,11 @@ class Session:
 
 def has_generic_llvm(source: bytes) -> bool:
     """Scripts from before that dialect had custom syntax give it so, and expect it back so."""
-    first = re.search(
-        rb'llvm\.(?:(?<="llvm\.)[\w.]+("\()|(?<![!#\w.@"]llvm\.)(?![\w.]+ *=))', source
-    )
-    return first is not None and first[1] is not None
+    for found in re.finditer(LLVM_OP, source):
+        line = source[max(found.start() - 1000, 0) : found.start()].rpartition(b"\n")[2]
+        if b"//" not in line:
+            return found[1] is not None
+    return False
 
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:

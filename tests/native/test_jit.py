@@ -277,4 +277,4 @@ print(pyir.native.emit_llvm(module))
 pyir.native.JIT(module)"""
     done = run_python("-c", script)
     assert "define void @f()" in done.stdout
-    assert "pip install 'pyir[native]'" in done.stderr
+    assert "pip install 'llvmlite>=0.50'" in done.stderr

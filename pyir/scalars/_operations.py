@@ -143,6 +143,8 @@ class Scalar(Enum):
     FPOWER = auto()
     FPOWER_INTEGER = auto()
 
+    __hash__ = object.__hash__  # that of Enum runs Python, and these are keys of caches
+
     @property
     def operand_count(self) -> int:
         """How many operands the operation takes."""
@@ -190,11 +192,15 @@ class ScalarFlag(Flag):
     AFN = 4096
     FAST = REASSOC | NNAN | NINF | NSZ | ARCP | CONTRACT | AFN
 
+    __hash__ = object.__hash__
+
 
 class Predicate(Enum):
     """How integers are compared: `S` reads them as signed and `U` as unsigned."""
 
     EQ, NE, SLT, SLE, SGT, SGE, ULT, ULE, UGT, UGE = range(10)
+
+    __hash__ = object.__hash__
 
 
 class FloatPredicate(Enum):

@@ -255,14 +255,15 @@ def test_a_choice_between_equal_pointers_stays():
     assert not Canonicalize(peepholes=True).run(module)
 
 
-def test_a_chain_with_other_uses_is_shortened_once_for_each_op():
-    lines = [
-        f'%v{n + 1} = arith.addi %v{n}, #1 : T; "a.b"(%v{n + 1}) : (T) -> ()' for n in range(99)
-    ]
-    module = function(
-        ";".join(["%v0 = arith.muli %x, %y : T", *lines, "%r = arith.ori %x, %y : T"])
-    )
-    assert apply_patterns_greedily(module, pyir.rewrite.canonicalization_patterns()).rewrites < 100
+@pytest.mark.parametrize("steps", [["addi"], ["addi", "subi"], ["xori"], ["muli"]])
+def test_a_chain_with_other_uses_is_shortened_a_few_times_for_each_op(steps):
+    lines = ["%v0 = arith.muli %x, %y : T", "%r = arith.ori %x, %y : T"]
+    for n in range(200):
+        lines.append(f"%v{n + 1} = arith.{steps[n % len(steps)]} %v{n}, #{2 * n + 3} : T")
+        lines.append(f'"demo.other"(%v{n + 1}) : (T) -> ()')
+    bottom_up = Canonicalize(top_down=False, peepholes=True, max_num_rewrites=800)
+    bottom_up.test_convergence = True
+    assert bottom_up.run(function(";".join(lines), "i64"))
 
 
 def test_known_bits_hold_for_every_input():

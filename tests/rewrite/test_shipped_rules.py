@@ -22,7 +22,7 @@ EXPRESSIONS = int(os.environ.get("PYIR_RULE_EXPRESSIONS", "400"))
 
 @pytest.mark.parametrize("group", [identities, *CANONICAL, *PEEPHOLES], ids=lambda each: each.name)
 def test_no_counterexample(group):
-    rules = [each for listed in group.by_scalar.values() for each in listed]
+    rules = group.rules
     found = [(each, check_rule(each, range(1, WIDEST + 1), max_cases=MOST_CASES)) for each in rules]
     assert rules and [f"{each.name}: {case}" for each, case in found if case] == []
 

@@ -21,6 +21,7 @@ MOST_CLAUSES = 4
 NONE, ALL_MATCHED = -1, -2
 
 _TESTS = between(Scalar.FCOMPARE, Scalar.IS_NORMAL) | {Scalar.COMPARE}
+_POSSIBLE = [each.possible_flags.value for each in Scalar]
 _UNTYPED = (Scalar.SELECT, Scalar.FREEZE, Scalar.BITCAST)
 _TO_FLOAT = CASTS - between(Scalar.ZERO_EXTEND, Scalar.BITCAST)
 _TO_FLOAT -= {Scalar.FLOAT_TO_SIGNED, Scalar.FLOAT_TO_UNSIGNED}
@@ -74,12 +75,6 @@ class Node:
         self.field: str | None = None  # the property that it is matched with
 
 
-def _is_fixed(term: Term) -> bool:
-    if term._kind is Kind.OPERATION:
-        return all(map(_is_fixed, term._operands))
-    return term._kind not in (Kind.VARIABLE, Kind.USER_OP)
-
-
 class Compiled:
     """A rule's nodes. Those before `matched` are the pattern."""
 
@@ -87,7 +82,7 @@ class Compiled:
         self.nodes: list[Node] = []
         self._known: dict[int, Node] = {}
         self._expected: list[tuple[Node, Term]] = []
-        if pattern._kind not in (Kind.OPERATION, Kind.USER_OP) or _is_fixed(pattern):
+        if pattern._kind not in (Kind.OPERATION, Kind.USER_OP) or pattern._is_fixed:
             raise DefinitionError("a pattern is an operation, with a variable somewhere in it")
         self._match(pattern, NONE, 0)
         self.matched = len(self.nodes)
@@ -110,7 +105,8 @@ class Compiled:
         node = Node(kind, term, len(self.nodes))
         self.nodes.append(node)
         if kind is Kind.OPERATION:
-            node.scalar, node.possible = term._detail.value, term._detail.possible_flags.value
+            node.scalar = term._detail._value_
+            node.possible = _POSSIBLE[node.scalar]
         elif kind is Kind.HAS_FLAGS:
             node.flags = term._detail.value
         elif kind in (Kind.INTEGER, Kind.FLOAT, Kind.USER_OP):
@@ -120,7 +116,7 @@ class Compiled:
     # The pattern
 
     def _match(self, term: Term, parent: int, position: int) -> Node:
-        earlier, is_fixed = self._known.get(id(term)), _is_fixed(term)
+        earlier, is_fixed = self._known.get(id(term)), term._is_fixed
         kind = Kind.CONSTANT if is_fixed else term._kind if earlier is None else Kind.SAME
         node = self._add(kind, term)
         node.parent, node.position, node.is_fixed = parent, position, is_fixed
@@ -150,7 +146,7 @@ class Compiled:
         for position, operand in enumerate(term._operands):
             node.operands.append(self._match(operand, node.index, position).index)
         for field, value in self._attribute_fields(term):
-            if isinstance(value, Term) and _is_fixed(value):
+            if isinstance(value, Term) and value._is_fixed:
                 part = self._match(value, node.index, 0)
             else:
                 part = self._add(Kind.ATTRIBUTE, term)
@@ -194,7 +190,7 @@ class Compiled:
             raise DefinitionError(f"{term} is not in the pattern")
         operands = [self._compute(each) for each in term._operands]
         node = self._known[id(term)] = self._add(term._kind, term)
-        node.operands, node.is_fixed = [each.index for each in operands], _is_fixed(term)
+        node.operands, node.is_fixed = [each.index for each in operands], term._is_fixed
         if Kind.KNOWN_ZEROS <= node.kind <= Kind.HAS_FLAGS and operands[0].index >= self.matched:
             raise DefinitionError(f"{term} needs the very term that is in the pattern: name it")
         if node.kind is Kind.IS_DEFINED and not operands[0].is_fixed:

@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any, final
 
 from pyir._storage._handles import Value
@@ -13,7 +12,7 @@ class Program:
 
 @final
 class RuleGroup(Rule):
-    def __init__(self, description: str, programs: Iterable[Program], waits: bool) -> None: ...
+    def __init__(self, description: str, rules: tuple[Any, ...], waits: bool) -> None: ...
 
 @final
 class ConstantFolder(Rule): ...

@@ -9,7 +9,7 @@ Complexity: bounded by the size of the rule, apart from the uses that are rewire
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -20,6 +20,7 @@ from pyir._core cimport (
     is_before, is_graph_region, lay_out_edges, new_op, op_attributes, op_operands, op_results,
     op_traits, set_attributes, set_properties, set_type, set_use,
 )
+from pyir._storage._containers cimport allocate_zeroed
 from pyir._storage._handles cimport (
     Operation, Value, as_value, live_op, live_value, op_handle, value_handle,
 )
@@ -42,6 +43,7 @@ cdef enum:
     MOST_CLAUSES = 4
     NONE = -1
     ALL_MATCHED = -2
+    UNCOMPILED = -3
     CONSTANT_BIT = 63  # in a signature; scalars from OTHER_BIT on share that bit
     OTHER_BIT = 62
 
@@ -117,7 +119,6 @@ cdef class Program:
     cdef Slot slots[MOST_NODES]
     cdef int8_t links[256]
     cdef int count, slot_count, matched, condition, result, op_count
-    cdef uint64_t signature  # what must be among the root's operands
 
     def __cinit__(self, rule):
         cdef int used = 0, index
@@ -132,11 +133,6 @@ cdef class Program:
         for index in range(self.matched):
             self.op_count += self.nodes[index].kind >= OPERATION
             self.slots[self.nodes[index].slot].is_bound |= self.nodes[index].binds
-            if self.nodes[index].parent == 0 and <object>self.nodes[index].field is None:
-                if self.nodes[index].kind == OPERATION:
-                    self.signature |= bit(min(self.nodes[index].scalar, OTHER_BIT))
-                elif self.nodes[index].kind == CONSTANT:
-                    self.signature |= bit(CONSTANT_BIT)
 
     cdef int read_node(self, Node* node, list numbers, extra, field, int used) except -1:
         cdef int row[128]
@@ -177,69 +173,111 @@ include "_engine_build.pxi"
 include "_engine_search.pxi"
 
 
-cdef uint64_t signature_of(OpNode* op) noexcept:
+cdef uint64_t signature_of(OpNode* op, int depth) noexcept:
+    """A bit for each kind of thing among the operands, or at depth 2 among their operands."""
     cdef uint64_t signature = 0
     cdef uint32_t index
+    cdef ValueNode* value
     for index in range(op.operand_count):
-        signature |= signature_of_value(op_operands(op)[index].value)
+        value = op_operands(op)[index].value
+        if depth == 1:
+            signature |= signature_of_value(value)
+        elif signature_of_value(value):
+            signature |= signature_of(defining_op(value), 1)
     return signature
+
+
+cdef struct Entry:
+    uint64_t near, far  # the signatures that its pattern needs
+    int scalar          # of its root
+    PyObject* program   # NULL until an op has had both
 
 
 @cython.final
 cdef class RuleGroup(Rule):
-    """Programs with one kind of root, tried in order.
+    """Rules that are tried in order. Each is compiled when it first might match.
 
     With `waits`, a rule is put off while the group applies to a matched op that has other uses.
     Otherwise each op of a chain that is visited from its end would walk down the whole chain.
     """
 
+    cdef tuple rules
     cdef list programs
+    cdef Entry* entries
+    cdef int count, wanted
     cdef bint waits
 
-    def __init__(self, description, programs, bint waits):
-        Rule.__init__(self, description)
-        self.programs, self.waits = [<Program?>each for each in programs], waits
+    def __cinit__(self, description, tuple rules not None, bint waits):
+        self.rules, self.programs, self.waits = rules, [], waits
+        self.entries = <Entry*>allocate_zeroed(len(rules) + 1, sizeof(Entry))
+        for rule in rules:
+            scalar, near, far = rule._signatures
+            self.entries[self.count] = Entry(near, far, scalar, NULL)
+            self.count += 1
 
-    cdef int first_match(self, OpNode* op, int start, Match* m, bint waits) noexcept:
-        cdef uint64_t signature = signature_of(op)
-        cdef int index
-        cdef PyObject* program
-        for index in range(start, 0 if self.programs is None else PyList_GET_SIZE(self.programs)):
-            program = PyList_GET_ITEM(self.programs, index)
-            if (<Program>program).signature & ~signature or not find(<Program>program, op, m, 0):
+    def __init__(self, description, rules, waits):
+        Rule.__init__(self, description)
+
+    def __dealloc__(self):
+        PyMem_Free(self.entries)
+
+    cdef int try_from(self, OpNode* op, int start, Match* m, bint waits) noexcept:
+        """The first rule that matches, NONE, or UNCOMPILED if `wanted` has to be compiled first."""
+        cdef uint64_t signature = signature_of(op, 1)
+        cdef int index, blocker, scalar = s.scalar_of(op)
+        cdef Entry* entry
+        for index in range(start, self.count):
+            entry = &self.entries[index]
+            if entry.near & ~signature or (self.waits and entry.scalar != scalar):
                 continue
-            if not waits or not self.must_wait(m):
-                return index
+            if entry.far and entry.far & ~signature_of(op, 2):
+                continue
+            if entry.program == NULL:
+                self.wanted = index
+                return UNCOMPILED
+            if find(<Program>entry.program, op, m, 0):
+                blocker = self.blocker_of(m) if waits else NONE
+                if blocker < 0:
+                    return index if blocker == NONE else UNCOMPILED
         return NONE
 
-    cdef bint must_wait(self, Match* m) noexcept:
+    cdef int blocker_of(self, Match* m) noexcept:
         cdef Match inner
-        cdef int index
+        cdef int index, found
         for index in range(1, m.matched):
             if m.nodes[index].kind == OPERATION and not has_one_use(m.values[index]):
-                if self.first_match(defining_op(m.values[index]), 0, &inner, False) != NONE:
-                    return not inner.is_wide
-        return False
+                found = self.try_from(defining_op(m.values[index]), 0, &inner, False)
+                if found == UNCOMPILED or (found != NONE and not inner.is_wide):
+                    return found
+        return NONE
+
+    cdef int first_match(self, OpNode* op, int start, Match* m) except -9:
+        cdef int found, wanted
+        while not op.flags & DEAD:
+            found = self.try_from(op, start, m, self.waits)
+            wanted = self.wanted
+            if found != UNCOMPILED:
+                return found
+            program = <Program?>self.rules[wanted]._compiled[1]
+            self.programs.append(program)
+            self.entries[wanted].program = <PyObject*>program
+        return NONE
 
     cdef bint matches(self, Tester tester, OpNode* op) except -1:
         cdef Match m
-        return self.first_match(op, 0, &m, self.waits) != NONE
+        return self.first_match(op, 0, &m) != NONE
 
     cdef int apply(self, Site site, OpNode* op) except -1:
         cdef Match m
-        cdef int index = NONE, skipped
         cdef Builder builder = Builder(site, op_handle(op))
-        while not op.flags & DEAD:
-            index = self.first_match(op, index + 1, &m, self.waits)
-            if index == NONE:
+        cdef int index = self.first_match(op, 0, &m), skipped = 0
+        while index != NONE:
+            program = <Program>self.entries[index].program
+            if builder.replace(program, &m):
                 break
-            program, skipped = <Program>self.programs[index], 1
-            while not builder.replace(program, &m):
-                if op.flags & DEAD or not find(program, op, &m, skipped):
-                    break
-                skipped += 1
-            else:
-                break
+            skipped += 1
+            if op.flags & DEAD or not find(program, op, &m, skipped):
+                index, skipped = self.first_match(op, index + 1, &m), 0
         return 0
 
 

@@ -15,7 +15,16 @@ from pyir.rewrite._patterns import RewritePattern
 from pyir.rewrite.rules._compiler import Compiled
 from pyir.rewrite.rules._engine import Program, RuleGroup
 from pyir.rewrite.rules._terms import Kind, Term, as_term
-from pyir.scalars import Computes
+from pyir.scalars import Computes, Scalar
+
+_CONSTANT_BIT, _LAST_SCALAR = 1 << 63, 62
+_SUMS = {Scalar.ADD.value, Scalar.SUB.value}
+
+
+def _signature(term: Term) -> int:
+    if term._is_fixed:
+        return _CONSTANT_BIT
+    return 1 << min(term._detail._value_, _LAST_SCALAR) if term._kind is Kind.OPERATION else 0
 
 
 def stated_scalar(info: OpInfo) -> int | None:
@@ -50,14 +59,24 @@ class Rule(RewritePattern):
             raise DefinitionError(f"rule '{self.name}': {error}") from None
         return compiled, Program(compiled)
 
+    @property
+    def _signatures(self) -> tuple[int, int, int]:
+        """The root's scalar, and what `signature_of` in the engine must find at depths 1 and 2."""
+        root, near, far = self._terms[0], 0, 0
+        for operand in root._operands:
+            near |= (bit := _signature(operand))
+            for inner in operand._operands if bit & ~_CONSTANT_BIT else ():
+                far |= _signature(inner)
+        return root._detail._value_ if root._kind is Kind.OPERATION else -1, near, far
+
     def match_and_rewrite(self, op: Any, rewriter: Rewriter) -> bool:
         """Apply the rule to `op`, and return whether it did anything."""
         return apply_patterns_once(op, [self], listener=rewriter.listener)
 
     def _rule(self, info: OpInfo) -> RuleGroup | None:
-        if self.root is Computes and stated_scalar(info) != self._terms[0]._detail.value:
+        if self.root is Computes and stated_scalar(info) != self._terms[0]._detail._value_:
             return None
-        return RuleGroup(f"rule '{self.name}'", [self._compiled[1]], False)
+        return RuleGroup(f"rule '{self.name}'", (self,), False)
 
 
 def rule(
@@ -89,6 +108,7 @@ class RuleSet(RewritePattern):
 
     def __init__(self, source: Callable[[], Iterable[Rule]]) -> None:
         self._source, self.__doc__, self.__module__ = source, source.__doc__, source.__module__
+        self._groups: dict[object, RuleGroup] = {}
 
     def __reduce__(self) -> str:
         return self.name
@@ -98,17 +118,23 @@ class RuleSet(RewritePattern):
         return self._source.__name__
 
     @cached_property
-    def by_scalar(self) -> dict[int | None, list[Rule]]:
-        found: dict[int | None, list[Rule]] = {}
-        for each in self._source():
-            found.setdefault(each._terms[0]._detail.value, []).append(each)
-        return found
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(self._source())
+
+    @cached_property
+    def _roots_used(self) -> set[int]:
+        return {each._terms[0]._detail._value_ for each in self.rules}
 
     def match_and_rewrite(self, op: Any, rewriter: Rewriter) -> bool:
         return apply_patterns_once(op, [self], listener=rewriter.listener)
 
     def _rule(self, info: OpInfo, description: str = "") -> RuleGroup | None:
-        programs = [each._compiled[1] for each in self.by_scalar.get(stated_scalar(info), ())]
-        return (
-            RuleGroup(description or f"pattern '{self.name}'", programs, True) if programs else None
-        )
+        if (scalar := stated_scalar(info)) not in self._roots_used:
+            return None
+        key = scalar, description or f"pattern '{self.name}'"
+        if key not in self._groups:
+            # A chain may alternate between sums and differences, so each waits for both.
+            scalars = _SUMS if scalar in _SUMS else {scalar}
+            rules = tuple(each for each in self.rules if each._terms[0]._detail._value_ in scalars)
+            self._groups[key] = RuleGroup(key[1], rules, True)
+        return self._groups[key]

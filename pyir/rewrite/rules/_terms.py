@@ -21,6 +21,9 @@ class Kind(IntEnum):
     KNOWN_ZEROS, KNOWN_ONES, SIGN_BITS, ONE_USE, IS_CONSTANT, HAS_FLAGS, IS_DEFINED = range(9, 16)
 
 
+_VARYING = (Kind.VARIABLE, Kind.USER_OP)
+
+
 def _operator(scalar: Scalar, *, reflected: bool = False) -> Callable[[Term, _Operand], Term]:
     def method(self: Term, other: _Operand) -> Term:
         return Term(Kind.OPERATION, scalar, (other, self) if reflected else (self, other))
@@ -39,7 +42,7 @@ class Term:
     it comes out as poison, the rule does not apply.
     """
 
-    __slots__ = ("_clauses", "_detail", "_kind", "_operands", "_options")
+    __slots__ = ("_clauses", "_detail", "_is_fixed", "_kind", "_operands", "_options")
 
     def __init__(
         self,
@@ -51,6 +54,9 @@ class Term:
     ) -> None:
         self._kind, self._detail, self._clauses = kind, detail, clauses
         self._operands, self._options = tuple(map(as_term, operands)), options or {}
+        self._is_fixed: bool = kind not in _VARYING  # whether it is a constant term
+        if kind is Kind.OPERATION:
+            self._is_fixed = False not in [each._is_fixed for each in self._operands]
 
     def having(self, flags: ScalarFlag, *, when: Term | None = None) -> Term:
         """In a pattern, the op must have these flags. In a replacement, it gets them."""

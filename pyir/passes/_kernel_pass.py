@@ -42,13 +42,13 @@ class KernelPass(Pass):
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
         """Transform `regions` and all that is nested in them; return whether anything changed."""
         scopes = _checked_regions(rewriter, regions)
-        kernel = self._kernel(rewriter, scopes)
+        kernel, before = self._kernel(rewriter, scopes), self.counters.total()
         for scope in scopes:
             if not scope.is_erased:
                 scopes += self._run_on_scope(rewriter, kernel, scope)
         tallies = zip(self._tallies, kernel.tallies, strict=False)
         self.counters.update({name: count for name, count in tallies if count})
-        return any(kernel.tallies)
+        return self.counters.total() != before
 
     def _run_on_scope(self, rewriter: Rewriter, kernel: Any, scope: Region) -> list[Region]:
         inner: list[Region] = kernel.run(scope)

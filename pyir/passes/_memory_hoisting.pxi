@@ -272,7 +272,8 @@ cdef bint certainly_runs(RegionNode* region) noexcept:
         if region_count(op) != 1:
             return False
         if integer_constant(bounds[0], &lower) and integer_constant(bounds[1], &upper):
-            return lower < upper and (lower >= 0 or not is_unsigned)
+            if lower < upper and (lower >= 0 or not is_unsigned):
+                return True
         return is_under_test(op.block.region, ULT if is_unsigned else SLT, bounds[0], bounds[1])
     return has_known_flow(op) and is_first_choice(region, 1)
 

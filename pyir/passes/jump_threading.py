@@ -6,8 +6,8 @@ Algorithm:  a comparison that a dominating branch has decided becomes a constant
             for all the copies, and the CFG is tidied as by `SimplifyCFG`.
 Invariant:  loop headers are not copied, so no loop gains a second way in. Nor are calls, ops with
             regions and ops with unknown effects.
-Complexity: up to three rounds of O((ops + new operands) log blocks). A round copies a block at most once
-            for each of its successors.
+Complexity: up to three rounds of O((ops + new operands) log blocks). A round copies a block at most
+            once for each of its successors.
 """
 
 from __future__ import annotations

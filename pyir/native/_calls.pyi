@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final, type_check_only
 
 from typing_extensions import disjoint_base
 
@@ -53,4 +53,5 @@ class Memory:
         is_read_only: bool,
         owner: object,
     ) -> Self: ...
+    @type_check_only
     def __buffer__(self, flags: int, /) -> memoryview: ...

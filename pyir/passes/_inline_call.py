@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 
 from pyir._storage._handles import Block, InsertionPoint, Operation, Region, Value
 from pyir.errors import IRError
-from pyir.ir import CallLike, FunctionLike, HasParent, InlinedOnlyAtTopLevel, ReturnLike
+from pyir.ir import (
+    AllocatesSlot,
+    CallLike,
+    FunctionLike,
+    HasParent,
+    InlinedOnlyAtTopLevel,
+    ReturnLike,
+)
 from pyir.ir._call_table import body_position
 from pyir.ir._dialect import build_branch
 from pyir.passes import _inlining
@@ -29,6 +37,17 @@ class Callee:
             or (op.parent_op is self.function and op.has_trait(HasParent) and not ReturnLike.of(op))
             for op in self.function.walk()
         )
+
+    @cached_property
+    def stack_size(self) -> int:
+        """In bytes or elements, as the dialect counts. What is not known counts as one."""
+        total = 0
+        for op in self.body.slots:
+            extent = slot.extent(op) if (slot := AllocatesSlot.of(op)) else None
+            counts = [each.constant for each in slot._operands(op)[1]] if slot else []
+            size = 1 if extent is None or extent.size is None else extent.size
+            total += size * prod(abs(count) for count in counts if isinstance(count, int))
+        return total
 
     def objection(self, call: Operation, interface: CallLike, in_loop: bool) -> str | None:
         """Why the body cannot take the place of this call, or None if it can."""

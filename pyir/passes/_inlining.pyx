@@ -110,12 +110,13 @@ cdef class Body:
 
     cdef readonly size_t size, op_count, returns
     cdef readonly bint is_inlinable, is_straight, has_other_exits
-    cdef readonly bint has_slots, has_fixed_slots, has_dynamic_slots
+    cdef readonly bint has_fixed_slots, has_dynamic_slots
+    cdef readonly list slots  # the ops that may hold stack memory until the function ends
     cdef Operation function, first_return
 
     def __cinit__(self, Operation function not None):
         cdef OpNode* node = live_op(function)
-        self.function = function
+        self.function, self.slots = function, []
         if function_body(node) == NULL or function_body(node).first == NULL:
             return
         freeze(node)
@@ -138,7 +139,8 @@ cdef class Body:
             elif forbids_inlining(op):
                 self.is_inlinable = False
             slot = slot_kind(op, body)
-            self.has_slots |= slot != NO_SLOT
+            if slot != NO_SLOT:
+                self.slots.append(op_handle(op))
             self.has_fixed_slots |= slot == FIXED
             self.has_dynamic_slots |= slot == DYNAMIC
             op = next_op_into(op, function)

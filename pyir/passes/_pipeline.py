@@ -185,7 +185,11 @@ def _option_text(value: object) -> str | None:
         return "{" + ",".join(value) + "}"
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, int | float | str) else None
+    if isinstance(value, str):
+        import shlex
+
+        return shlex.quote(value)
+    return str(value) if isinstance(value, int | float) else None
 
 
 def _options_text(described: Pass) -> str:

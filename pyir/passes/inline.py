@@ -28,7 +28,7 @@ from pyir.ir._call_table import group_of
 from pyir.passes._composite import _checked_passes
 from pyir.passes._inline_call import Callee, splice
 from pyir.passes._inlining import Cycles, is_cold
-from pyir.passes._pipeline import parse_pipeline
+from pyir.passes._pipeline import parse_pipeline, pipeline_text
 from pyir.passes._whole_ops import owners_of
 from pyir.rewrite import Rewriter
 
@@ -39,6 +39,9 @@ _DEEPEST = 12
 _SMALL = 100  # ops; such a body may be copied through any number of levels
 _BATCH = 3000  # ops that go through the pipeline together, while they are in the cache
 _LARGEST_LAST_USE = 3000
+# Slots that followed one another on the stack lie side by side once they are inlined.
+_MOST_STACK = 1 << 16
+_MOST_STACK_IN_RECURSION = 1 << 11
 
 
 class CallSite(NamedTuple):
@@ -94,11 +97,16 @@ class Inline(Pass):
         if isinstance(default_pipeline, str):
             self._passes = tuple(parse_pipeline(default_pipeline))
         else:
-            self._passes = default_pipeline = _checked_passes(default_pipeline)
-        self.default_pipeline, self.cost_model = default_pipeline, cost_model
+            self._passes = _checked_passes(default_pipeline)
+        self.cost_model = cost_model
         self.threshold, self._threshold = threshold, _limit("threshold", threshold, 0)
         self.max_growth, self.max_iterations = max_growth, max_iterations
         self.only_changed = _switch("only_changed", only_changed)
+
+    @property
+    def default_pipeline(self) -> str:
+        """The passes that simplify each function, as text."""
+        return pipeline_text(self._passes)
 
     def is_worth_inlining(self, site: CallSite) -> bool:
         """The cost model. It is not asked if the wish is `ALWAYS` or `NEVER`."""
@@ -132,6 +140,7 @@ class _Function:
         self.inlined: list[Operation] = []  # what `mentions` lists, but it no longer calls
         self.returns_twice = interface.returns_twice(op)
         self.can_go = Linkage.DISCARDABLE in self.linkage and group_of(op) is None
+        self.gained_stack = 0
         self.depth = 0  # of the calls that have been inlined into it
         self.callee: Callee | None = None  # set once it may be inlined
         self.wish = Inlining.NEVER
@@ -226,11 +235,21 @@ class _Inliner:
             facts = body.size, body.savings(call), wish, in_loop, cold, is_last
             if not self.is_worth(CallSite(call, caller.op, callee.op, *facts)):
                 return False
+            if body.slots and not self.has_room_on_stack(caller, measured.stack_size):
+                return False
         return measured.objection(call, interface, in_loop) is None
+
+    def has_room_on_stack(self, caller: _Function, size: int) -> bool:
+        total = caller.gained_stack + size
+        if total <= _MOST_STACK_IN_RECURSION:
+            return True
+        return total <= _MOST_STACK and not self.graph.is_recursive(caller.op)
 
     def inline(self, caller: _Function, call: Operation, callee: _Function) -> None:
         assert callee.callee is not None
         cost = callee.callee.body.op_count
+        if callee.callee.body.slots:
+            caller.gained_stack += callee.callee.stack_size
         splice(self.rewriter, call, callee.op)
         self.changed, caller.callee = True, None
         self.counters["calls inlined"] += 1

@@ -109,7 +109,7 @@ def _as_tail_call(call: Operation, function: Operation) -> _TailCall | None:
 
 def _may_loop(function: Operation) -> bool:
     interface, body = FunctionLike.of(function), Body(function)
-    if interface is None or not body.is_inlinable or body.has_slots:
+    if interface is None or not body.is_inlinable or body.slots:
         return False
     if Linkage.REPLACEABLE in Linkage.of(function) or interface.opaque_arguments(function):
         return False

@@ -8,7 +8,8 @@ from pyir.dialects import func, memref
 from pyir.errors import IRError
 from pyir.interpreter import Interpreter
 from pyir.ir import CallLike, CallSiteLocation
-from pyir.passes import Inline, PassManager, inline_call
+from pyir.passes import CSE, Canonicalize, Inline, PassManager, inline_call
+from pyir.passes._pipeline import pipeline_text
 
 ABS = """
 func.func private @callee(%x: i32) -> i32 {
@@ -119,6 +120,17 @@ def test_slots_move_to_the_start_of_the_caller_but_not_out_of_a_parallel_loop():
     assert next(inlined(text + parallel).walk(memref.Alloca)).parent_op.name == "scf.parallel"
 
 
+def test_a_caller_gains_only_so_much_stack():
+    def left(size, *more):
+        body = " ".join([*(5 * [CALL[4:]]), *more])
+        main = f"func.func @main(%x: i32) {{ {body} return }}"
+        return calls_left(inlined(callee(f"%m = memref.alloca() : memref<{size}xi8>") + main))
+
+    again = "call @main(%x) : (i32) -> ()"
+    assert [left(1000), left(30_000), left(100_000)] == [0, 3, 5]
+    assert [left(100, again), left(1000, again)] == [1, 4]
+
+
 def test_the_cost_model_sees_the_simplified_callee_and_can_be_replaced():
     padding = " ".join(f"%dead{n} = arith.muli %x, %x : i32" for n in range(99))
     module, seen = pyir.parse(callee(padding) + IN_FOR.replace(CALL, CALL + CALL[4:])), []
@@ -153,6 +165,13 @@ def test_growth_is_bounded_when_each_level_would_double_the_code():
     before = len(list(pyir.parse(text).walk()))
     after = len(list(inlined(text, threshold=-1).walk()))
     assert before + 1000 < after <= 2 * before + 2000
+
+
+def test_a_printed_pipeline_keeps_the_passes_that_simplify_callees():
+    inner = [Canonicalize(top_down=False, max_iterations=2), CSE()]
+    for passes in (inner, []):
+        (read,) = PassManager.parse(pipeline_text([Inline(passes)])).passes
+        assert read.default_pipeline == pipeline_text(passes)
 
 
 def test_a_listener_hears_of_every_op():

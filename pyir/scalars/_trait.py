@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from contextvars import Context
 from typing import Any
 
 from pyir._storage._opinfo import OpInfo, TableSlot, op_info
@@ -198,7 +199,10 @@ def find_kind(
     if key not in _kinds or (found is not None and found[0].serial != found[1]):
         Dialect.find(dialect)
         infos = map(op_info, list(_stated.get((dialect, wanted.scalar), ())))
-        fits = filter(None, [_fit(info, wanted, operands, results) for info in infos])
+        # In a context of their own, so that no listener hears of the scratch ops.
+        fits = filter(
+            None, [Context().run(_fit, info, wanted, operands, results) for info in infos]
+        )
         found = max(fits, key=lambda fit: fit[0], default=(0, None))[1]
         if len(_kinds) >= _MOST_REMEMBERED:
             _kinds.clear()

@@ -349,3 +349,15 @@ def test_the_checker_passes_what_is_right_and_refuses_what_it_cannot_try():
 def test_mistakes_are_refused_where_the_rule_is_written(make, message):
     with pytest.raises(pyir.DefinitionError, match=message):
         make()
+
+
+def test_a_listener_hears_only_of_the_ops_that_a_rule_leaves():
+    class Inserted(pyir.Listener):
+        names = ()
+
+        def notify_operation_inserted(self, op, previous):
+            self.names += (op.name,)
+
+    listener, module = Inserted(), function("%r = arith.addi %x, %y : T", "i47")
+    apply_patterns_greedily(module, [rule(x + y, x ^ y)], listener=listener)
+    assert listener.names == ("arith.xori",)

@@ -22,6 +22,7 @@ NONE, ALL_MATCHED = -1, -2
 
 _TESTS = between(Scalar.FCOMPARE, Scalar.IS_NORMAL) | {Scalar.COMPARE}
 _POSSIBLE = [each.possible_flags.value for each in Scalar]
+_FROM_FLOAT = between(Scalar.FLOAT_TO_SIGNED, Scalar.FPOWER_INTEGER)
 _UNTYPED = (Scalar.SELECT, Scalar.FREEZE, Scalar.BITCAST)
 _TO_FLOAT = CASTS - between(Scalar.ZERO_EXTEND, Scalar.BITCAST)
 _TO_FLOAT -= {Scalar.FLOAT_TO_SIGNED, Scalar.FLOAT_TO_UNSIGNED}
@@ -47,9 +48,10 @@ class Slot:
 
     def restrict(self, sort: Sort) -> None:
         slot = self.find()
-        if sort and slot.sort and (sort is Sort.FLOATS) != (slot.sort is Sort.FLOATS):
-            raise DefinitionError("a term is used both as an integer and as a float")
-        slot.sort = max(slot.sort, sort)
+        if sort and sort is not slot.sort:
+            if slot.sort and Sort.FLOATS in (sort, slot.sort):
+                raise DefinitionError("a term is used both as an integer and as a float")
+            slot.sort = max(slot.sort, sort)
 
     def join(self, other: Slot) -> None:
         slot, other = self.find(), other.find()
@@ -268,7 +270,7 @@ def _tie_operation(scalar: Scalar, slot: Slot, operands: list[Slot]) -> None:
     for other in operands[1:]:
         operands[0].join(other)
     if scalar not in _UNTYPED:
-        takes_floats = scalar.value >= Scalar.FLOAT_TO_SIGNED.value
+        takes_floats = scalar in _FROM_FLOAT
         operands[0].restrict(Sort.FLOATS if takes_floats else Sort.INTEGERS)
     if scalar in _TESTS:
         slot.restrict(Sort.BOOLEANS)

@@ -99,6 +99,41 @@ def simplify_sums() -> Iterator[Rule]:
 
 
 @RuleSet
+def gather_constants() -> Iterator[Rule]:
+    """Two constants that another operand keeps apart become one."""
+    for operation in (Scalar.ADD, Scalar.MUL, *_BITWISE):
+        left, right = term(operation, x, c), term(operation, y, d)
+        middle = term(operation, left, y)
+        gathered = term(operation, term(operation, x, y), term(operation, c, d))
+        yield Rule(term(operation, left, right), gathered, one_use(left) & one_use(right))
+        yield Rule(term(operation, middle, d), gathered, one_use(left) & one_use(middle))
+    left, right = x + c, y + d
+    yield Rule(left - right, (x - y) + (c - d), one_use(left) & one_use(right))
+    for middle, plain in (
+        (left - y, (x - y) + (d + c)),
+        (y - left, (y - x) + (d - c)),
+        (left * e, x * e + (c * e + d)),
+        (left << e, (x << e) + ((c << e) + d)),
+    ):
+        yield Rule(middle + d, plain, one_use(left) & one_use(middle))
+    for extend, flag in ((sign_extend, NSW), (zero_extend, NUW)):
+        middle = extend(left.having(flag))
+        yield Rule(middle + d, extend(x) + (extend(c) + d), one_use(middle))
+
+
+@RuleSet
+def drop_unwanted_masks() -> Iterator[Rule]:
+    """A mask is not needed if all the bits that it clears are dropped one op later."""
+    masked, reach = x & c, shr_u(-1, term(Scalar.LEADING_ZEROS, d))
+    for operation in (*_RING, Scalar.SHL):
+        middle, plain = term(operation, masked, y), term(operation, x, y)
+        wanted = d if operation in _BITWISE else reach
+        yield Rule(middle & d, plain & d, one_use(middle) & covers(c, wanted))
+        low = truncate(middle)
+        yield Rule(low, truncate(plain), one_use(middle) & (truncate(c).like(low) == -1))
+
+
+@RuleSet
 def reduce_strength() -> Iterator[Rule]:
     """Multiply and divide by powers of two with shifts and masks, and without signs if possible."""
     power, log = is_power_of_two(c), trailing_zeros(c)
@@ -212,6 +247,8 @@ def narrow_operations() -> Iterator[Rule]:
         yield Rule(truncate(wide), x << truncate(c), one_use(wide) & below(c, width(x)))
     for extend, shift in ((zero_extend, shr_u), (sign_extend, shr_s)):
         yield Rule(truncate(shift(extend(x), c)), shift(x, truncate(c)), below(c, width(x)))
+    for extend in _EXTENSIONS:
+        yield Rule(truncate(extend(x) + c), x + truncate(c))
     wide = zero_extend(x)
     yield Rule(wide & c, zero_extend(x & truncate(c)), one_use(wide))
     is_small = one_use(wide) & covers(_all_bits(x, c), c)

@@ -52,6 +52,8 @@ class Term:
         options: Mapping[str, Any] | None = None,
         clauses: tuple[Any, ...] = (),
     ) -> None:
+        if type(kind) is not Kind:
+            raise TypeError("terms are made by `variables`, `constants`, `term` and the operators")
         self._kind, self._detail, self._clauses = kind, detail, clauses
         self._operands, self._options = tuple(map(as_term, operands)), options or {}
         self._is_fixed: bool = kind not in _VARYING  # whether it is a constant term

@@ -91,6 +91,7 @@ cdef class FactCache(Scope):
 @cython.final
 cdef class Aliases:
     cdef Scope scope
+    cdef OpNode* table  # of symbols, around the scope; only ever compared
     cdef FactCache facts_cache, globals_cache
     cdef PointerMap addresses, origins
     cdef dict summaries  # from a function to what its calls touch

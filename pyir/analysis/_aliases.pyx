@@ -140,7 +140,6 @@ cdef void advance(Spot* spot, ValueNode* address, OpNode* op, Facts* facts) noex
 cdef class Aliases:
     def __cinit__(self, Scope scope):
         self.scope, self.summaries = scope, {}
-        self.globals_cache = FactCache(None)
 
     def __dealloc__(self):
         free_map(&self.addresses)
@@ -148,7 +147,16 @@ cdef class Aliases:
 
     cdef int start(self) except -1:
         self.forget()
-        self.facts_cache = cache_for(self.scope.top.owner)
+        cdef OpNode* table = self.scope.top.owner
+        while not op_traits(table) & SYMBOL_TABLE and parent_op(table) != NULL:
+            table = parent_op(table)
+        freeze(table)
+        try:
+            if table != self.table:
+                self.table, self.globals_cache = table, FactCache(None)
+            self.facts_cache = cache_for(<object>op_attributes(table))
+        finally:
+            thaw(table)
         return 0
 
     cdef void forget(self) noexcept:

@@ -17,9 +17,11 @@ cdef struct Summary:
 cdef tuple TOUCHES_ALL = (ANY_MEMORY, ANY_MEMORY)
 
 
-cdef OpNode* trusted_callee(OpNode* call) except? NULL:
+cdef OpNode* trusted_callee(Aliases aliases, OpNode* call) except? NULL:
     cdef OpNode* callee = resolve_callee(call)
     if callee == NULL or function_body(callee) == NULL or function_body(callee).first == NULL:
+        return NULL
+    if parent_op(callee) != aliases.table:  # its globals and its data layout may be others
         return NULL
     return NULL if symbol_linkage(callee) & REPLACEABLE else callee
 
@@ -29,7 +31,7 @@ cdef int narrow_to_callee(Aliases aliases, OpNode* call, Touch* touch) except -1
     cdef Span span
     freeze(call)
     try:
-        callee = trusted_callee(call) if aliases.summaries is not None else NULL
+        callee = trusted_callee(aliases, call) if aliases.summaries is not None else NULL
         if callee == NULL or not call_arguments(call, &span):
             return 0
         reads, writes = summary_of(aliases, callee)
@@ -90,7 +92,7 @@ cdef OpNode* continue_summary(Aliases aliases, Summary* summary) except? NULL:
     cdef uint32_t at
     while summary.cursor != NULL and not summary.reads & summary.writes & ANY_MEMORY:
         op = summary.cursor
-        callee = trusted_callee(op) if is_call(op) else NULL
+        callee = trusted_callee(aliases, op) if is_call(op) else NULL
         if callee != NULL and op_handle(callee) not in aliases.summaries:
             return callee
         if aliases.touch(op, &touch):

@@ -12,19 +12,11 @@ cdef class FactCache(Scope):
 cdef FactCache latest_cache = FactCache(None)
 
 
-cdef FactCache cache_for(OpNode* op):
+cdef FactCache cache_for(object context):
     global latest_cache
-    while not op_traits(op) & SYMBOL_TABLE and parent_op(op) != NULL:
-        op = parent_op(op)
-    context = <object>op_attributes(op)
-    if latest_cache.context is context and len(latest_cache.kept) < MOST_REMEMBERED:
-        return latest_cache
-    freeze(op)
-    try:
+    if latest_cache.context is not context or len(latest_cache.kept) >= MOST_REMEMBERED:
         latest_cache = FactCache(context)
-        return latest_cache
-    finally:
-        thaw(op)
+    return latest_cache
 
 
 cdef inline void* key_word(OpNode* op, size_t at) noexcept:

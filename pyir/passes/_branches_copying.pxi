@@ -375,6 +375,7 @@ cdef class Rotator(Copier):
                 return 0
             edge = edge.next
         if self.edges.size > first and self.can_copy(header):
+            self.template("jump", header.last, None, None)
             self.plan(header, WHOLE, first)
             push(&self.doomed, inward)
         return 0

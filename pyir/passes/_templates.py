@@ -17,6 +17,7 @@ from pyir.ir import (
     InsertionPoint,
     Marks,
     Operation,
+    SymbolTable,
     Type,
     Value,
     i32,
@@ -43,6 +44,12 @@ def _if_built(template: Template) -> Template | None:
     return None if template[1] is None else template
 
 
+def _symbol_table_of(op: Operation) -> Operation:
+    while not op.has_trait(SymbolTable) and op.parent_op is not None:
+        op = op.parent_op
+    return op
+
+
 class Templates:
     def __init__(self) -> None:
         self._known: dict[Hashable, Template | None] = {}
@@ -52,7 +59,7 @@ class Templates:
         parent = near.parent_op
         key: Hashable = kind, near.name, parent and parent.name, first, second
         if kind in ("note", "contents"):
-            key = key, *near.properties.items()
+            key = key, _symbol_table_of(near), *near.properties.items()
         if key not in self._known:
             # An empty context has no listener and no insertion point.
             self._known[key] = Context().run(getattr(self, f"_{kind}"), near, first, second)

@@ -42,6 +42,7 @@ __all__ = ["SROA"]
 
 _MOST_ROUNDS = 6
 _MOST_PARTS_COPIED = 32
+_LARGEST_PART = 64  # in bytes, of those that are copied or filled
 
 
 class SROA(Pass):
@@ -150,9 +151,15 @@ class _Split:
                 return False
             if parts and (parts[0].offset < start or parts[-1].end > end):
                 return False
+            if self.in_bytes and not all(map(self._keeps_every_bit, parts)):
+                return False
             if Copies.of(op) is None and not all(self._can_fill(op, part) for part in parts):
                 return False
         return True
+
+    def _keeps_every_bit(self, part: _Part) -> bool:
+        """A type with padding would lose some of the bytes that are copied through it."""
+        return self._converts(part.type, IntegerType(8 * min(part.size, _LARGEST_PART)))
 
     def _parts_in(self, start: int, end: int) -> list[_Part]:
         """Those that overlap the range, or enough of them to show that they are too many."""
@@ -180,7 +187,7 @@ class _Split:
         unit = _operand(fill, _VALUE)
         if part.size == 1:
             return self._converts(unit.type, part.type)
-        is_byte = self.in_bytes and isinstance(unit.constant, int) and part.size <= 16
+        is_byte = self.in_bytes and isinstance(unit.constant, int) and part.size <= _LARGEST_PART
         return is_byte and self._converts(IntegerType(8 * part.size), part.type)
 
     def apply(self, rewriter: Rewriter, others: list[Operation]) -> bool:

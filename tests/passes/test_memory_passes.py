@@ -5,6 +5,7 @@ import pytest
 import pyir
 from pyir.analysis import AliasAnalysis, LoopInfo
 from pyir.interpreter import Interpreter
+from pyir.ir import Loads, declare_ops
 from pyir.passes import JumpThreading, Mem2Reg, PassManager, SimplifyCFG
 
 PRELUDE = """
@@ -190,6 +191,7 @@ def test_a_store_goes_only_if_nothing_can_tell(body, stores):
         (store("%s") + store("%s4", "%y") + LEND, False),
         (copy("%s", "%p") + load("%s4") + use(), True),
         (store("%s4") + copy("%p", "%s"), True),
+        (copy("%s", "%p") + "%v = llvm.load %s : !llvm.ptr -> i1;" + copy("%q", "%s"), False),
         (copy("%s4", "%p") + load("%s4") + use(), False),
         (store("%s") + "%v = llvm.load %s : !llvm.ptr -> f32;", True),
         ("llvm.store %s, %p : !llvm.ptr, !llvm.ptr;" + store("%s") + load("%s") + use(), False),
@@ -385,6 +387,37 @@ def test_a_slot_stays_if_an_unknown_op_might_see_it():
           {inner.format(access)}
           return }}""")
         assert not Mem2Reg().run(module)
+
+
+def test_globals_of_one_name_in_two_modules_are_not_confused():
+    modules = (
+        f"""module {{
+          llvm.mlir.global {kind} @g({number} : i32) : i32
+          llvm.func @f() -> i32 {{
+            %g = llvm.mlir.addressof @g : !llvm.ptr
+            %v = llvm.load %g : !llvm.ptr -> i32
+            llvm.return %v : i32
+          }} }}"""
+        for kind, number in [("constant", 1), ("constant", 2), ("", 3)]
+    )
+    module = pyir.parse("\n".join(modules))
+    PassManager.parse("eliminate-redundant-loads").run(module)
+    assert [op.operands[0].constant for op in module.walk("llvm.return")] == [1, 2, None]
+
+
+def test_a_hook_cannot_edit_the_function_that_is_being_promoted():
+    class Meddling(Loads):
+        def extent(self, op):
+            op.parent_op.erase()
+
+    declare_ops("meddling.load", [Meddling(0)])
+    module = pyir.parse("""func.func @f() {
+      %s = memref.alloca() : memref<i32>
+      %v = "meddling.load"(%s) : (memref<i32>) -> i32
+      return }""")
+    with pytest.raises(pyir.IRError, match="cannot be edited now"):
+        Mem2Reg().run(module)
+    module.verify()
 
 
 def test_alias_analysis():

@@ -206,7 +206,7 @@ class _Writer:
             %view = memref.subview %global[1] [4] [1] : {FIXED} to {VIEW}
             %pointer = memref.alloca() : memref<{ROW}>
             memref.store %a, %pointer[] : memref<{ROW}>""")
-        for number in range(4):
+        for number in range(5):
             self.emit(f"memref.store %n{number}, %own[%i{number}] : {FIXED}")
         self.emit(f"memref.copy %constants, %lent : {FIXED} to {FIXED}")
         for name, first in zip(

@@ -218,7 +218,7 @@ cdef class Operation:
         An unknown op on the way might be one, so it counts if it holds the name.
         """
         path = (symbol,) if isinstance(symbol, str) else symbol.path
-        cdef list names = [as_attribute(name) for name in path]
+        cdef list names = [name_attribute(name) for name in path]
         cdef OpNode* node = live_op(self)
         while not op_traits(node) & SYMBOL_TABLE and parent_op(node) != NULL:
             if not op_traits(node) & REGISTERED and region_count(node) == 1:
@@ -396,3 +396,16 @@ def count_ops(Operation root not None):
     while op != NULL:
         op, count = next_op_into(op, root.node), count + 1
     return count
+
+
+cdef type string_class = None
+
+
+cdef Attribute name_attribute(object name):
+    """As `as_attribute`, but with no call of Python for a plain name."""
+    global string_class
+    if type(name) is not str or not (<str>name).isascii():
+        return as_attribute(name)
+    if string_class is None:
+        string_class = type(as_attribute(""))
+    return <Attribute>intern(string_class, (name, None))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum, Flag
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Self
 
 from pyir.errors import DefinitionError
@@ -84,6 +84,7 @@ def as_member(enum: type[Enum], value: object) -> Any:
     return member
 
 
+@lru_cache(maxsize=256)
 def flags_text(flags: KeywordFlag) -> str:
     """Wider members come first, and hide the narrower ones that they cover."""
     members = members_by_keyword(type(flags))

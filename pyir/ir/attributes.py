@@ -172,6 +172,8 @@ class StringAttr(Attribute):
     type: Type | None = parameter(1, "The type after the string, which few have.")
 
     def __new__(cls, value: str | bytes, type: Type | None = None) -> StringAttr:
+        if type is None and value.__class__ is str and value.isascii():
+            return StringAttr._intern(value, None)
         if isinstance(value, bytes):
             value = value.decode("utf-8", "surrogateescape")
         return StringAttr._intern(text(value, "a string attribute's value"), optional_type(type))
@@ -224,7 +226,9 @@ class ArrayAttr(Attribute):
     _is_array = True
 
     def __new__(cls, elements: Iterable[object] = ()) -> ArrayAttr:
-        return ArrayAttr._intern(*[to_attribute(element) for element in elements])
+        return ArrayAttr._intern(
+            *[each if isinstance(each, Attribute) else to_attribute(each) for each in elements]
+        )
 
     def __len__(self) -> int:
         return len(self._parameters)

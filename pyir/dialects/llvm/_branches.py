@@ -24,7 +24,6 @@ from pyir.ir import (
     FirstInBlock,
     FixedOperands,
     ForwardsOnly,
-    IntegerAttr,
     IntegerType,
     NotInlinable,
     Op,
@@ -150,11 +149,12 @@ class Switch(Branching, name="llvm.switch", traits=[Pure, BranchOn("flag", "case
         (type,), numbers, dests = parser.get_types("flag"), list[int](), []
         if not isinstance(type, IntegerType) or type.width > _WIDEST_FLAG:
             raise parser.error(f"expected an integer type of at most {_WIDEST_FLAG} bits")
+        half = 1 << type.width >> 1 or 1
         parser.expect("[")
         while not parser.accept("]"):
             if numbers:
                 parser.expect(",")
-            numbers.append(IntegerAttr.wrapping(parser.integer(), type).value)
+            numbers.append((parser.integer() + half) % (2 * half) - half)
             parser.expect(":")
             dests.append(parser.edge())
         parser.set("case_dests", dests)

@@ -3,6 +3,7 @@
 from pyir._rewriter._listener import Listener
 from pyir._rewriter._rewriter import Rewriter
 from pyir.rewrite import _decided_branches as _decided_branches
+from pyir.rewrite import _jumps as _jumps
 from pyir.rewrite import guards
 from pyir.rewrite._captures import (
     are_values_defined_above,

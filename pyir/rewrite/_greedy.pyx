@@ -11,7 +11,8 @@ from pyir._core cimport (
     DEAD, HAS_CONTROL, QUEUED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
     ValueNode, block_parent, defining_op, edge_count, freeze, is_before, next_op_into, next_op_over,
     op_attributes, op_operands, op_place, op_results, op_traits, parent_op, pin_block, pin_node,
-    region_count, root_of, set_op_place, settle, tag_block, thaw, unpin_block, unpin_node,
+    region_count, root_of, set_op_place, settle, tag_block, tagged_block, thaw, unpin_block,
+    unpin_node,
 )
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._containers cimport (
@@ -116,6 +117,7 @@ cdef class Driver(Tracker):
     def __exit__(self, *exception):
         self.check_idle()
         self.is_open = False
+        release_all(&self.moved_blocks)
         self.sink = self.site = self.rewriter.own_sink = None
         self.worklist = self.scope = self.pool = self.point.anchor = self.point.block_handle = None
         reset_variable(ambient_sink, self.sink_token)
@@ -297,6 +299,8 @@ cdef class Driver(Tracker):
         cdef OpNode* op
         cdef RegionFacts* facts
         self.catch_up()
+        if self.moved_blocks.size and not self.worklist.lanes[<int>NOW].size:
+            self.queue_moved_blocks()
         if self.worklist.lanes[<int>NOW].size or self.worklist.promote(LATER):
             return True
         if not self.worklist.lanes[<int>DOUBTFUL].size:

@@ -50,6 +50,8 @@ cdef class Tracker(Sink):
     cdef bint is_open, is_queueing, is_draining, is_hoisting, requeues_producers
     cdef bint is_strict, admits_new
     cdef PointerMap admitted
+    cdef Stack moved_blocks  # pinned; their ops are yet to be queued
+    cdef PointerMap is_moved
     # While a rule runs: the ops it has made. They count as edits only if they outlast it.
     cdef bint is_attempting
     cdef Stack fresh
@@ -61,6 +63,8 @@ cdef class Tracker(Sink):
         release_all(&self.fresh)
         free_map(&self.is_fresh)
         free_map(&self.admitted)
+        release_all(&self.moved_blocks)
+        free_map(&self.is_moved)
 
     cdef inline RegionFacts* facts_at(self, BlockNode* block) noexcept:
         return facts_in(self.scope, region_of(block))
@@ -197,7 +201,6 @@ cdef class Tracker(Sink):
 
     cdef void on_block_inserted(self, BlockNode* block, RegionNode* old) noexcept:
         cdef RegionFacts* source = NULL
-        cdef OpNode* op = block.first
         if old != NULL:
             source = self.count_edit(old, old.owner, old.owner)
             self.tester.meets_addresses |= source == NULL
@@ -208,11 +211,23 @@ cdef class Tracker(Sink):
         if old == NULL or old == block.region:
             return
         self.scope.note_move(source, source != NULL and source.is_live, block)
-        while op != NULL:
-            self.dead_ops.reconsider(op)
-            if facts != NULL and self.is_queueing and not self.was_just_made(op):
+        self.dead_ops.reconsider_contents(old.owner)
+        # A pattern that rebuilds an op moves its blocks, perhaps many times before their turn.
+        if facts != NULL and self.is_queueing and not map_get(&self.is_moved, block):
+            map_entry(&self.is_moved, block)[0] = True
+            push_pinned(&self.moved_blocks, tag_block(block))
+
+    cdef void queue_moved_blocks(self) noexcept:
+        cdef BlockNode* block
+        cdef OpNode* op
+        free_map(&self.is_moved)
+        while self.moved_blocks.size:
+            block = tagged_block(pop(&self.moved_blocks))
+            op = block.last if self.facts_at(block) != NULL else NULL
+            while op != NULL:
                 self.queue(op, NOW)
-            op = op.next
+                op = op.previous
+            unpin_block(block)
 
     cdef RegionFacts* on_block_changed(self, BlockNode* block, bint is_leaving) noexcept:
         if block == NULL:

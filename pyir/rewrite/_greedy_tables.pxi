@@ -183,6 +183,10 @@ cdef class DeadOps:
             if op != NULL:
                 map_remove(&self.kept, op)
 
+    cdef void reconsider_contents(self, OpNode* op) noexcept:
+        map_remove(&self.kept, op)
+        self.reconsider(op)
+
     cdef bint is_dead(self, OpNode* root) except -1:
         if not is_unused(root) or must_stay(root):
             return False

@@ -44,3 +44,10 @@ class FunctionRule(Rule):
 @final
 class RuleTable:
     def __new__(cls, find: Callable[[OpInfo], Iterable[Rule]], folds: bool) -> Self: ...
+
+@final
+class JoinRule(Rule): ...
+
+@final
+class ShortcutRule(Rule):
+    def __init__(self, description: str, jump: OpInfo, by_cases: bool, start: int) -> None: ...

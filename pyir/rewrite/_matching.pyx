@@ -2,17 +2,25 @@
 
 cimport cython
 from cpython.dict cimport PyDict_GetItem
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
-from libc.stdint cimport uint32_t
+from libc.stdint cimport UINT32_MAX, uint32_t
 from libc.string cimport memset
 
 from pyir._core cimport (
-    DEAD, BlockNode, EdgeNode, OpNode, Use, ValueNode, defining_op, edge_count, freeze, new_op,
-    op_attributes, op_edges, op_operands, op_regions, op_results, op_traits, pin_node, pin_value,
-    region_count, set_properties, set_type, thaw, unpin_node, unpin_value, value_block,
+    DEAD, VISITED, BlockNode, EdgeNode, OpNode, Use, ValueNode, defining_op, edge_count, freeze,
+    lay_out_edges, new_op, next_op_into, op_attributes, op_edges, op_operands, op_regions,
+    op_results, op_traits, parent_op, pin_node, pin_value, region_count, set_forwarded,
+    set_properties, set_target, set_type, tag_block, tagged_block, thaw, unpin_node, unpin_value,
+    value_block,
 )
-from pyir._storage._containers cimport Stack, free_map, map_entry, map_get
-from pyir._storage._edits cimport finish, insert_op, replace_all_uses, replace_op
+from pyir._storage._containers cimport (
+    Stack, free_map, free_stack, map_entry, map_get, new_counters, new_stack, push,
+)
+from pyir._storage._edits cimport (
+    EDGE_RETARGETED, OP_MODIFIED, Sink, check_editable, finish, insert_op, replace_all_uses,
+    replace_op, report,
+)
 from pyir._storage._handles cimport (
     Operation, Value, ValueList, as_value, live_op, live_value, op_handle,
     value_handle,
@@ -24,7 +32,10 @@ from pyir.ir._kind_test cimport derives_from, is_of_kind
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, FieldKind, Schema,
 )
-from pyir.rewrite._scope cimport has_one_edge, region_of, takes_address
+from pyir.rewrite._scope cimport has_one_edge, push_pinned, region_of, release_all, takes_address
+from pyir._region_passes._edges cimport (
+    can_join, can_skip, join_successor, only_forwards, push_skipping_values, skip_block,
+)
 
 from collections.abc import Sequence
 
@@ -193,3 +204,6 @@ cdef class RuleTable:
             free_map(&self.by_serial)
             memset(self.recent_serials, 0, sizeof(self.recent_serials))
             self.held = fresh
+
+
+include "_matching_jumps.pxi"

@@ -20,9 +20,15 @@ cdef enum GuardKind:
     SOLE_PREDECESSOR
     TARGET_IS
     IS_DECIDED
+    IS_USED_INSIDE
+    FOLLOWS
+    ONLY_USED_BY
+    IS_INSIDE_USER
 
 cdef enum:
     REMEMBERED_CONSTANTS = 4096
+    SEARCH_SIZE = 128
+    SEARCH_DEPTH = 8
 
 
 # Some consecutive operands, results, regions or edges of an op.
@@ -185,6 +191,42 @@ cdef bint has_one_predecessor(BlockNode* block) noexcept:
     return edge == NULL and block.first_edge != NULL
 
 
+cdef bint is_used_inside(OpNode* root, ValueNode* value) noexcept:
+    cdef uint32_t region, index
+    cdef BlockNode* block
+    cdef OpNode* op
+    if value.first_use == NULL or value.first_use.next == NULL:
+        return False
+    for region in range(region_count(root)):
+        block = op_regions(root)[region].first
+        op = NULL if block == NULL else block.first
+        for _ in range(SEARCH_SIZE):
+            if op == NULL or (op.block.region.owner == root and op.block.region != block.region):
+                break
+            for index in range(min(op.operand_count, <uint32_t>SEARCH_SIZE)):
+                if op_operands(op)[index].value == value:
+                    return True
+            op = next_op_into(op, root)
+    return False
+
+
+cdef bint is_used_around(OpNode* op, ValueNode* value) noexcept:
+    for _ in range(SEARCH_DEPTH):
+        op = parent_op(op)
+        if op == NULL:
+            break
+        if op.operand_count and op_operands(op).value == value:
+            return True
+    return False
+
+
+cdef bint is_only_used_by(ValueNode* value, tuple kinds) noexcept:
+    cdef Use* use = value.first_use
+    while use != NULL and is_of_kind(<OpInfo>use.owner.info, kinds):
+        use = use.next
+    return use == NULL
+
+
 cdef bint is_decided(OpNode* op, bint by_cases, bint has_edges) noexcept:
     if has_edges != (edge_count(op) != 0) or by_cases != has_cases(op):
         return False
@@ -261,6 +303,8 @@ cdef class Tester:
             return pair_agrees(test, op)
         if kind == IS_USED_IN:
             return is_used_in_target(test, op)
+        if kind == FOLLOWS:
+            return op.previous != NULL and self.matches(test, op.previous)
         if kind == IS_DECIDED:
             return is_decided(op, test.choices[0] is True, test.choices[1] is True)
         if kind == IS_EMPTY:
@@ -268,7 +312,7 @@ cdef class Tester:
         cdef Items items = find_items(
             op,
             test.first_field,
-            EDGE if kind >= SOLE_EDGE else RESULT if kind == IS_UNUSED else OPERAND,
+            EDGE if SOLE_EDGE <= kind <= TARGET_IS else RESULT if kind == IS_UNUSED else OPERAND,
         )
         cdef uint32_t offset
         for offset in range(items.count):
@@ -293,6 +337,12 @@ cdef class Tester:
                 return self.is_one_of(constant_of(value), test.choices)
             converted = value_handle(value).constant_attribute
             return self.is_one_of(<PyObject*>converted, test.choices)
+        if test.kind == IS_USED_INSIDE:
+            return is_used_inside(op, value)
+        if test.kind == IS_INSIDE_USER:
+            return is_used_around(op, value)
+        if test.kind == ONLY_USED_BY:
+            return is_only_used_by(value, test.choices)
         if test.kind == HAS_TYPE:
             return is_of_type(value.type, test.choices)
         if test.kind == DEFINED_BY:

@@ -24,7 +24,11 @@ __all__ = [
     "all_constant",
     "defined_by",
     "defined_outside",
+    "follows",
     "has_type",
+    "is_used_around",
+    "is_used_inside",
+    "only_used_by",
     "is_constant",
     "is_empty",
     "is_unused",
@@ -65,6 +69,10 @@ class _Kind(IntEnum):
     SOLE_PREDECESSOR = 16
     TARGET_IS = 17
     IS_DECIDED = 18
+    IS_USED_INSIDE = 19
+    FOLLOWS = 20
+    ONLY_USED_BY = 21
+    IS_INSIDE_USER = 22
 
 
 class Guard:
@@ -223,3 +231,23 @@ def is_used_on_entry(field: _Field) -> Guard:
 def target_is(field: _Field | None, *ops: _OpKind, where: Guard | None = None) -> Guard:
     """An edge leads to a block whose only op is one of `ops`, for which `where` holds."""
     return Guard(_Kind.TARGET_IS, (field,), _tested_kinds(ops), (where,))
+
+
+def is_used_inside(field: _Field) -> Guard:
+    """An operand is also used by one of the first 128 ops in one of the op's regions."""
+    return Guard(_Kind.IS_USED_INSIDE, (field,))
+
+
+def is_used_around(field: _Field) -> Guard:
+    """An operand is also the first operand of one of the 8 nearest ops around this one."""
+    return Guard(_Kind.IS_INSIDE_USER, (field,))
+
+
+def only_used_by(field: str, *ops: _OpKind) -> Guard:
+    """Every user of a result is one of `ops`."""
+    return Guard(_Kind.ONLY_USED_BY, (field,), _tested_kinds(ops))
+
+
+def follows(*ops: _OpKind, where: Guard | None = None) -> Guard:
+    """The op just before this one is one of `ops`, for which `where` holds."""
+    return Guard(_Kind.FOLLOWS, (), _tested_kinds(ops), (where,))

@@ -1,6 +1,6 @@
 """No use of the public API, however wrong, crashes, breaks a link or leaks a node.
 
-`PYIR_MACHINE_RUNS=2000 pytest tests/robustness/test_state_machine.py` makes a long run, with new seeds.
+With `PYIR_MACHINE_RUNS=2000` in the environment, it makes a long run, with new seeds.
 """
 
 import os

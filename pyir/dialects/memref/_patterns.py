@@ -54,6 +54,7 @@ from pyir.rewrite.guards import (
     defined_by,
     is_constant,
     is_empty,
+    only_used_by,
     same_type,
 )
 
@@ -102,7 +103,7 @@ def allocate_constant_sizes(op: Alloc | Alloca) -> Value | None:
     return _as_type(type(op)(*found, op.symbol_operands, alignment=op.alignment), op)
 
 
-@pattern(benefit=2)
+@pattern(benefit=2, when=only_used_by("result", Dealloc, Store))
 def erase_unread_allocation(op: Alloc | Alloca, rewriter: Rewriter) -> None:
     """Memory that is only stored to and freed is not needed."""
     memref = op.result

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from pyir.dialects import arith, cf, func
@@ -24,6 +24,9 @@ from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (
     defined_by,
     defined_outside,
+    follows,
+    is_used_around,
+    is_used_inside,
     is_constant,
     is_empty,
     is_unused,
@@ -175,16 +178,30 @@ def _is_in_graph(op: Operation) -> bool:
     return op.parent_region is None or op.parent_region.is_graph
 
 
-def _first_ops(root: Operation | Region) -> list[Operation]:
-    return list(islice(root.walk(), _SEARCH_SIZE))
+def _first_ops(regions: Iterable[Region]) -> list[Operation]:
+    """Unlike a walk, this does not list the whole of a block that it only starts."""
+    found: list[Operation] = []
+    pending = _leading_ops(regions)
+    while pending and len(found) < _SEARCH_SIZE:
+        found.append(op := pending.pop())
+        if (following := op.next_op) is not None:
+            pending.append(following)
+        if op.regions:
+            pending += _leading_ops(op.regions)
+    return found
+
+
+def _leading_ops(regions: Iterable[Region]) -> list[Operation]:
+    blocks = [block for region in regions for block in region.blocks if block.operations]
+    return [block.operations[0] for block in reversed(blocks)]
 
 
 def _assume(condition: Value, region: Region) -> None:
-    if users := [inner for inner in _first_ops(region) if condition in inner.operands]:
+    if users := [inner for inner in _first_ops([region]) if condition in inner.operands]:
         substitute(users, {condition: arith.Constant(region.index == 0, i1).result})
 
 
-@pattern(benefit=2, when=~is_constant("condition"))
+@pattern(benefit=2, when=~is_constant("condition") & is_used_inside("condition"))
 def assume_condition(op: If) -> None:
     """Inside a block of an `scf.if`, its condition is known."""
     condition = op.condition
@@ -192,7 +209,7 @@ def assume_condition(op: If) -> None:
         _assume(condition, region)
 
 
-@pattern(benefit=2, when=defined_outside("condition") & ~is_constant("condition"))
+@pattern(benefit=2, when=is_used_around("condition") & ~is_constant("condition"))
 def use_known_condition(op: If | arith.Select) -> None:
     """The same, for the choices that lie further into a block than `assume_condition` looks."""
     condition, region = op.condition, op.parent_region
@@ -206,13 +223,13 @@ def use_known_condition(op: If | arith.Select) -> None:
         region = owner.parent_region
 
 
-@pattern
+@pattern(when=follows(If))
 def join_adjacent_ifs(op: If, rewriter: Rewriter) -> None:
     """Two ifs in a row that test the same value are one."""
     first = op.previous_op
     if not isinstance(first, If) or _tested(first)[0] is not _tested(op)[0] or _is_in_graph(op):
         return
-    results, moved = [*first.results, *op.results], _first_ops(op)
+    results, moved = [*first.results, *op.results], _first_ops(op.regions)
     if len(moved) == _SEARCH_SIZE or len(results) > _MOST_JOINED_RESULTS:
         return
     is_opposite = _tested(first)[1] != _tested(op)[1]
@@ -237,7 +254,7 @@ def _passed_when_false(op: If) -> tuple[Value, ...] | None:
     return tuple(last.operands) if last.previous_op is None else None
 
 
-@pattern(when=is_empty("else_region"))
+@pattern(when=is_empty("else_region") & terminator_of("then_region", where=follows(If)))
 def join_nested_ifs(op: If) -> Sequence[Value] | None:
     """An if that holds nothing but another tests both conditions."""
     last = terminator(op.then_block)

@@ -1,3 +1,4 @@
-from pyir._storage._handles import BlockArgument, Operation, Region
+from pyir._region_passes._scopes import Survey
+from pyir._storage._handles import BlockArgument, Operation
 
-def find_dead_code(region: Region) -> list[Operation | BlockArgument]: ...
+def find_dead_code(survey: Survey) -> list[Operation | BlockArgument]: ...

@@ -1,21 +1,23 @@
 # cython: boundscheck=False, wraparound=False
-"""The liveness kernel of region DCE: everything is dead until a worklist proves it live."""
+"""The liveness kernel of region DCE: each suspect is dead until a worklist proves it live."""
 
 cimport cython
-from libc.stdint cimport uint32_t
+from libc.stdint cimport UINT32_MAX, uint32_t
 
-from pyir._storage._containers cimport Stack, free_stack, pop, push
+from pyir._storage._containers cimport (
+    PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_stack, pop, push,
+)
 from pyir._core cimport (
-    IS_ARGUMENT, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode,
-    block_parent, defining_op, edge_count, freeze, is_editable, op_edges, op_operands, op_regions,
-    op_results, parent_op, region_count, thaw,
+    IS_ARGUMENT, VISITED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode,
+    block_parent, defining_op, edge_count, forwarded_to, freeze, is_editable, is_graph_region,
+    next_op_into, next_op_over, op_edges, op_operands, op_regions, op_results, op_traits, parent_op,
+    post_order, region_count, thaw,
 )
-from pyir._storage._handles cimport (
-    Block, Region, block_handle, live_region, op_handle, value_handle,
-)
-from pyir._storage._opinfo cimport RECURSIVE_EFFECTS
+from pyir._storage._handles cimport Block, block_handle, op_handle, value_handle
+from pyir._storage._opinfo cimport ISOLATED, RECURSIVE_EFFECTS
 from pyir.analysis._effects cimport allows_removal, must_stay, own_effects
-from pyir._region_passes._scopes cimport starts_scope
+from pyir._region_passes._scopes cimport Survey, starts_scope
+from pyir._storage._interrupts cimport checkpoint
 
 # An op's record: these bits, and above them the index at which its contents end.
 cdef enum:
@@ -26,22 +28,30 @@ cdef enum:
 
 cdef enum:
     SHALLOW = 16
+    OPS_BETWEEN_CHECKPOINTS = 4096
+
+include "_liveness_suspects.pxi"
 
 
-def find_dead_code(Region region not None):
+def find_dead_code(Survey survey not None):
     """The dead ops and block arguments of a scope, without those of the scopes nested in it.
 
     Ops come last to first, without those nested in a dead one.
     """
     cdef list dead = []
     cdef Liveness liveness = Liveness.__new__(Liveness)
-    cdef RegionNode* node = live_region(region)
+    cdef Suspects suspects = Suspects.__new__(Suspects)
+    cdef RegionNode* node = survey.refresh()
+    cdef size_t index
     freeze(node.owner)
     try:
-        liveness.collect(node)
+        suspects.top = node
+        suspects.find(survey)
+        for index in range(suspects.ops.size):
+            liveness.collect(<OpNode*>suspects.ops.items[index])
     finally:
         thaw(node.owner)
-    liveness.solve()
+    liveness.solve(&suspects.arguments)
     liveness.report(dead)
     return dead
 
@@ -70,10 +80,12 @@ cdef class Liveness:
     cdef inline size_t* record(self, size_t index) noexcept:
         return <size_t*>&self.records.items[index]
 
-    cdef int collect(self, RegionNode* top) except -1:
-        """List the ops and find the roots. This alone may run Python."""
-        cdef RegionNode* region = top
-        cdef BlockNode* block = top.first
+    cdef int collect(self, OpNode* root) except -1:
+        """List an op with its contents, and find the roots. This alone may run Python."""
+        if not self.add_op(root):
+            return 0
+        cdef RegionNode* region = op_regions(root)
+        cdef BlockNode* block = region.first
         cdef OpNode* op = self.enter_block(block)
         while True:
             if op != NULL:
@@ -86,14 +98,14 @@ cdef class Liveness:
             elif block != NULL and block.next != NULL:
                 block = block.next
                 op = self.enter_block(block)
-            elif region == top:
-                return 0
             elif region + 1 < op_regions(region.owner) + region_count(region.owner):
                 region += 1
                 block = region.first
                 op = self.enter_block(block)
             else:
                 self.record(<size_t>pop(&self.open_ops))[0] |= self.ops.size << END_SHIFT
+                if region.owner == root:
+                    return 0
                 block, op = region.owner.block, region.owner.next
                 region = block.region
 
@@ -108,6 +120,8 @@ cdef class Liveness:
         """Record an op, and say whether its regions come next."""
         if self.open_ops.size > SHALLOW:
             self.anchor = block_handle(op.block)  # or each hook would pin all the ancestors anew
+        if self.ops.size % OPS_BETWEEN_CHECKPOINTS == OPS_BETWEEN_CHECKPOINTS - 1:
+            checkpoint()
         cdef uint32_t effects = own_effects(op)
         cdef size_t record = ROOT if must_stay(op) else 0, depth = self.open_ops.size
         cdef size_t* outer
@@ -125,12 +139,23 @@ cdef class Liveness:
         push(&self.records, <void*>(record if enters else record | self.ops.size << END_SHIFT))
         return enters
 
-    cdef void solve(self) noexcept:
-        cdef size_t index
+    cdef void solve(self, Stack* own_arguments) noexcept:
+        cdef size_t index, position
+        cdef BlockNode* block = NULL
+        cdef ArgumentNode* argument
+        cdef uint32_t first = 0
         for index in range(self.ops.size):
             (<OpNode*>self.ops.items[index]).scratch = index
+        for index in range(own_arguments.size):
+            argument = <ArgumentNode*>own_arguments.items[index]
+            if argument.block != block:  # asked again, since Python has run
+                block, first = argument.block, first_removable(argument.block)
+            if argument.value.index >= first:
+                self.add_argument(argument)
         for index in range(self.blocks.size):
-            self.add_removable_arguments(<BlockNode*>self.blocks.items[index])
+            block = <BlockNode*>self.blocks.items[index]
+            for position in range(first_removable(block), block.argument_count):
+                self.add_argument(block.arguments[position])
         self.frontier = self.ops.size
         self.mark_roots(0, self.ops.size)
         # Most uses follow their definitions, so a backward sweep leaves little for the worklist.
@@ -143,16 +168,9 @@ cdef class Liveness:
         self.keep_what_outsiders_use()
         self.drain()
 
-    cdef void add_removable_arguments(self, BlockNode* block) noexcept:
-        cdef EdgeNode* edge = block.first_edge
-        cdef uint32_t produced = 0, index
-        while edge != NULL:
-            if not is_editable(edge) or not self.has_op(edge.owner):
-                return
-            produced, edge = max(produced, edge.produced), edge.next
-        for index in range(produced, block.argument_count):
-            block.arguments[index].value.scratch = self.arguments.size
-            push(&self.arguments, block.arguments[index])
+    cdef inline void add_argument(self, ArgumentNode* argument) noexcept:
+        argument.value.scratch = self.arguments.size
+        push(&self.arguments, argument)
 
     cdef inline bint has_op(self, OpNode* op) noexcept:
         return op != NULL and op.scratch < self.ops.size and self.ops.items[op.scratch] == op
@@ -221,7 +239,7 @@ cdef class Liveness:
             self.mark_value(operands[offset].value)
 
     cdef void keep_what_outsiders_use(self) noexcept:
-        """A detached op, such as a clone, may use a value here."""
+        """The ops that are not listed are live, as is a detached one, such as a clone."""
         cdef size_t index
         cdef uint32_t result
         cdef OpNode* op
@@ -239,9 +257,14 @@ cdef class Liveness:
 
     cdef bint has_outside_user(self, ValueNode* value) noexcept:
         cdef Use* use = value.first_use
-        while use != NULL and self.has_op(use.owner):
+        cdef ArgumentNode* argument
+        while use != NULL:
+            if not self.has_op(use.owner):
+                argument = forwarded_to(use)
+                if argument == NULL or not self.is_dead_argument(&argument.value):
+                    return True
             use = use.next
-        return use != NULL
+        return False
 
     cdef void mark_with_ancestors(self, OpNode* op) noexcept:
         while self.has_op(op) and not self.record(op.scratch)[0] & LIVE:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyir._region_passes._scopes import survey_scope
+from pyir._region_passes._scopes import Survey
 from pyir._rewriter._pass import Pass, _checked_regions, whole_rewrites
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Region
@@ -20,11 +20,11 @@ class ScopedPass(Pass):
             rewriter.checkpoint()
             if changed and scope.is_erased:
                 continue
-            cfgs, nested_scopes = survey_scope(scope)
-            changed |= self._run_on_scope(rewriter, scope, cfgs)
-            scopes += nested_scopes
+            survey = Survey(scope)
+            changed |= self._run_on_scope(rewriter, survey)
+            scopes += survey.nested_scopes
         return changed
 
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
-        """`cfgs` are the scope's regions of several blocks, outer first. Some may be erased."""
+    def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
+        """Some of the survey's `cfgs` may have been erased since it was made."""
         raise NotImplementedError

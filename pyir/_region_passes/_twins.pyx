@@ -4,7 +4,8 @@
 Twins are blocks that are equal but for the outside values that they use. Blocks wait in a table
 under a hash that ignores those values. A merge takes only the predecessors of what merged out of
 the table, to be hashed again, the light ones first: a wide switch is then not hashed, nor given
-its new operands, once for each merge below it.
+its new operands, once for each merge below it. Most blocks are never hashed: one is only when a
+second has the same outline, which takes constant time to work out.
 """
 
 cimport cython
@@ -25,8 +26,8 @@ from pyir._core cimport (
     unpin_value, value_block,
 )
 from pyir._storage._edits cimport (
-    ARGUMENT_INSERTED, EDGE_RETARGETED, Sink, check_editable, erase_together, finish, report,
-    report_modified,
+    ARGUMENT_INSERTED, EDGE_RETARGETED, Sink, check_editable, edit_count, erase_together, finish,
+    report, report_modified,
 )
 from pyir._storage._handles cimport (
     Block, Region, block_handle, live_block, live_region, op_handle, value_handle,
@@ -34,6 +35,8 @@ from pyir._storage._handles cimport (
 from pyir._storage._interned cimport Type
 from pyir._storage._opinfo cimport FIXED_OPERANDS, FORWARDS_ONLY, TAKES_BLOCK_ADDRESS, OpInfo
 from pyir._rewriter._rewriter cimport Rewriter
+from pyir._storage._interrupts cimport checkpoint
+from pyir.ir._kind_test cimport is_of_kind
 
 from pyir.ir.traits import ForwardsOnly
 
@@ -44,6 +47,7 @@ cdef extern from "Python.h":
 cdef enum:
     WIDE = 16  # a terminator with more edges gets its new operands later, all at once
     WEIGHT_CLASSES = 32
+    SHARED = 1
 
 include "_twins_comparison.pxi"
 
@@ -52,6 +56,7 @@ cdef enum Standing:
     OUT     # no candidate for now
     DIRTY   # in a queue, to be hashed
     FILED   # in the table
+    ALONE   # not hashed, as no other block has had the same outline
 
 
 cdef struct Entry:
@@ -84,6 +89,10 @@ cdef class BlockMerger:
     cdef uint32_t round
     cdef Stack dirty[WEIGHT_CLASSES]
     cdef PointerMap table   # from a key to its first entry
+    cdef PointerMap outlines  # to the one entry that has had it, or to SHARED
+    cdef Comparison latest  # as `differences` left it, with what keeps its values alive
+    cdef list latest_differences
+    cdef unsigned long long compared_at
     cdef Stack ready        # keys that have several entries
     cdef PointerMap owed    # from an edge to a Stack of pinned values
     cdef PointerMap debtors  # the pinned terminators with such edges
@@ -112,6 +121,7 @@ cdef class BlockMerger:
         free_stack(&self.ready)
         free_stack(&self.debtor_order)
         free_map(&self.table)
+        free_map(&self.outlines)
         free_map(&self.owed)
         free_map(&self.debtors)
         settle()
@@ -135,6 +145,7 @@ cdef class BlockMerger:
         cdef list twins = []
         while len(twins) < 2:
             twins.clear()
+            checkpoint()  # leaving the `with` makes the IR whole
             if self.ready.size:
                 self.list_twins(<Entry*>map_get(&self.table, pop(&self.ready)), twins)
             elif not self.file_dirty_blocks():
@@ -180,11 +191,24 @@ cdef class BlockMerger:
             self.pay(entry.block.last, &paid)
             entry.weight = edge_count(entry.block.last)
             if not entry.lends and may_have_twin(entry.block):
-                self.file(entry, fingerprint(entry.block, &entry.weight))
+                self.file_unless_alone(entry)
         queue.size = 0
         report_modified(sink, &paid)
         finish(sink)
         return True
+
+    cdef void file_unless_alone(self, Entry* entry) noexcept:
+        cdef uint64_t key = outline(entry.block)
+        cdef size_t* slot = map_entry(&self.outlines, <void*>key)
+        cdef Entry* other = <Entry*>slot[0]
+        if slot[0] != SHARED:
+            if other == NULL or other.standing != ALONE or other.key != key:
+                slot[0], entry.standing, entry.key = <size_t>entry, ALONE, key
+                return
+            slot[0], other.standing = SHARED, OUT
+            if other.block.region == self.region.node and not other.lends:
+                self.file(other, fingerprint(other.block, &other.weight))
+        self.file(entry, fingerprint(entry.block, &entry.weight))
 
     cdef void file(self, Entry* entry, uint64_t key) noexcept:
         if not key:
@@ -303,10 +327,14 @@ cdef class BlockMerger:
         comparison.compare(self.region.node)
         cdef bint collecting = PyGC_Disable()  # or making a list might run a finalizer
         try:
-            return self.describe(comparison) if comparison.columns else []
+            found = self.describe(comparison) if comparison.columns else []
+            self.latest, self.compared_at = comparison, edit_count()
+            kept = [tuple((<Difference>each).values) for each in found]
         finally:
             if collecting:
                 PyGC_Enable()
+        self.latest_differences = kept
+        return found
 
     cdef list describe(self, Comparison comparison):
         cdef list found = [], limits = forwarding_limits(&comparison.blocks)
@@ -336,8 +364,14 @@ cdef class BlockMerger:
         cdef Sink sink = self.rewriter.sink()
         cdef Comparison comparison = Comparison(twins)
         cdef size_t index
-        check_editable(live_region(self.region).owner)
-        comparison.compare(self.region.node)
+        cdef Comparison earlier = self.latest
+        cdef RegionNode* region = live_region(self.region)
+        if earlier is not None and self.compared_at == edit_count():
+            if earlier.handles == comparison.handles:
+                comparison = earlier
+        check_editable(region.owner)
+        if comparison is not earlier:
+            comparison.compare(region)
         if not comparison.holds:
             return False
         for index in range(comparison.columns):
@@ -391,6 +425,18 @@ cdef class BlockMerger:
             else:
                 self.debtor_order.items[kept], kept = op, kept + 1
         self.debtor_order.size = kept
+
+
+def ops_with(Block block not None, type trait not None):
+    """The ops directly in a block that have a trait of some class."""
+    cdef list found = []
+    cdef tuple kinds = (trait,)
+    cdef OpNode* op = live_block(block).first
+    while op != NULL:
+        if is_of_kind(<OpInfo>op.info, kinds):
+            found.append(op_handle(op))
+        op = op.next
+    return found
 
 
 cdef void report_merge(Sink sink, Stack* arguments, Stack* moved, Stack* modified) noexcept:

@@ -11,6 +11,19 @@ cdef bint may_have_twin(BlockNode* block) noexcept:
     return True
 
 
+cdef inline uint64_t outline(BlockNode* block) noexcept:
+    """A hash of the ends of a block, which twins share."""
+    cdef OpNode* last = block.last
+    cdef uint64_t state = mix(mix(block.argument_count, <size_t>last.info), last.operand_count)
+    cdef uint32_t index
+    for index in range(min(edge_count(last), 2)):
+        state = mix(state, <size_t>op_edges(last)[index].target)
+    if last.previous != NULL:
+        state = mix(mix(state, <size_t>last.previous.info), <size_t>last.previous.properties)
+        state = mix(mix(state, <size_t>block.first.info), <size_t>block.first.properties)
+    return state | 1
+
+
 cdef inline bint is_used_outside(ValueNode* value, BlockNode* block) noexcept:
     cdef Use* use = value.first_use
     while use != NULL and use.owner.block == block:

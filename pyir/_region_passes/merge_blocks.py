@@ -16,7 +16,8 @@ from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
 from pyir._region_passes._scoped_pass import ScopedPass
-from pyir._region_passes._twins import BlockMerger, Difference
+from pyir._region_passes._twins import BlockMerger, Difference, ops_with
+from pyir._region_passes._scopes import Survey
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Block, Operation, Region, Value
 from pyir._storage._opinfo import op_info
@@ -36,9 +37,9 @@ class MergeIdenticalBlocks(ScopedPass):
 
     name = "merge-identical-blocks"
 
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+    def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
         changed = False
-        for region in cfgs:
+        for region in survey.cfgs:
             if not region.is_erased:
                 with BlockMerger(rewriter, region) as merger:
                     for twins in merger:
@@ -47,7 +48,7 @@ class MergeIdenticalBlocks(ScopedPass):
 
 
 def _merge(merger: BlockMerger, twins: list[Block]) -> bool:
-    if any(map(Convergent.holds, twins[0].walk(Convergent))):
+    if any(map(Convergent.holds, ops_with(twins[0], Convergent))):
         return False
     obstacles = list(filterfalse(_may_become_argument, merger.differences(twins)))
     if not obstacles:

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from pyir._region_passes._redundancy import redundant_arguments
 from pyir._region_passes._scoped_pass import ScopedPass
+from pyir._region_passes._scopes import Survey
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Region
 
@@ -22,12 +23,13 @@ class DropRedundantArguments(ScopedPass):
 
     name = "drop-redundant-arguments"
 
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+    def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
         changed = False
-        for region in cfgs:  # outer first: two values that feed an inner argument may become one
+        for region in survey.cfgs:  # outer first: two values that feed an inner argument may become one
             if not region.is_erased and (redundant := redundant_arguments(region)):
                 for argument, value in redundant.items():
                     rewriter.replace_all_uses_with(argument, value)
                 rewriter.erase_all(redundant)
+                rewriter.checkpoint()
                 changed = True
         return changed

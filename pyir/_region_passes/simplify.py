@@ -9,6 +9,7 @@ from pyir._region_passes.merge_blocks import MergeIdenticalBlocks
 from pyir._region_passes.redundant_arguments import DropRedundantArguments
 from pyir._region_passes.region_dce import RegionDCE
 from pyir._region_passes.unreachable_blocks import EraseUnreachableBlocks
+from pyir._region_passes._scopes import Survey
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Region
 
@@ -31,12 +32,13 @@ class SimplifyRegions(ScopedPass):
             raise TypeError(f"merge_blocks must be true or false, not {merge_blocks!r}")
         self.merge_blocks = merge_blocks
 
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
-        changed = _ERASE_UNREACHABLE._run_on_scope(rewriter, scope, cfgs)
-        changed |= _DCE._run_on_scope(rewriter, scope, cfgs)
-        if self.merge_blocks:
-            changed |= _MERGE._run_on_scope(rewriter, scope, cfgs)
-            changed |= _DROP_REDUNDANT._run_on_scope(rewriter, scope, cfgs)
+    def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
+        changed = _ERASE_UNREACHABLE._run_on_scope(rewriter, survey)
+        changed |= _DCE._run_on_scope(rewriter, survey)
+        if self.merge_blocks and survey.cfgs:
+            rewriter.checkpoint()
+            changed |= _MERGE._run_on_scope(rewriter, survey)
+            changed |= _DROP_REDUNDANT._run_on_scope(rewriter, survey)
         return changed
 
 

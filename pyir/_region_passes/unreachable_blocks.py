@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 from pyir._region_passes._reachability import unreachable_blocks
 from pyir._region_passes._scoped_pass import ScopedPass
+from pyir._region_passes._scopes import Survey
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Region
 
@@ -24,9 +25,11 @@ class EraseUnreachableBlocks(ScopedPass):
 
     name = "erase-unreachable-blocks"
 
-    def _run_on_scope(self, rewriter: Rewriter, scope: Region, cfgs: list[Region]) -> bool:
+    def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
         changed = False
-        for region in cfgs:
+        for region in survey.cfgs:
+            if region is survey.scope and survey.is_ordered:
+                continue
             if not region.is_erased and (dead := unreachable_blocks(region)):
                 rewriter.erase_all(dead)
                 changed = True

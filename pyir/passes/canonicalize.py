@@ -69,7 +69,9 @@ class Canonicalize(Pass):
         if self._rules is None or self._rules[0] != patterns:
             self._rules = patterns, _rule_table(filter(self._is_enabled, patterns), True)
         roots = tuple(_checked_regions(rewriter, regions))
-        result = self._policy().run_on_regions(roots, None, self._rules[1], rewriter)
+        policy = self._policy()
+        policy.is_local = all(each.__module__.startswith("pyir.") for each in patterns)
+        result = policy.run_on_regions(roots, None, self._rules[1], rewriter)
         if self.test_convergence and not result.converged:
             raise IRError(result.report)
         return result.changed

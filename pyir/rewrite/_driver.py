@@ -160,6 +160,7 @@ class _Policy:
     """The options of a run, its rounds, and what the compiled driver leaves to Python."""
 
     visits_once = False
+    is_local = False  # whether no rule can come to apply in one function through an edit of another
     read_constant = staticmethod(_constants.readings)
 
     def __init__(
@@ -231,7 +232,11 @@ class _Policy:
         for round_number in range(1, self.max_iterations + 1):
             edits = driver.edit_count
             driver.recent.clear()
-            driver.fill(roots)
+            restless = driver.take_restless_regions()
+            if self.is_local and is_whole_scope and round_number > 1 and restless is not None:
+                driver.fill(tuple(restless))
+            else:
+                driver.fill(roots)
             if limit is None:
                 limit = _FREE_REWRITES + _REWRITES_PER_OP * driver.swept_count
             if self.owns_regions:

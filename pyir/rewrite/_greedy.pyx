@@ -135,15 +135,29 @@ cdef class Driver(Tracker):
 
     def changed_regions(self):
         """The isolated regions edited since `forget_changes`, or None if there were other edits."""
+        self.check_idle()
+        return None if self.scope.is_all_changed else self.regions_of(&self.scope.changed_units)
+
+    def take_restless_regions(self):
+        """The same, for the edits since this was last asked."""
+        self.check_idle()
+        regions = self.regions_of(&self.scope.restless_units)
+        if self.scope.is_all_restless:
+            regions = None
+        self.scope.is_all_restless = False
+        while self.scope.restless_units.size:
+            (<RegionFacts*>pop(&self.scope.restless_units)).is_restless = False
+        return regions
+
+    cdef list regions_of(self, Stack* units):
         cdef list regions = []
         cdef RegionFacts* unit
         cdef size_t index
-        self.check_idle()
-        for index in range(self.scope.changed_units.size):
-            unit = <RegionFacts*>self.scope.changed_units.items[index]
+        for index in range(units.size):
+            unit = <RegionFacts*>units.items[index]
             if facts_in(self.scope, unit.region) != NULL:
                 regions.append(region_handle(unit.region))
-        return None if self.scope.is_all_changed else regions
+        return regions
 
     def forget_changes(self):
         """Start afresh what `changed_regions` lists."""

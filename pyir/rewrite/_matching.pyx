@@ -27,7 +27,7 @@ from pyir._storage._handles cimport (
 )
 from pyir._storage._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type
 from pyir._storage._opinfo cimport CONSTANT_LIKE, TERMINATOR, OpInfo, Span
-from pyir.ir._control_table cimport branch_condition, has_cases
+from pyir.ir._control_table cimport branch_condition, has_cases, loop_bounds
 from pyir.ir._kind_test cimport derives_from, is_of_kind
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, FieldKind, Schema,

@@ -24,6 +24,7 @@ cdef enum GuardKind:
     FOLLOWS
     ONLY_USED_BY
     IS_INSIDE_USER
+    REPEATS
 
 cdef enum:
     REMEMBERED_CONSTANTS = 4096
@@ -227,6 +228,28 @@ cdef bint is_only_used_by(ValueNode* value, tuple kinds) noexcept:
     return use == NULL
 
 
+cdef object signed_constant(Tester tester, ValueNode* value):
+    """None if it is no integer constant, or has yet to be read."""
+    cdef PyObject* attribute = constant_of(value)
+    if attribute == NULL:
+        return None
+    cdef size_t numbers = map_get(&tester.readings, attribute)
+    if not numbers:
+        tester.unread.append(<object>attribute)
+        return None
+    return (<tuple><void*>numbers)[0] if len(<tuple><void*>numbers) == 2 else None
+
+
+cdef bint repeats(Tester tester, OpNode* op) noexcept:
+    cdef ValueNode* bounds[3]
+    cdef bint is_unsigned = False
+    if not loop_bounds(op, &bounds[0], &bounds[1], &bounds[2], &is_unsigned) or is_unsigned:
+        return False
+    lower, upper = signed_constant(tester, bounds[0]), signed_constant(tester, bounds[1])
+    step = signed_constant(tester, bounds[2])
+    return not (lower is None or upper is None or step is None) and upper - lower > step > 0
+
+
 cdef bint is_decided(OpNode* op, bint by_cases, bint has_edges) noexcept:
     if has_edges != (edge_count(op) != 0) or by_cases != has_cases(op):
         return False
@@ -303,6 +326,8 @@ cdef class Tester:
             return pair_agrees(test, op)
         if kind == IS_USED_IN:
             return is_used_in_target(test, op)
+        if kind == REPEATS:
+            return repeats(self, op)
         if kind == FOLLOWS:
             return op.previous != NULL and self.matches(test, op.previous)
         if kind == IS_DECIDED:

@@ -14,7 +14,7 @@ cdef struct RegionFacts:
     RegionFacts* unit     # the outermost isolated region around this that is simplified alone
     bint is_live
     BlockNode* entry      # when the blocks were ranked; NULL if they are not
-    bint is_root, is_touched, has_doubts, is_changed
+    bint is_root, is_touched, has_doubts, is_changed, is_restless
 
 
 cdef struct BlockFacts:
@@ -31,9 +31,10 @@ cdef class Scope:
     cdef PointerMap trees
     cdef Stack all_regions, all_blocks, touched, with_doubts, changed_units  # of facts
     cdef Stack branches, suspects, cut_off  # pinned ops, and tagged blocks twice
+    cdef Stack restless_units  # the units that this round has changed
     cdef RegionFacts* latest
     cdef uint64_t epoch, reviews
-    cdef bint is_all_changed, starts_reachable
+    cdef bint is_all_changed, is_all_restless, starts_reachable
 
     cdef void forget_ranks(self) noexcept
     cdef RegionFacts* region_entry(self, RegionNode* region) noexcept
@@ -71,8 +72,12 @@ cdef inline RegionFacts* facts_in(Scope scope, RegionNode* region) noexcept:
 
 cdef inline void note_change(Scope scope, RegionFacts* facts) noexcept:
     if facts.unit == NULL:
-        scope.is_all_changed = True
-    elif not facts.unit.is_changed:
+        scope.is_all_changed = scope.is_all_restless = True
+        return
+    if not facts.unit.is_restless:
+        facts.unit.is_restless = True
+        push(&scope.restless_units, facts.unit)
+    if not facts.unit.is_changed:
         facts.unit.is_changed = True
         push(&scope.changed_units, facts.unit)
 

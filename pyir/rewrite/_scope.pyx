@@ -50,6 +50,7 @@ cdef class Scope:
             PyMem_Free(facts)
         free_stack(&self.all_regions)
         free_stack(&self.changed_units)
+        free_stack(&self.restless_units)
         free_map(&self.regions)
         free_map(&self.trees)
 

@@ -34,6 +34,7 @@ __all__ = [
     "is_unused",
     "is_used_in",
     "is_used_on_entry",
+    "repeats",
     "same",
     "same_type",
     "sole_edge",
@@ -73,6 +74,7 @@ class _Kind(IntEnum):
     FOLLOWS = 20
     ONLY_USED_BY = 21
     IS_INSIDE_USER = 22
+    REPEATS = 23
 
 
 class Guard:
@@ -251,3 +253,8 @@ def only_used_by(field: str, *ops: _OpKind) -> Guard:
 def follows(*ops: _OpKind, where: Guard | None = None) -> Guard:
     """The op just before this one is one of `ops`, for which `where` holds."""
     return Guard(_Kind.FOLLOWS, (), _tested_kinds(ops), (where,))
+
+
+def repeats() -> Guard:
+    """The op is a `LoopLike` whose bounds are signed constants that give two trips or more."""
+    return Guard(_Kind.REPEATS)

@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 from support.api.invariants import check_links
+from support.signals import count_chances
 from support.random_cfg import random_cfg_module
 
 import pyir
@@ -37,37 +38,9 @@ OPERATIONS = {
 }
 
 
-class Rearm:
-    """Raises the signal again once the handler that returns it is over, and with no bytecode."""
-
-    __del__ = staticmethod(partial(_thread.interrupt_main, signal.SIGUSR1))
-
-
-def count_chances(work, interrupt_at=None):
-    """How often `work` looks for a signal. At the given time, it finds Ctrl-C."""
-    count, is_on = 0, True
-
-    def handle(*_):
-        nonlocal count
-        count += is_on
-        if is_on and count == interrupt_at:
-            raise KeyboardInterrupt
-        return Rearm() if is_on else None
-
-    gc.disable()  # Python drops an interrupt that strikes in a finalizer
-    previous = signal.signal(signal.SIGUSR1, handle)
-    try:
-        Rearm()
-        work()
-    finally:
-        is_on = False
-        signal.signal(signal.SIGUSR1, previous)
-        gc.enable()
-    return count
-
-
 def one_function(size):
-    return "func.func @f() {\n" + '"t.a"() : () -> ()\n' * size + "return\n}"
+    ops = "".join(f"%a{n} = arith.muli %x, %x : i32\n" for n in range(size))
+    return f"func.func @f(%x: i32) {{\n{ops}return\n}}"
 
 
 def many_functions(size):
@@ -78,8 +51,8 @@ def many_functions(size):
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_more_work_gives_more_chances_to_stop(name):
-    """The region passes look between functions, and the rest every few thousand ops."""
-    is_by_function = name.startswith(("erase", "merge", "drop", "region", "simplify", "listener"))
+    """The passes that look only at blocks stop between functions, and the rest within one."""
+    is_by_function = name.startswith(("erase", "merge", "drop"))
     counts = []
     for size in 1000, 1000, 80_000:  # the first fills caches
         text = (many_functions if is_by_function else one_function)(size)

@@ -19,7 +19,7 @@ from pyir.dialects.scf._surgery import (
 )
 from pyir.ir import Attribute, IntegerAttr, Operation, Value, i1, index
 from pyir.rewrite import Rewriter, pattern
-from pyir.rewrite.guards import defined_by, is_constant, is_empty, same, terminator_of
+from pyir.rewrite.guards import defined_by, is_constant, is_empty, repeats, same, terminator_of
 
 
 def _number(constant: Attribute | None, unsigned: bool) -> int | None:
@@ -61,7 +61,7 @@ def _mixed_trip_count(lower: int | Value, upper: int | Value, step: int | Value)
 
 @pattern(
     benefit=2,
-    when=is_constant("lower_bound") & is_constant("upper_bound")
+    when=is_constant("lower_bound") & is_constant("upper_bound") & ~(is_empty("results") & repeats())
     | same("lower_bound", "upper_bound")
     | defined_by("upper_bound", arith.AddI, where=is_constant("rhs")),
 )

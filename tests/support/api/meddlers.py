@@ -124,7 +124,8 @@ class Probe(Op, name="fuzz.probe", traits=[ir.NoTerminator]):
 
 def inside_hook(is_printer, text, function):
     """Call `function` with a printer, or with a parser that is about to read `text`."""
-    token = Probe._waiting.set(function)
+    calls = [function]  # once: a hook that rewinds the text would be reached for ever
+    token = Probe._waiting.set(lambda lent: calls.pop()(lent))
     try:
         if is_printer:
             return str(pyir.parse('"fuzz.probe"() ({}) : () -> ()'))

@@ -16,8 +16,8 @@ from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
 from pyir._region_passes._scoped_pass import ScopedPass
-from pyir._region_passes._twins import BlockMerger, Difference, ops_with
 from pyir._region_passes._scopes import Survey
+from pyir._region_passes._twins import BlockMerger, Difference, ops_with
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Block, Operation, Region, Value
 from pyir._storage._opinfo import op_info

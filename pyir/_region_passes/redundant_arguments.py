@@ -13,7 +13,6 @@ from pyir._region_passes._redundancy import redundant_arguments
 from pyir._region_passes._scoped_pass import ScopedPass
 from pyir._region_passes._scopes import Survey
 from pyir._rewriter._rewriter import Rewriter
-from pyir._storage._handles import Region
 
 __all__ = ["DropRedundantArguments"]
 
@@ -25,7 +24,9 @@ class DropRedundantArguments(ScopedPass):
 
     def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
         changed = False
-        for region in survey.cfgs:  # outer first: two values that feed an inner argument may become one
+        for (
+            region
+        ) in survey.cfgs:  # outer first: two values that feed an inner argument may become one
             if not region.is_erased and (redundant := redundant_arguments(region)):
                 for argument, value in redundant.items():
                     rewriter.replace_all_uses_with(argument, value)

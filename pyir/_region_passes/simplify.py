@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir._region_passes._scoped_pass import ScopedPass
+from pyir._region_passes._scopes import Survey
 from pyir._region_passes.merge_blocks import MergeIdenticalBlocks
 from pyir._region_passes.redundant_arguments import DropRedundantArguments
 from pyir._region_passes.region_dce import RegionDCE
 from pyir._region_passes.unreachable_blocks import EraseUnreachableBlocks
-from pyir._region_passes._scopes import Survey
 from pyir._rewriter._rewriter import Rewriter
 from pyir._storage._handles import Region
 

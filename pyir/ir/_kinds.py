@@ -68,7 +68,7 @@ def warn_if_misspelt(name: str, subject: str) -> None:
 
 @lru_cache(maxsize=256)
 def _suspicion(name: str, _defined_count: int) -> str | None:
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher, get_close_matches
 
     dialect, dot, rest = name[:100].partition(".")
     known = [each.partition(".") for each in defined_ops()]
@@ -78,10 +78,12 @@ def _suspicion(name: str, _defined_count: int) -> str | None:
     else:
         is_certain = getattr(Dialect.find(dialect), "closed", False)
         siblings = [parts[2] for parts in known if parts[0] == dialect]
-        close = get_close_matches(rest, siblings, 1, 0.5 if is_certain else 0.8)
-        guesses = [f"{dialect}.{each}" for each in close]
+        close = get_close_matches(rest, siblings, 3, 0.5 if is_certain else 0.8)
+        scores = {each: SequenceMatcher(None, each, rest).ratio() for each in close}
+        guesses = [f"{dialect}.{each}" for each in close if scores[each] == scores[close[0]]]
     if guesses:
-        return f"there is no op {name[:100]!r}: did you mean {guesses[0]!r}?"
+        choices = " or ".join(map(repr, sorted(guesses)[:3]))
+        return f"there is no op {name[:100]!r}: did you mean {choices}?"
     return f"the {dialect} dialect has no op {name[:100]!r}" if is_certain else None
 
 

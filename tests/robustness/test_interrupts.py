@@ -1,14 +1,12 @@
 """Ctrl-C stops long work, wherever it strikes, and leaves IR that can be used and freed."""
 
-import _thread
 import gc
-import signal
 from functools import partial
 
 import pytest
 from support.api.invariants import check_links
-from support.signals import count_chances
 from support.random_cfg import random_cfg_module
+from support.signals import count_chances
 
 import pyir
 from pyir import passes

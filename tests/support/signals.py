@@ -33,5 +33,3 @@ def count_chances(work, interrupt_at=None):
         signal.signal(signal.SIGUSR1, previous)
         gc.enable()
     return count
-
-

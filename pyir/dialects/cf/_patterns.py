@@ -7,7 +7,7 @@ from typing import cast
 from pyir.dialects import arith
 from pyir.dialects._earlier import moved_pattern
 from pyir.dialects.cf._ops import Assert, Branch, CondBranch, Switch
-from pyir.ir import Block, Edge, Value, i1
+from pyir.ir import Block, Edge, i1
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import (
     is_constant,
@@ -17,7 +17,6 @@ from pyir.rewrite.guards import (
     same,
     sole_edge,
     sole_predecessor,
-    target_is,
 )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from pyir.dialects import arith, cf, func
 from pyir.dialects._earlier import moved_pattern
@@ -25,11 +24,11 @@ from pyir.rewrite.guards import (
     defined_by,
     defined_outside,
     follows,
-    is_used_around,
-    is_used_inside,
     is_constant,
     is_empty,
     is_unused,
+    is_used_around,
+    is_used_inside,
     terminator_of,
 )
 

@@ -61,7 +61,9 @@ def _mixed_trip_count(lower: int | Value, upper: int | Value, step: int | Value)
 
 @pattern(
     benefit=2,
-    when=is_constant("lower_bound") & is_constant("upper_bound") & ~(is_empty("results") & repeats())
+    when=is_constant("lower_bound")
+    & is_constant("upper_bound")
+    & ~(is_empty("results") & repeats())
     | same("lower_bound", "upper_bound")
     | defined_by("upper_bound", arith.AddI, where=is_constant("rhs")),
 )

@@ -19,8 +19,8 @@ from pyir._storage._opinfo cimport CONSTANT_LIKE
 from pyir._storage._platform cimport count_ones, leading_zeros, multiply_high, trailing_zeros
 
 from pyir import ir
-from pyir.ir._floats import FORMATS
-from pyir.scalars._operations import FLAG_WORDS
+from pyir.ir import _floats
+from pyir.scalars import _operations
 
 cdef extern from "Python.h":
     long long PyLong_AsLongLongAndOverflow(PyObject* number, int* overflow)
@@ -41,8 +41,8 @@ cdef object INTEGER_TYPE = ir.IntegerType, FLOAT_TYPE = ir.FloatType, SHAPED_TYP
 cdef object INTEGER_ATTR = ir.IntegerAttr, BOOL_ATTR = ir.BoolAttr, FLOAT_ATTR = ir.FloatAttr
 cdef object ELEMENTS_ATTR = ir.DenseElementsAttr, UNIT = ir.UnitAttr()
 cdef object I1 = ir.i1, INDEX = ir.index, F32 = ir.f32, F64 = ir.f64
-cdef dict FLOAT_WIDTHS = {name: format.width for name, format in FORMATS.items()}
-cdef tuple WORDS = FLAG_WORDS
+cdef dict FLOAT_WIDTHS = {name: format.width for name, format in _floats.FORMATS.items()}
+cdef tuple WORDS = _operations.FLAG_WORDS
 
 
 cdef inline bint is_a(PyObject* value, object kind) noexcept:

@@ -43,6 +43,7 @@ from pyir.scalars import Computation, Poison, Scalar, ScalarFlag, build_scalar, 
 x, y, b = variables("x y b")
 c, d = constants("c d")
 NSW = ScalarFlag.NSW
+_LOW_MASK = "%p = arith.shli #{}, %x : T; %m = arith.addi %p, #-1 : T; %r = arith.shrsi %m, %y : T"
 
 
 class Flip(Op, name="image.flip", traits=[Pure]):
@@ -238,6 +239,8 @@ def test_the_index_dialect_changes_only_as_32_bits_would_too(body, expected):
         ("%s = arith.addi %x, #1 overflow<nsw> : T; %r = arith.cmpi sgt, %s, %x : T", "True"),
         ("%s = arith.addi %x, #1 : T; %r = arith.cmpi sgt, %s, %x : T", "cmpi sgt(addi(x, 1), x)"),
         ("%t = arith.cmpi sgt, %x, %y : T; %r = arith.select %t, %x, %y : T", "maxsi(y, x)"),
+        (_LOW_MASK.format(1), "shrui(addi(shli(1, x), -1), y)"),
+        (_LOW_MASK.format(2), "shrsi(addi(shli(2, x), -1), y)"),
         ("%r = math.ctpop #7 : T", "3"),
     ],
 )
@@ -361,3 +364,26 @@ def test_a_listener_hears_only_of_the_ops_that_a_rule_leaves():
     listener, module = Inserted(), function("%r = arith.addi %x, %y : T", "i47")
     apply_patterns_greedily(module, [rule(x + y, x ^ y)], listener=listener)
     assert listener.names == ("arith.xori",)
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "flags", "extension"),
+    [
+        (0, 1, "overflow<nsw>", arith.ExtUI),
+        (0, 1, "", arith.ExtSI),
+        (0, -1, "overflow<nsw>", arith.ExtSI),
+        (-1, 1, "overflow<nsw>", arith.ExtSI),
+    ],
+)
+def test_a_counter_that_only_grows_is_known_not_to_be_negative(start, step, flags, extension):
+    module = pyir.parse(f"""func.func @f() {{
+      %start = arith.constant {start} : i32
+      %step = arith.constant {step} : i32
+      cf.br ^loop(%start : i32)
+    ^loop(%i: i32):
+      %wide = arith.extsi %i : i32 to i64
+      "demo.use"(%wide) : (i64) -> ()
+      %next = arith.addi %i, %step {flags} : i32
+      cf.br ^loop(%next : i32) }}""")
+    Canonicalize(peepholes=True).run(module)
+    assert [type(op) for op in module.walk(arith.ExtUI | arith.ExtSI)] == [extension]

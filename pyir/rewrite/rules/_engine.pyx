@@ -106,8 +106,15 @@ cdef struct Match:
 
 cdef object NUMBER_ATTRIBUTE = IntegerAttr, FLOAT_ATTRIBUTE = FloatAttr
 cdef int8_t MIRRORED[2][16]
-for each in (*Predicate, *FloatPredicate):
-    MIRRORED[<int>isinstance(each, FloatPredicate)][<int>each.value] = mirrored(each).value
+
+
+cdef int fill_mirrored() except -1:
+    for each in (*Predicate, *FloatPredicate):
+        MIRRORED[<int>isinstance(each, FloatPredicate)][<int>each.value] = mirrored(each).value
+    return 0
+
+
+fill_mirrored()
 
 
 @cython.final

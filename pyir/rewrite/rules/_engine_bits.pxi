@@ -26,10 +26,28 @@ cdef inline Known known_sum(Known a, Known b, bint carry, uint64_t mask) noexcep
     return Known(~least & known, least & known)
 
 
+cdef bint has_constant(ValueNode* value, int scalar, uint32_t position, uint64_t* bits) noexcept:
+    """Whether the value comes from this operation, with a constant at this position."""
+    cdef OpNode* op = defining_op(value)
+    if op == NULL or s.scalar_of(op) != scalar or s.flags_and_mode(op) < 0:
+        return False
+    return s.uniform_bits(op_operands(op)[position].value, bits)
+
+
+cdef bint counts_up(ValueNode* passed, ValueNode* counter, uint64_t sign) noexcept:
+    """Whether `passed` is the counter plus a step that cannot make it negative."""
+    cdef uint64_t step = 0
+    if not has_constant(passed, s.ADD, 1, &step) or step & sign:
+        return False
+    cdef OpNode* op = defining_op(passed)
+    return s.flags_and_mode(op) & s.NSW and op_operands(op)[0].value == counter
+
+
 cdef Known known_argument(ArgumentNode* argument, int depth) noexcept:
     cdef Known known = Known(~<uint64_t>0, ~<uint64_t>0)
     cdef EdgeNode* edge = argument.block.first_edge
     cdef uint32_t index = argument.value.index, count = 0
+    cdef uint64_t sign = bit(s.scalar_type(argument.value.type).width - 1)
     cdef ValueNode* passed
     if edge == NULL or argument.block.previous == NULL:
         return Known(0, 0)
@@ -42,7 +60,11 @@ cdef Known known_argument(ArgumentNode* argument, int depth) noexcept:
         passed = op_operands(edge.owner)[edge.first_operand + index - edge.produced].value
         if passed == NULL or passed.type != argument.value.type:
             return Known(0, 0)
-        known, edge = common(known, known_of(passed, min(depth - 1, 1))), edge.next
+        if counts_up(passed, &argument.value, sign):
+            known = common(known, Known(sign, 0))
+        else:
+            known = common(known, known_of(passed, min(depth - 1, 1)))
+        edge = edge.next
     return known
 
 
@@ -123,6 +145,9 @@ cdef Known known_of(ValueNode* value, int depth) noexcept:
         a = known_of(op_operands(op)[c.operand_count - 1].value, depth - 1)
         if c.scalar == s.SELECT:
             return common(a, known_of(op_operands(op)[1].value, depth - 1))
+        if c.scalar == s.ADD and a.ones == mask:
+            if has_constant(op_operands(op)[0].value, s.SHL, 0, &bits) and bits == 1:
+                return Known(bit(type.width - 1), 0)  # a mask of low bits
         return known_binary(&c, known_of(op_operands(op)[0].value, depth - 1), a)
     if s.COUNT_ONES <= c.scalar <= s.TRAILING_ZEROS:
         return at_most(type.width, mask)

@@ -19,7 +19,7 @@ cdef class Builder:
     cdef list parts  # by node: its value, its attribute, or how to make it
     cdef uint64_t planned, mirrored
 
-    def __cinit__(self, Site site, Operation root):
+    def __cinit__(self, Site site not None, Operation root not None):
         self.site, self.root, self.types, self.parts = site, root, [], []
 
     cdef int hold(self, Program program, Match* m) except -1:

@@ -94,18 +94,21 @@ cdef class Scope:
         cdef Cfg** known = <Cfg**>map_entry(&self.cfgs, region)
         if known[0] != NULL:
             return known[0]
-        cdef Tree* tree = dominator_tree(region, False)
+        cdef Tree* tree = dominator_tree(region, False) if region.block_count > 1 else NULL
         cdef Cfg* cfg = <Cfg*>self.allocate(sizeof(Cfg))
         cdef uint32_t position
         known[0] = cfg
-        cfg.region, cfg.end = region, tree.end
-        cfg.nodes = <TreeNode*>self.allocate(tree.end * sizeof(TreeNode))
-        memcpy(cfg.nodes, tree.nodes, tree.end * sizeof(TreeNode))
+        cfg.region, cfg.end = region, 2 if tree == NULL else tree.end
+        cfg.nodes = <TreeNode*>self.allocate(cfg.end * sizeof(TreeNode))
+        if tree == NULL:
+            cfg.nodes[1].block, cfg.nodes[1].end = region.first, 2
+        else:
+            memcpy(cfg.nodes, tree.nodes, cfg.end * sizeof(TreeNode))
         cfg.positions.capacity = 4
-        while cfg.positions.capacity < 2 * tree.end:
+        while cfg.positions.capacity < 2 * cfg.end:
             cfg.positions.capacity *= 2
         cfg.positions.slots = <MapSlot*>self.allocate(cfg.positions.capacity * sizeof(MapSlot))
-        for position in range(1, tree.end):
+        for position in range(1, cfg.end):
             block = cfg.nodes[position].block
             map_probe(&cfg.positions, block)[0] = MapSlot(block, position)
         return cfg
@@ -121,6 +124,8 @@ cdef class Scope:
         cdef uint32_t header, count = 0
         cdef LoopNode* loop
         cfg.loops = <LoopNode**>self.allocate(cfg.end * sizeof(LoopNode*))
+        if cfg.end == 2:  # nothing branches to an entry
+            return
         for header in range(cfg.end - 1, 0, -1):
             push_sources(cfg, header, header, &pending)
             if pending.size:

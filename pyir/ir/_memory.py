@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pyir._storage._handles import Operation, Value
 from pyir._storage._interned import Type
@@ -173,6 +173,10 @@ class AllocatesSlot(_MemoryRole):
     def build_store(self, op: Operation, value: Value, address: Value, offset: int) -> None:
         """Build a store to `offset` units past any address. Needed if `part_type` answers."""
         raise NotImplementedError(f"'{op.name}' has a part_type, so it needs build_store")
+
+    def byte_order(self, op: Operation) -> Literal["little", "big"] | None:
+        """How integers lie in bytes. If it is known, accesses that partly overlap are cut up."""
+        return None
 
     def can_reinterpret(self, op: Operation, stored: Type, loaded: Type) -> bool:
         """Whether `build_reinterpreted` can turn one type into another of the same size."""

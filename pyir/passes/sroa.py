@@ -3,8 +3,8 @@
 Algorithm:  the kernel lists the slots that are accessed only at constant offsets. The ranges of
             their loads and stores become parts, and so does whatever else is copied out. A copy
             or a fill becomes loads and stores of the parts. A part that is accessed as several
-            types gets one, and conversions. A slot that was copied to or from one just split waits
-            for the next round.
+            types gets one, and conversions. A number that spans other accesses is first cut into
+            pieces. Such a slot, and one copied to or from a slot just split, waits a round.
 Invariant:  every access is within the slot, and any two parts are the same or do not overlap.
             Otherwise the slot stays whole.
 Complexity: O(ops + accesses log accesses) a round, and at most 6 rounds. The elements that no op
@@ -16,10 +16,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from itertools import pairwise
 
 from pyir._rewriter._pass import Pass, _checked_regions, whole_rewrites
-from pyir.errors import IRError
 from pyir.ir import (
     AllocatesSlot,
     Copies,
@@ -34,9 +34,9 @@ from pyir.ir import (
 )
 from pyir.ir._memory import _ADDRESS, _INDICES, _VALUE, _MemoryRole
 from pyir.ir._memory_table import span_of
+from pyir.passes._cutting import Access, Cutter, build_integer
 from pyir.passes._memory import SlotFinder
 from pyir.rewrite import Rewriter
-from pyir.rewrite._constants import Materializer
 
 __all__ = ["SROA"]
 
@@ -60,27 +60,39 @@ class SROA(Pass):
                 continue
             scopes += finder.run(scope)
             for _ in range(_MOST_ROUNDS):
-                splits = self._split_found(rewriter, finder)
-                changed |= bool(splits)
-                if not any(split.bulk for split in splits):
+                outcomes = {self._split(rewriter, *found) for found in finder.found}
+                finder.found.clear()
+                changed |= bool(outcomes - {_Outcome.KEPT})
+                if _Outcome.MORE_TO_DO not in outcomes:
                     break
                 finder.run(scope)
             finder.found.clear()
         return changed
 
-    def _split_found(self, rewriter: Rewriter, finder: SlotFinder) -> list[_Split]:
-        done = []
-        for slot, size, in_bytes, accesses, others in finder.found:
-            interface = AllocatesSlot.of(slot)
-            if interface is None or any(op.is_erased for op, *_ in accesses):
-                continue
-            split = _Split(slot, interface, size, in_bytes)
-            if split.plan(accesses) and split.apply(rewriter, others):
-                self.counters["slots split"] += 1
-                done.append(split)
-                rewriter.checkpoint()
-        finder.found.clear()
-        return done
+    def _split(
+        self,
+        rewriter: Rewriter,
+        slot: Operation,
+        size: int,
+        in_bytes: bool,
+        accesses: list[Access],
+        others: list[Operation],
+    ) -> _Outcome:
+        rewriter.checkpoint()
+        interface = AllocatesSlot.of(slot)
+        if interface is None or any(op.is_erased for op, *_ in accesses):
+            return _Outcome.KEPT
+        split = _Split(slot, interface, size, in_bytes)
+        if split.plan(accesses) and split.apply(rewriter, others):
+            self.counters["slots split"] += 1
+            return _Outcome.MORE_TO_DO if split.bulk else _Outcome.SPLIT
+        if in_bytes and Cutter(slot, interface).cut(rewriter, accesses):
+            self.counters["slots whose accesses were cut"] += 1
+            return _Outcome.MORE_TO_DO
+        return _Outcome.KEPT
+
+
+_Outcome = Enum("_Outcome", "KEPT SPLIT MORE_TO_DO")
 
 
 @dataclass
@@ -113,7 +125,7 @@ class _Split:
         self.parts: list[_Part] = []
         self.bulk: list[tuple[Operation, int, int, bool]] = []
 
-    def plan(self, accesses: list[tuple[Operation, int, int, bool]]) -> bool:
+    def plan(self, accesses: list[Access]) -> bool:
         parts: dict[tuple[int, int], _Part] = {}
         # Loads come first, so that a part takes a type that it is read as.
         for op, offset, size, writes in sorted(accesses[::-1], key=lambda access: access[3]):
@@ -246,7 +258,4 @@ class _Split:
         if part.size == 1:
             return unit
         number = int.from_bytes(bytes([unit.constant % 256]) * part.size, "little")
-        built = Materializer()(self.slot, number, IntegerType(8 * part.size))
-        if built is None:
-            raise IRError(f"the dialect of '{self.slot.name}' cannot build an integer constant")
-        return built.result if isinstance(built, Operation) else built
+        return build_integer(self.slot, number, IntegerType(8 * part.size))

@@ -186,7 +186,8 @@ def test_a_store_goes_only_if_nothing_can_tell(body, stores):
     ("body", "is_promoted"),
     [
         (store("%s") + store("%s4", "%y") + load("%s4") + use(), True),
-        (store("%s") + store("%s2", "%y") + load("%s") + use(), False),
+        (store("%s") + store("%s2", "%y") + load("%s") + use(), True),
+        ("llvm.store %p, %s : !llvm.ptr, !llvm.ptr;" + load("%s4") + use(), False),
         (store("%s") + store("%s8", "%y") + load("%s8") + use(), False),
         (store("%s") + store("%s4", "%y") + LEND, False),
         (copy("%s", "%p") + load("%s4") + use(), True),
@@ -199,6 +200,22 @@ def test_a_store_goes_only_if_nothing_can_tell(body, stores):
 )
 def test_a_slot_is_split_only_into_whole_parts(body, is_promoted):
     assert count(after("sroa,mem2reg", body), "alloca") == (not is_promoted)
+
+
+@pytest.mark.parametrize(("order", "byte"), [("little", 4), ("big", 1)])
+def test_a_cut_number_follows_the_byte_order(order, byte):
+    module = pyir.parse(f"""
+    module attributes {{dlti.dl_spec = #dlti.dl_spec<"dlti.endianness" = "{order}">}} {{
+      llvm.func @f() -> i8 {{
+        %one = llvm.mlir.constant(1 : i32) : i32
+        %number = llvm.mlir.constant(0x01020304 : i32) : i32
+        %s = llvm.alloca %one x i32 : (i32) -> !llvm.ptr
+        llvm.store %number, %s : i32, !llvm.ptr
+        %first = llvm.load %s : !llvm.ptr -> i8
+        llvm.return %first : i8
+      }} }}""")
+    PassManager.parse("sroa,mem2reg,canonicalize").run(module)
+    assert next(module.walk("llvm.return")).operands[0].constant == byte
 
 
 def loop(header, body=""):

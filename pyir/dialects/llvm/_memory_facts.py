@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pyir.dialects.llvm import _building, _constants
 from pyir.dialects.llvm._contents import build_first_value, scalar_at
@@ -132,6 +132,9 @@ class _Slot(AllocatesSlot):
     def build_store(self, op: Operation, value: Value, address: Value, offset: int) -> None:
         operands = value, _building.byte_address(address, offset)
         Operation.create("llvm.store", operands, properties={"alignment": 1})
+
+    def byte_order(self, op: Operation) -> Literal["little", "big"]:
+        return "big" if DataLayout.of(op).is_big_endian else "little"
 
     @_if_unsized(False)
     def can_reinterpret(self, op: Operation, stored: Type, loaded: Type) -> bool:

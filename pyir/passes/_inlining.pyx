@@ -384,6 +384,15 @@ def is_cold(Operation call not None):
     return not edge_count(op.block.last) and not returned_operands(op.block.last, &span)
 
 
+cdef Interned shortened(Interned location):
+    """A long chain of call sites is cut to its callee, whose scope debug information refers to."""
+    cdef Interned callee = location
+    cdef size_t count = 0
+    while type(callee) is CallSiteLocation:
+        callee, count = callee._parameters[0], count + 1
+    return location if count < DEEPEST_LOCATION else callee
+
+
 @cython.final
 @cython.internal
 cdef class Relocation:
@@ -402,16 +411,11 @@ cdef class Relocation:
         cdef PyObject* base = <PyObject*>map_get(&self.bases, source.base)
         cdef Interned start
         if base == NULL:
-            start = location_at(Place(source.base, 0, 0))
-            if start._depth < DEEPEST_LOCATION:
-                start = intern(<type>CallSiteLocation, (start, self.site))
-            else:
-                start = self.site
+            start = shortened(location_at(Place(source.base, 0, 0)))
+            start = intern(<type>CallSiteLocation, (start, self.site))
             self.kept += <object>source.base, start
             base = <PyObject*>start
             map_entry(&self.bases, source.base)[0] = <size_t>base
-        if base == <PyObject*>self.site:
-            return Place(base, 0, 0)
         return Place(base, source.line, source.column)
 
 

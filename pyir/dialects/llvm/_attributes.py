@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import Enum
-from functools import lru_cache
-from typing import Any, ClassVar, Self, cast
+from typing import ClassVar, Self, cast
 
+from pyir.dialects.llvm._text import parsed
 from pyir.ir import (
     IntegerType,
     KeywordEnum,
@@ -15,9 +14,6 @@ from pyir.ir import (
     ParametrizedAttr,
     SymbolRefAttr,
 )
-from pyir.text import parse_attribute
-
-_parsed: Callable[[str], Any] = lru_cache(maxsize=512)(parse_attribute)
 
 
 class Overflow(KeywordFlag, separator=", "):
@@ -97,7 +93,7 @@ class _Choice(OpaqueAttr):
             return word
         if word not in cls.words:
             raise ValueError(f"expected one of {', '.join(cls.words)}, not {word!r}")
-        return cast(Self, _parsed(f"{cls._head}<{word}>"))
+        return cast(Self, parsed(f"{cls._head}<{word}>"))
 
     @classmethod
     def respell(cls, text: str) -> str:
@@ -158,7 +154,7 @@ class FastMath(OpaqueAttr, name="llvm.fastmath"):
     def __new__(cls, *flags: str) -> Self:
         if (text := _fast_math_text(set(flags))) is None:
             raise ValueError(f"the flags are fast, {', '.join(_FAST_FLAGS)}, unlike {flags!r}")
-        return cast(Self, _parsed(text))
+        return cast(Self, parsed(text))
 
     @classmethod
     def respell(cls, text: str) -> str:

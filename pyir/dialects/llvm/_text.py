@@ -12,7 +12,7 @@ from pyir.text import parse_attribute
 STRING = r'"(?:[^"\\]|\\.)*"'
 _STRUCTURE = re.compile(STRING + r"|->|[<>()\[\]{},]")
 _NESTING = re.compile(r'["<(\[{]')
-_parsed = lru_cache(maxsize=1024)(parse_attribute)
+parsed = lru_cache(maxsize=1024)(parse_attribute)
 _STRINGS = re.compile(f"({STRING})")
 
 
@@ -70,6 +70,6 @@ class Record:
             return found if isinstance(found, Attribute) else None
         parts[1::2] = [str(self._pieces[int(mark)]) for mark in parts[1::2]]
         try:
-            return _parsed("".join(parts))
+            return parsed("".join(parts))
         except ParseError:
             return None

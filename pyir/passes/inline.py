@@ -82,7 +82,7 @@ class Inline(Pass):
         self,
         default_pipeline: str | Iterable[Pass] = "canonicalize",
         *,
-        threshold: int = 40,
+        threshold: int = 20,
         cost_model: Callable[[CallSite], bool] | None = None,
         max_growth: float = 1.0,
         max_iterations: int = 2,
@@ -115,10 +115,8 @@ class Inline(Pass):
         allowed = self._threshold
         if site.is_cold or site.wish is Inlining.RELUCTANT:
             allowed = 0
-        elif site.in_loop:
+        elif site.in_loop or site.wish is Inlining.EAGER:
             allowed *= 2
-        elif site.wish is Inlining.EAGER:
-            allowed += allowed // 2
         return site.size - site.savings <= allowed
 
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:

@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from measuring import (
+    HERE,
     LLVM_PREFIX,
     MISSING,
     MeasurementError,
@@ -56,7 +57,8 @@ def print_own_figures(name: str, path: Path) -> None:
     """The child process's part."""
     module = pyir.parse(path.read_text(encoding="utf-8"))
     manager = PassManager.parse(name, verify=False)
-    manager.run(pyir.parse("func.func @f() { return }"))  # loads what a pass needs only once
+    # Like MLIR's figure, this leaves out what is done once in a process, such as loading patterns.
+    manager.run(pyir.parse_file(HERE.parent / "examples" / "demo.mlir"))
     seconds = cpu_seconds(lambda: manager.run(module))
     module.verify()
     print(json.dumps([seconds, count_ops(module)]))

@@ -20,7 +20,7 @@ cdef enum StepFlag:
     FORWARDS = 1  # it only passes values on, so no transfer function is asked about it
     IN_GRAPH = 2  # its operands need not come before it
     COUNTS = 4    # a loop with a counter
-    COMPUTES = 8  # a constant, or an op that states a scalar
+    COMPUTES = 8  # a constant, or an op that states a scalar or a range
     HAS_REGIONS = 16
     SCALAR_SHIFT = 8  # the bits from here on are 1 + the Scalar, if any
 
@@ -78,6 +78,8 @@ cdef class FlowGraph:
     cdef PointerMap functions  # entry block -> FunctionFlags
     cdef PointerMap callees    # call -> entry block
     cdef PointerMap flows      # the regions whose flow is known
+    cdef PointerMap bounds     # OpInfo -> what `stated_bounds` gives
+    cdef list kept
     cdef Stack targets
 
     cdef uint32_t look_up(self, void* node) noexcept
@@ -105,6 +107,7 @@ cdef inline uint32_t area_of(FlowGraph graph, BlockNode* block) noexcept:
 
 # With `for_removal`, values that can only be removed together are tied by copies of link 0.
 cdef FlowGraph flow_graph(Operation root, bint for_removal)
+cdef object stated_bounds(FlowGraph graph, OpNode* op)  # of its `ResultRange`, or None
 cdef uint32_t counter_of(FlowGraph graph, uint32_t step) noexcept  # of a step that COUNTS
 
 

@@ -40,6 +40,7 @@ from pyir.ir._schema cimport Schema
 from pyir.scalars._compute cimport scalar_of
 
 from pyir.ir._calls import FunctionLike
+from pyir.scalars import ResultRange
 
 include "_flow_graph.pxi"
 

@@ -18,6 +18,7 @@ cdef class FlowGraph:
         free_map(&self.functions)
         free_map(&self.callees)
         free_map(&self.flows)
+        free_map(&self.bounds)
         free_stack(&self.targets)
 
     cdef uint32_t look_up(self, void* node) noexcept:
@@ -99,7 +100,7 @@ cdef FlowGraph flow_graph(Operation root, bint for_removal):
     cdef dict copied = {}
     cdef size_t index
     cdef Operation function
-    graph.root, graph.for_removal = root, for_removal
+    graph.root, graph.for_removal, graph.kept = root, for_removal, []
     if op_traits(live_op(root)) & SYMBOL_TABLE:
         survey_functions(graph, copied)
     add_cell(graph, NULL)
@@ -209,7 +210,10 @@ cdef void number_area(FlowGraph graph, uint32_t area, Stack* control, Stack* sco
     while op != NULL:
         prefetch_after(op)
         flags = in_graph | (scalar_of(op) + 1) << SCALAR_SHIFT
-        flags |= COMPUTES if flags >> SCALAR_SHIFT or op_traits(op) & CONSTANT_LIKE else 0
+        if flags >> SCALAR_SHIFT or op_traits(op) & CONSTANT_LIKE:
+            flags |= COMPUTES
+        elif op.result_count == 1 and stated_bounds(graph, op) is not None:
+            flags |= COMPUTES
         op.scratch = graph.step_count
         add_step(graph, op, op.result_count, flags | (HAS_REGIONS if region_count(op) else 0))
         for index in range(op.result_count):
@@ -221,6 +225,19 @@ cdef void number_area(FlowGraph graph, uint32_t area, Stack* control, Stack* sco
             add_areas(graph, op)
         op = op.next
     graph.areas[area].end_step = graph.step_count
+
+
+cdef object stated_bounds(FlowGraph graph, OpNode* op):
+    """Runs no Python."""
+    cdef size_t* entry = map_entry(&graph.bounds, op.info)
+    if not entry[0]:
+        bounds = None
+        for trait in (<OpInfo>op.info).trait_objects:
+            if type(trait) is ResultRange:
+                bounds = trait._bounds
+        graph.kept.append(bounds)
+        entry[0] = <size_t><void*>bounds
+    return <object><void*>entry[0]
 
 
 cdef void add_function_results(FlowGraph graph, Area* entry) noexcept:

@@ -15,7 +15,7 @@ from pyir._storage._opinfo cimport CONSTANT_LIKE
 from pyir._storage._platform cimport leading_zeros, multiply_high
 from pyir.analysis._dominance cimport dominator_tree, tree_dominates
 from pyir.analysis._flow cimport (
-    REACHED, SATURATED, WAITING, Copy, FlowGraph, Solver, Step, cell_of, flow_graph,
+    REACHED, SATURATED, WAITING, Copy, FlowGraph, Solver, Step, cell_of, flow_graph, stated_bounds,
 )
 from pyir.ir._control_table cimport case_bits, choice_for, has_cases, loop_bounds
 from pyir.scalars._compute cimport (

@@ -111,6 +111,19 @@ cdef int reconsider_subjects(Ranges ranges, uint32_t bound) except -1:
     return 0
 
 
+cdef int take_stated_range(Ranges ranges, Step* step) except -1:
+    cdef uint32_t width = integer_width(ranges.graph, step.first_cell)
+    cdef uint64_t bits
+    if not width or step.result_count != 1:
+        return give_up_results(ranges, step)
+    cdef Range r = full_range(width)
+    if constant_bits(op_results(step.op), &bits):
+        r = exactly(bits, width)
+    elif (bounds := stated_bounds(ranges.graph, step.op)) is not None:
+        keep_signed(&r, bounds[0], bounds[1])
+    return widen_to(ranges, step.first_cell, tightened(r, width), width)
+
+
 @cython.final
 cdef class Ranges(Solver):
     def __dealloc__(self):
@@ -145,11 +158,9 @@ cdef class Ranges(Solver):
         cdef uint64_t[2] results
         cdef uint32_t position, width
         cdef bint are_constant = True
-        if op_traits(op) & CONSTANT_LIKE and op.result_count == 1:
-            width = integer_width(self.graph, step.first_cell)
-            if width and constant_bits(op_results(op), numbers):
-                return widen_to(self, step.first_cell, exactly(numbers[0], width), width)
-        if scalar_of(op) < 0 or not computation_of(op, &c) or not c.in_bits:
+        if scalar_of(op) < 0:
+            return take_stated_range(self, step)
+        if not computation_of(op, &c) or not c.in_bits:
             return give_up_results(self, step)
         if c.source.kind != INTEGER or c.target.kind != INTEGER or c.scalar == FREEZE:
             return give_up_results(self, step)

@@ -50,7 +50,7 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         EliminateRedundantLoads(),
         JumpThreading(),
         IntRangeOptimizations(fold=False),
-        RemoveDeadValues(),
+        RemoveDeadValues(canonicalize=False),
         RotateLoops(),
         LoopInvariantCodeMotion(guard=True),
         EliminateDeadStores(),

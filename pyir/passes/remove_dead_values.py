@@ -12,21 +12,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyir._region_passes.region_dce import run_region_dce
+from pyir._region_passes.region_dce import RegionDCE
+from pyir._rewriter._arguments import _switch
 from pyir._rewriter._pass import Pass, whole_rewrites
 from pyir._storage._handles import Operation, Region
 from pyir.ir import CallLike, FunctionLike
 from pyir.passes._flow_findings import DeadValues, drop_operands
 from pyir.passes._whole_ops import owners_of
+from pyir.passes.canonicalize import Canonicalize
 from pyir.rewrite import Rewriter
 
 __all__ = ["RemoveDeadValues"]
 
 
 class RemoveDeadValues(Pass):
-    """Remove dead values wherever they are: in signatures, calls, regions, blocks and ops."""
+    """Remove dead values wherever they are: in signatures, calls, regions, blocks and ops.
+
+    With `canonicalize`, it then runs `Canonicalize` if there are ops with regions, since those may
+    have become trivial. Otherwise it only erases the dead ones.
+    """
 
     name = "remove-dead-values"
+
+    def __init__(self, *, canonicalize: bool = True) -> None:
+        self.canonicalize = _switch("canonicalize", canonicalize)
+        self._tidy = Canonicalize() if canonicalize else RegionDCE()
 
     @whole_rewrites
     def run_on_regions(self, rewriter: Rewriter, regions: Sequence[Region]) -> bool:
@@ -39,7 +49,7 @@ class RemoveDeadValues(Pass):
             changed |= bool(dead.ops or dead.arguments or dead.results or dead.signatures)
             rewriter.checkpoint()
             if dead.has_region_ops:
-                changed |= run_region_dce(rewriter, root.regions)
+                changed |= self._tidy.run_on_regions(rewriter, root.regions)
         return changed
 
     def _remove(self, rewriter: Rewriter, dead: DeadValues) -> None:

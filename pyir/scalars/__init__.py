@@ -1,5 +1,6 @@
 """Scalar operations: an op that states which one it computes folds, simplifies, runs and lowers."""
 
+from pyir.scalars._bounds import ResultRange
 from pyir.scalars._computation import Computation, Poison, computation_of, evaluate
 from pyir.scalars._numbers import RoundingMode
 from pyir.scalars._operations import FloatPredicate, Predicate, Scalar, ScalarFlag
@@ -12,6 +13,7 @@ __all__ = [
     "FloatPredicate",
     "Poison",
     "Predicate",
+    "ResultRange",
     "RoundingMode",
     "Scalar",
     "ScalarFlag",

@@ -58,3 +58,16 @@ func.func @moving_bound(%x: i32, %out: memref<i32>) {
   %next = arith.addi %bound, %nine : i32
   cf.br ^loop(%next : i32)
 }
+
+// A size is not negative, but it may be zero.
+// CHECK-LABEL: @sizes(
+// CHECK:         %[[FALSE:.*]] = arith.constant false
+// CHECK:         %[[EMPTY:.*]] = arith.cmpi sle
+// CHECK-NEXT:    return %[[FALSE]], %[[EMPTY]]
+func.func @sizes(%m: memref<?xi8>) -> (i1, i1) {
+  %zero = arith.constant 0 : index
+  %size = memref.dim %m, %zero : memref<?xi8>
+  %negative = arith.cmpi slt, %size, %zero : index
+  %empty = arith.cmpi sle, %size, %zero : index
+  return %negative, %empty : i1, i1
+}

@@ -1,4 +1,4 @@
-// RUN: pyir-opt %s --remove-dead-values | FileCheck %s
+// RUN: pyir-opt %s --remove-dead-values=canonicalize=false | FileCheck %s
 
 // An argument and a result that only feed themselves go; their neighbours' attributes stay.
 // CHECK-LABEL: @again(%arg0: i1 {t.kept}, %arg1: memref<i1>) {

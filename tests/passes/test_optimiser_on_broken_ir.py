@@ -17,7 +17,7 @@ ACTIONS = [
     passes.SymbolDCE().run,
     passes.SCCP().run,
     passes.IntRangeOptimizations(fold=False).run,
-    passes.RemoveDeadValues().run,
+    passes.RemoveDeadValues(canonicalize=False).run,
     passes.EliminateTailRecursion().run,
     lambda root: CallGraph(root).components,
     integer_ranges,

@@ -39,6 +39,7 @@ from pyir.ir import (
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, has_type, is_constant
+from pyir.scalars import ResultRange
 
 if TYPE_CHECKING:
     from pyir.interpreter import Interpreter
@@ -81,7 +82,7 @@ def size_of(memref: Value, position: int) -> int | Value | None:
 class Dim(
     Op,
     name="memref.dim",
-    traits=[NoEffects, SpeculatableIf(lambda op: known_dimension(op) is not None)],
+    traits=[NoEffects, ResultRange(0), SpeculatableIf(lambda op: known_dimension(op) is not None)],
 ):
     """The size of one dimension: `Dim(memref, 0)`."""
 

@@ -44,6 +44,7 @@ from pyir.ir import (
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, has_type, is_constant
+from pyir.scalars import ResultRange
 
 
 def _has_dimensions(type: Type) -> bool:
@@ -61,7 +62,7 @@ def _known_dimension(op: Dim) -> int | None:
 class Dim(
     Op,
     name="tensor.dim",
-    traits=[NoEffects, SpeculatableIf(lambda op: _known_dimension(op) is not None)],
+    traits=[NoEffects, ResultRange(0), SpeculatableIf(lambda op: _known_dimension(op) is not None)],
 ):
     """The size of one dimension: `Dim(tensor, 0)`."""
 

@@ -16,6 +16,7 @@ from pyir._storage._containers cimport (
 )
 from pyir._storage._handles cimport Block, Region, block_handle, live_block, live_region
 from pyir._storage._opinfo cimport GRAPH_REGION, ISOLATED, RECURSIVE_EFFECTS, REGISTERED, OpInfo
+from pyir._storage._platform cimport prefetch
 from pyir.analysis._dominance cimport Tree, TreeNode, dominator_tree
 from pyir.ir._control_table cimport ControlTable, control_table
 from pyir.ir._memory_table cimport SLOT, memory_role
@@ -161,9 +162,15 @@ cdef bint survey(Scope scope, RegionNode* region, bint descends) noexcept:
     cdef bint is_sound = True
     while block != NULL:
         op = block.first
+        if block.next != NULL:  # after inlining, neighbours in the IR are seldom so in memory
+            prefetch(block.next.next)
+            prefetch(block.next.first)
+            prefetch(block.next.last)
         is_sound &= op != NULL or region.block_count == 1
         while op != NULL:
             prefetch_after(op)
+            prefetch(op.next)
+            prefetch(<void*>(<size_t>op.next + sizeof(OpNode)))
             scope.op_count += 1
             is_sound = is_sound and is_connected(scope, op)
             if memory_role(op) == SLOT and op.result_count == 1:

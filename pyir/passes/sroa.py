@@ -60,7 +60,10 @@ class SROA(Pass):
                 continue
             scopes += finder.run(scope)
             for _ in range(_MOST_ROUNDS):
-                outcomes = {self._split(rewriter, *found) for found in finder.found}
+                if not finder.found:
+                    break
+                with rewriter.modify():
+                    outcomes = {self._split(rewriter, *found) for found in finder.found}
                 finder.found.clear()
                 changed |= bool(outcomes - {_Outcome.KEPT})
                 if _Outcome.MORE_TO_DO not in outcomes:

@@ -17,6 +17,7 @@ import pyir
 from pyir import passes
 from pyir.interpreter import Buffer, Interpreter
 from pyir.native import JIT
+from pyir.rewrite import Listener
 
 FIRST = int(os.environ.get("PYIR_FIRST_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("PYIR_MEMORY_PROGRAMS", "90")))
@@ -109,3 +110,44 @@ def test_punned_copied_and_filled_bytes_keep_their_values(pipeline):
     passes.PassManager.parse(pipeline).run(module)
     assert answers(module) == expected
     assert len(list(module.walk("llvm.load"))) < loads
+
+
+def test_ir_that_does_not_verify_crashes_nothing():
+    """Operands and successors are changed at random, so dominance, types and counts are broken."""
+    refused = 0
+    for seed in SEEDS:
+        rng, module = random.Random(seed), pyir.parse(memory_program(seed))
+        if seed % 2:
+            passes.Mem2Reg().run(module)
+        ops, blocks = list(module.lookup_symbol("f").walk())[1:], list(module.walk(pyir.Block))
+        values = [value for op in ops for value in op.results]
+        values += [value for block in blocks[-8:] for value in block.arguments]
+        for op in rng.choices([op for op in ops if op.operands], k=12):
+            position = rng.randrange(len(op.operands))
+            alike = [each for each in values if each.type is op.operands[position].type]
+            op.operands[position] = rng.choice(alike if alike and seed % 5 else values)
+        for op in rng.choices([op for op in ops if op.successors], k=seed % 3):
+            op.successors[0] = rng.choice(op.parent_region.blocks)
+        for kind in rng.sample(KINDS, len(KINDS)):
+            try:
+                kind().run(module)
+            except (pyir.IRError, pyir.VerificationError):
+                refused += 1
+        assert module.to_text(generic=True)
+    assert refused < len(SEEDS)
+
+
+def test_a_listener_hears_of_every_op_that_comes_and_goes():
+    class Census(Listener):
+        def notify_operation_inserted(self, op, previous):
+            present.add(op)
+
+        def notify_operation_erased(self, op):
+            present.remove(op)
+
+    for seed in SEEDS[: len(SEEDS) // 6]:
+        module = pyir.parse(memory_program(seed))
+        present = set(module.walk())
+        for kind in KINDS:
+            kind().run(module, Census())
+            assert present == set(module.walk()), (seed, kind)

@@ -387,3 +387,20 @@ def test_a_counter_that_only_grows_is_known_not_to_be_negative(start, step, flag
       cf.br ^loop(%next : i32) }}""")
     Canonicalize(peepholes=True).run(module)
     assert [type(op) for op in module.walk(arith.ExtUI | arith.ExtSI)] == [extension]
+
+
+def test_no_constant_of_a_huge_width_is_computed():
+    rules = [rule((x + y) - y, x), rule(x - x, -1)]
+    assert (
+        rewritten(rules, "%s = arith.addi %x, %y : T; %r = arith.subi %s, %y : T", "i9999") == "x"
+    )
+    assert rewritten(rules, "%r = arith.subi %x, %x : T", "i9999") == "subi(x, x)"
+
+
+@pytest.mark.parametrize("target", ["i64", "vector<4xi16>"])
+def test_a_bitcast_that_changes_the_shape_is_not_folded_by_elements(target):
+    module = pyir.parse(f"""llvm.func @f() -> {target} {{
+      %pair = llvm.mlir.constant(dense<1> : vector<2xi32>) : vector<2xi32>
+      %r = llvm.bitcast %pair : vector<2xi32> to {target}
+      llvm.return %r : {target} }}""")
+    assert not Canonicalize().run(module)

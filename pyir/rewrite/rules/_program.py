@@ -115,8 +115,9 @@ class WideMatch:
         self._types = [element_of(type) for type in types]
 
     def holds(self) -> bool:
-        if any(getattr(type, "width", 0) > WIDEST_LISTED_ELEMENT for type in self._types):
-            return False
+        computed = [self._type(node.index) for node in self._rule.nodes if node.is_fixed]
+        if any(getattr(type, "width", 0) > WIDEST_LISTED_ELEMENT for type in computed):
+            return False  # such numbers could take megabytes
         for node in self._rule.nodes[: self._rule.matched]:
             if node.kind is Kind.CONSTANT:
                 found, *expected = map(self.attribute, (node.index, *node.operands))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from types import FunctionType
+from functools import lru_cache
+from types import CodeType, FunctionType
 from typing import Any, ClassVar, dataclass_transform, get_origin
 
 from pyir._storage._handles import Edge, Operation, Value
@@ -27,6 +28,7 @@ _definition_checks: list[Callable[[type[Op], Schema], object]] = []
 
 _RESERVED = frozenset(dir(Operation)) | {"op_name", "syntax", "verify_op", "fold", "interpret"}
 
+_NO_GROUPS = Groups(b"", None, ())
 _SIZE_TRAITS = {
     "operands": (_shapes.SameVariadicOperandSize, _shapes.AttrSizedOperandSegments),
     "results": (_shapes.SameVariadicResultSize, _shapes.AttrSizedResultSegments),
@@ -61,6 +63,7 @@ class _OpClass(type):
             cls._traits = (*_inherited_traits(cls), *_listed_traits(traits))
             _summarize(cls._traits)
             cls._plans = _plan_fields(cls, namespace, sys._getframe(1).f_locals)
+
             for word, assigned in namespace.items():
                 if word not in cls._plans and (advice := _advice_on(word, assigned)):
                     raise DefinitionError(f"`{word}` has no effect in the class's body: {advice}")
@@ -140,6 +143,11 @@ def _field_order(annotations: dict[str, Any], namespace: dict[str, Any]) -> list
     return [name for name in order if name != "syntax" and not name.startswith("_")]
 
 
+@lru_cache(512)
+def _compiled(annotation: str) -> CodeType:
+    return compile(annotation.strip(), "<annotation>", "eval")
+
+
 def _evaluate(annotation: object, cls: type, scope: Any) -> Any:
     if not isinstance(annotation, str):
         return annotation
@@ -147,7 +155,7 @@ def _evaluate(annotation: object, cls: type, scope: Any) -> Any:
     if annotation in scope:
         return scope[annotation]
     try:
-        return eval(annotation, module, scope)
+        return eval(_compiled(annotation), module, scope)
     except (NameError, AttributeError, TypeError, SyntaxError) as error:
         raise DefinitionError(f"its annotation cannot be evaluated: {error}") from None
 
@@ -156,7 +164,7 @@ def _groups(
     plans: list[FieldPlan], sizes_name: str | None, noun: str, traits: tuple[Trait, ...]
 ) -> Groups:
     if not plans:
-        return Groups(b"", None, ())
+        return _NO_GROUPS
     # Each edge forwards any number of operands, even when it is a single successor.
     forwards = [noun == "operands" and plan.kind is FieldKind.EDGE for plan in plans]
     kinds = bytes(

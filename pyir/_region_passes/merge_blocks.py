@@ -71,6 +71,8 @@ def _may_become_argument(difference: Difference) -> bool:
 def _is_fixed(op: Operation, position: int, values: list[Value]) -> bool:
     """Whether an operand, which is one of `values` in each twin, has to stay what it is."""
     info = op_info(op.name)
+    if not isinstance(op, info.op_class or Operation):  # it has a property that its class lacks
+        return True
     for trait in info.trait_objects:
         if trait is KeepsConstantOperands and any(map(_is_constant, values)):
             return True

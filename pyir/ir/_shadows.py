@@ -10,7 +10,9 @@ import sys
 
 from pyir._storage._opinfo import EffectBit, OpInfo, TraitBit
 from pyir.ir._dialect import Dialect
-from pyir.ir.traits import FixedOperands
+from pyir.ir._calls import NotInlinable
+from pyir.ir._draft import Draft
+from pyir.ir.traits import Convergent, FixedOperands
 
 _STRUCTURE = (
     TraitBit.TERMINATOR
@@ -23,6 +25,7 @@ _STRUCTURE = (
     | TraitBit.FIRST_IN_BLOCK
     | TraitBit.ALLOCATION_SCOPE
 )
+_CAUTIONS = (Convergent, NotInlinable)
 
 _shadows: dict[tuple[str, int], OpInfo] = {}
 
@@ -34,11 +37,19 @@ def shadow_of(info: OpInfo) -> OpInfo:
     is_replaced = package in sys.modules and not info.op_class.__module__.startswith(package)
     if dialect is None or dialect.closed or is_replaced:
         return info
-    key = info.name, info.traits & _STRUCTURE | TraitBit.FIXED_OPERANDS
-    if key not in _shadows:
-        shadow = OpInfo(info.name)
-        shadow.define(
-            key[1], EffectBit.UNKNOWN_EFFECTS, (FixedOperands(),), None, None, lists=False
-        )
+    bits = info.traits & _STRUCTURE | TraitBit.FIXED_OPERANDS
+    if (key := (info.name, bits)) not in _shadows:
+        # Whatever might restrict an op of the class does restrict this one.
+        cautions = [FixedOperands(), *[kind() for kind in _CAUTIONS if _has(info, kind)]]
+        shadow, draft = OpInfo(info.name), Draft(info.name, None)
+        for trait in cautions:
+            trait._compile(draft)
+            bits |= trait._bits
+        facts = bits, EffectBit.UNKNOWN_EFFECTS, tuple(cautions), None, None
+        shadow.define(*facts, tables=tuple(draft.tables), lists=False)
         _shadows.setdefault(key, shadow)
     return _shadows[key]
+
+
+def _has(info: OpInfo, kind: type) -> bool:
+    return any(isinstance(trait, kind) for trait in info.trait_objects)

@@ -35,6 +35,22 @@ def test_an_op_is_created_as_it_would_be_read():
     assert (isinstance(known, Op), isinstance(later, Op)) == (True, False)
 
 
+def test_calls_with_an_unknown_property_are_not_merged():
+    call = (
+        '"llvm.call"(%{}) <{{callee = @g, later, op_bundle_sizes = array<i32>, '
+        "operandSegmentSizes = array<i32: 1, 0>}}> : (i32) -> ()"
+    )
+    module = pyir.parse(f"""llvm.func @g(i32)
+      llvm.func @f(%c: i1, %x: i32, %y: i32) {{
+        llvm.cond_br %c, ^a, ^b
+      ^a: {call.format("x")}
+        llvm.return
+      ^b: {call.format("y")}
+        llvm.return
+      }}""")
+    assert not pyir.passes.SimplifyRegions().run(module)
+
+
 def test_an_op_of_a_closed_dialect_keeps_its_class():
     module = pyir.parse(FOUR + '%y = "arith.negf"(%x) <{later}> : (f32) -> f32')
     assert isinstance(module.body.operations[1], pyir.dialects.arith.NegF)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import Enum
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from pyir._storage._interned import Attribute, Type
@@ -42,20 +43,21 @@ class Codec:
         self.expectation, self.classes = expectation, classes
         self.encode, self.decode = encode, decode
         self.storage_type, self.enum = storage_type, enum
-        self.absent, self._refine = absent, refine
-
-    def accepts(self, attribute: Attribute) -> bool:
-        return isinstance(attribute, self.classes) and (
-            self._refine is None or self._refine(attribute)
-        )
+        self.absent = absent
+        self.accepts: Callable[[Attribute], bool]
+        if refine is not None:
+            self.accepts = lambda attribute: isinstance(attribute, classes) and refine(attribute)
+        elif len(classes) == 1:  # this calls no Python
+            self.accepts = type(classes[0]).__instancecheck__.__get__(classes[0])
+        else:
+            self.accepts = lambda attribute: isinstance(attribute, classes)
 
 
 def with_article(noun: str) -> str:
     return f"{'an' if noun.startswith(tuple('AEIOU')) else 'a'} {noun}"
 
 
-def _value(attribute: Any) -> object:
-    return attribute.value
+_value = attrgetter("value")
 
 
 def _only(kind: type, encode: Callable[[Any], Attribute | None]) -> Callable[[Any], Any]:

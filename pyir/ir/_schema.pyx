@@ -283,6 +283,22 @@ cdef str attribute_objection(Field field, OpNode* op):
     return None
 
 
+cdef str properties_objection(Schema schema, OpNode* op):
+    """An op has few of the many attributes that it may have, so go by those that it has."""
+    cdef tuple entries = (<DictionaryAttr>op.properties)._parameters
+    cdef Py_ssize_t index
+    cdef Field field
+    for field in schema.fields:
+        if field.kind == ATTRIBUTE and field.arity == SINGLE and field.default is None:
+            if (found := attribute_objection(field, op)) is not None:
+                return found
+    for index in range(0, len(entries), 2):
+        field = schema.by_property.get(entries[index])
+        if field is not None and not field.accepts(entries[index + 1]):
+            return attribute_objection(field, op)
+    return None
+
+
 cdef tuple entry_types(Field field, Operation op):
     return tuple(field.arguments(op) if callable(field.arguments) else field.arguments)
 
@@ -405,9 +421,8 @@ cdef class Schema:
     cdef str objection(self, OpNode* op):
         cdef str found = self.shape_objection(op)
         cdef Field field
-        for field in self.fields:
-            if found is None and field.kind == ATTRIBUTE:
-                found = attribute_objection(field, op)
+        if found is None:
+            found = properties_objection(self, op)
         for field in self.fields:
             if found is None and (field.kind == OPERAND or field.kind == RESULT):
                 found = type_objection(field, op)

@@ -69,6 +69,8 @@ class _Opaque:
         """Override this to give all the spellings of one value the same text, as they are read.
 
         In `text`, a number between two NUL characters stands for each alias or distinct value.
+        Once an attribute with entries is returned unchanged, the parser does not ask about others
+        that differ from it only in their strings, their aliases and their numbers other than 0.
         """
         return text
 

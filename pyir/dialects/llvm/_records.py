@@ -64,7 +64,6 @@ _SPACING = [
     (re.compile(r"(?<=[<\[({])\s+|\s+(?=[>\])}])"), ""),
     (re.compile(r"\s+"), " "),
 ]
-_ONE_DIGIT = str.maketrans("23456789", "1" * 8)
 _DEEPEST = 30
 _CLASSES: dict[str, Any] = {}
 _ENTRIES: dict[str, list[str]] = {}
@@ -117,16 +116,12 @@ class _Record(OpaqueAttr):
     def respell(cls, text: str) -> str:
         """Space the entries and order them as MLIR does."""
         cls.was_read = True
-        # Records by the thousand differ only in their strings and numbers.
-        outline = text if "\\" in text else '"'.join(text.split('"')[::2]).translate(_ONE_DIGIT)
-        if outline in cls._usual_orders:
-            return text
-        if _IRREGULAR.search(outline):
+        if _IRREGULAR.search(text):
             return _ordered(_spaced(text))
-        order = (cls, *_KEY.findall(outline))
-        ordered = text if order in cls._usual_orders else _ordered(text)
-        if ordered == text and len(cls._usual_orders) < 4096:
-            cls._usual_orders.update([order, outline] if len(outline) < 400 else [order])
+        if (order := (cls, *_KEY.findall(text))) in cls._usual_orders:
+            return text
+        if (ordered := _ordered(text)) == text and len(cls._usual_orders) < 4096:
+            cls._usual_orders.add(order)
         return ordered
 
 

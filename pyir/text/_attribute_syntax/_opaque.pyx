@@ -20,6 +20,7 @@ from pyir.ir import attributes, opaque
 
 cdef enum:
     LONGEST_WRITTEN_OUT = 200
+    LONGEST_OUTLINE = 2048
 
 cdef type OpaqueType = opaque.OpaqueType, OpaqueAttr = opaque.OpaqueAttr
 cdef dict NAMED_CLASSES = opaque.NAMED_CLASSES
@@ -43,15 +44,45 @@ cdef object parse_opaque(AttributeParser parser, Type type):
     cls = NAMED_CLASSES.get((<str>spelling[0]).partition("<")[0])
     if cls is None:
         cls = OpaqueType if start[0] == b"!" else OpaqueAttr
-    else:
-        spelling = opaque.respelled(cls, spelling)
-        mentions = spelling[1:]
+    elif (outline := outline_of(start, stop)) is None or outline not in parser.shared_pieces:
+        respelled = opaque.respelled(cls, spelling)
+        if outline is not None and respelled == spelling:
+            parser.shared_pieces[outline] = None
+        spelling, mentions = respelled, respelled[1:]
     cdef Interned value = intern(
         cls,
         (type, *identity(spelling, parser.shared_pieces)) if mentions else (type, spelling[0]),
     )
     set_spelling(value, tuple(spelling) if mentions else None)
     return value
+
+
+cdef bytes outline_of(const char* position, const char* stop):
+    """An attribute with `key = value` entries, without its strings, aliases and nonzero numbers.
+
+    Debug information has thousands of attributes of each outline, and they are all spelt alike.
+    """
+    cdef char[LONGEST_OUTLINE] outline
+    cdef size_t size = 0
+    cdef char byte
+    if position[0] != b"#" or memchr(position, 61, stop - position) == NULL:
+        return None
+    while position < stop and size < LONGEST_OUTLINE:
+        byte = outline[size] = position[0]
+        size += 1
+        if byte == b"#" and size > 1 and is_alias(position):
+            position = suffix_name_end(position + 1)
+            continue
+        position += 1
+        if byte == b'"':
+            position += strcspn(position, '"\\') + 1
+            if position[-1] != b'"':
+                return None
+        elif b"1" <= byte <= b"9":
+            outline[size - 1] = b"1"
+            while is_digit(position[0]):
+                position += 1
+    return outline[:size] if position == stop else None
 
 
 cdef const char* scan_body(AttributeParser parser, const char* position, list mentions) except NULL:

@@ -9,8 +9,8 @@ from __future__ import annotations
 import sys
 
 from pyir._storage._opinfo import EffectBit, OpInfo, TraitBit
-from pyir.ir._dialect import Dialect
 from pyir.ir._calls import NotInlinable
+from pyir.ir._dialect import Dialect
 from pyir.ir._draft import Draft
 from pyir.ir.traits import Convergent, FixedOperands
 

@@ -12,6 +12,7 @@ LAYERS = [
     "_storage._platform",
     "_storage._interrupts",
     "_storage._containers",
+    "_storage._block_pins",
     "_storage._interned",
     "_storage._opinfo",
     "_core",

@@ -51,6 +51,12 @@ def test_calls_with_an_unknown_property_are_not_merged():
     assert not pyir.passes.SimplifyRegions().run(module)
 
 
+def test_a_keyword_of_a_later_llvm_is_printed_in_generic_form():
+    text = pyir.parse("llvm.func fastcc @f()").to_text(generic=True).replace("fastcc", "latercc")
+    module = pyir.parse(text)
+    assert pyir.parse(str(module)).is_equivalent(module)
+
+
 def test_an_op_of_a_closed_dialect_keeps_its_class():
     module = pyir.parse(FOUR + '%y = "arith.negf"(%x) <{later}> : (f32) -> f32')
     assert isinstance(module.body.operations[1], pyir.dialects.arith.NegF)

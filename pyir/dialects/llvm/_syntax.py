@@ -73,6 +73,11 @@ def _signature(inputs: tuple[Type, ...], results: tuple[Type, ...]) -> Signature
     return Signature(inputs, results)
 
 
+@lru_cache(maxsize=256)
+def _are_known(*choices: Any) -> bool:
+    return all(choice is None or choice.body in choice.words for choice in choices)
+
+
 def _read_words(parser: OpParser, words: dict[str, Any]) -> None:
     """Read the keywords that come before a name. Each sets one field."""
     seen = set()
@@ -167,6 +172,11 @@ class BundleSyntax:
 class CallSyntax(BundleSyntax):
     __slots__ = ()
 
+    @self_contained
+    def fits_syntax(self: Any) -> bool:
+        """Only the keywords that this version knows can be read back."""
+        return _are_known(self.properties.get("CConv"), self.properties.get("TailCallKind"))
+
     @classmethod
     def _parse_callee(cls, parser: OpParser, has_tail: bool) -> tuple[list[ValueName], bool]:
         """Read `fastcc @f(%a)`. Returns the operands, and whether the first is the callee."""
@@ -229,6 +239,11 @@ class CallSyntax(BundleSyntax):
 
 class SymbolSyntax:
     __slots__ = ()
+
+    @self_contained
+    def fits_syntax(self: Any) -> bool:
+        """Only the keywords that this version knows can be read back."""
+        return _are_known(self.properties.get("CConv"), self.properties.get("linkage"))
 
     @classmethod
     def _parse_head(cls, parser: OpParser, words: dict[str, Any]) -> None:

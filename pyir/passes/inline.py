@@ -82,7 +82,7 @@ class Inline(Pass):
         self,
         default_pipeline: str | Iterable[Pass] = "canonicalize",
         *,
-        threshold: int = 20,
+        threshold: int = 30,
         cost_model: Callable[[CallSite], bool] | None = None,
         max_growth: float = 1.0,
         max_iterations: int = 2,

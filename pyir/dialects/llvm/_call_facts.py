@@ -11,7 +11,8 @@ from pyir.dialects.llvm._attributes import Linkage, TailCall
 from pyir.dialects.llvm._calls import Call, Invoke
 from pyir.dialects.llvm._fields import NO_FAST_MATH
 from pyir.dialects.llvm._symbols import arguments_with, passed_through
-from pyir.dialects.llvm._types import FunctionType
+from pyir.dialects.llvm._text import Record
+from pyir.dialects.llvm._types import FunctionType, is_pointer_like
 from pyir.ir import (
     ArrayAttr,
     Attribute,
@@ -85,7 +86,16 @@ class _Function(FunctionLike):
         op.function_type = FunctionType(inputs, None if results else old.result)
         _Call("callee").narrow(op, arguments, results)
 
-    def opaque_arguments(self, op: Operation) -> Collection[int]:
+    def opaque_arguments(self, op: Any) -> Collection[int]:
+        if "memory_effects" in op.properties:
+            # What it may do through an argument, it may not be allowed to do to a global.
+            allowed = Record(op.memory_effects).entries
+            if allowed.get("argMem") != "none" and allowed.get("other") not in (
+                "readwrite",
+                allowed.get("argMem"),
+            ):
+                inputs = enumerate(op.function_type.inputs)
+                return [position for position, type in inputs if is_pointer_like(type)]
         return arguments_with(op, "llvm.byval", *_IN_PLACE)
 
     def inlining(self, op: Any) -> Inlining:

@@ -13,7 +13,17 @@ from pyir.dialects.llvm._calls import Call, Invoke
 from pyir.dialects.llvm._layout import DataLayout
 from pyir.dialects.llvm._symbols import Func, Global, arguments_with, passed_through
 from pyir.dialects.llvm._types import ptr
-from pyir.ir import DenseArrayAttr, IntegerType, Operation, Value, i1, i32
+from pyir.ir import (
+    DenseArrayAttr,
+    DenseElementsAttr,
+    IntegerAttr,
+    IntegerType,
+    Operation,
+    Value,
+    VectorType,
+    i1,
+    i32,
+)
 from pyir.rewrite import Rewriter, pattern
 from pyir.rewrite.guards import defined_by, has_type, is_constant, same
 from pyir.scalars import evaluate
@@ -183,3 +193,19 @@ def call_known_pointer(op: Any) -> None:
     fits &= arguments_with(op, "llvm.byval") == arguments_with(function, "llvm.byval")
     if fits and type.results == tuple(result.type for result in op.results):
         op.callee_operands, op.callee = arguments, function.sym_name
+
+
+@pattern(when=defined_by("flag", "llvm.zext", "llvm.sext"))
+def switch_on_narrow_flag(op: Switch) -> None:
+    """A switch on an extended number switches on the number, if that can reach every case."""
+    extension, numbers = op.flag.defining_op, op.case_values
+    if extension is None or numbers is None:
+        return
+    narrow = extension.operands[0]
+    if not isinstance(narrow.type, IntegerType) or narrow.type.width not in (8, 16, 32):
+        return
+    least = 0 if extension.name == "llvm.zext" else -1 << narrow.type.width - 1
+    if all(0 <= number - least < 1 << narrow.type.width for number in numbers.values):
+        wrapped = [IntegerAttr.wrapping(number, narrow.type).value for number in numbers.values]
+        op.flag = narrow
+        op.case_values = DenseElementsAttr(VectorType([len(wrapped)], narrow.type), wrapped)

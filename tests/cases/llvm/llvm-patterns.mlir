@@ -88,3 +88,21 @@ llvm.func @empty_transfers(%p: !llvm.ptr, %q: !llvm.ptr, %c: i1) {
   llvm.intr.assume %c : i1
   llvm.return
 }
+
+// CHECK-LABEL: @narrow_switches(
+// CHECK:         llvm.switch %arg0 : i8
+// CHECK-NEXT:      -56:
+// CHECK:         llvm.switch %{{.*}} : i32
+// CHECK-NEXT:      200:
+llvm.func @narrow_switches(%byte: i8, %n: i32) {
+  %unsigned = llvm.zext %byte : i8 to i32
+  llvm.switch %unsigned : i32, ^next [200: ^call, 3: ^done]
+^next:
+  %signed = llvm.sext %byte : i8 to i32
+  llvm.switch %signed : i32, ^done [200: ^call, 4: ^call]
+^call:
+  llvm.call @callee(%n) : (i32) -> i32
+  llvm.br ^done
+^done:
+  llvm.return
+}

@@ -9,6 +9,7 @@ import resource
 import sys
 from typing import Any
 
+from api_loops import LOOPS
 from measuring import (
     MeasurementError,
     cpu_seconds,
@@ -20,6 +21,7 @@ from measuring import (
 from shapes import SHAPES
 
 LIMIT = 20
+LOOP_SIZE = 2000
 RESOLUTION = 1e-3  # seconds; a stage this quick on the larger input is not judged
 SHORT_NAMES = {
     "erase-unreachable-blocks": "unreachable",
@@ -111,13 +113,17 @@ def growth_cell(small: float, large: float) -> str:
 
 
 def report(names: list[str], options: argparse.Namespace) -> None:
-    growth_rows, time_rows, stages, failures = [], [], [], []
+    growth_rows, time_rows, loop_rows, stages, failures = [], [], [], [], []
     for name in names:
-        size = max(1, round(SHAPES[name].size * options.scale))
+        size = max(1, round((LOOP_SIZE if name in LOOPS else SHAPES[name].size) * options.scale))
         try:
             small, large = best_figures(name, size, options)
         except MeasurementError as error:
             failures.append(f"{name}: {error}")
+            continue
+        if name in LOOPS:
+            growth = growth_cell(small["loop"], large["loop"])
+            loop_rows.append([name, f"{size:,}", growth, number(large["loop"] * 1e3)])
             continue
         stages = list(large)
         growth_rows.append([name, f"{size:,}", *(growth_cell(small[s], large[s]) for s in stages)])
@@ -125,6 +131,8 @@ def report(names: list[str], options: argparse.Namespace) -> None:
     print_machine()
     print_table("Time at 10 N divided by time at N", ["shape", "N", *stages], growth_rows)
     print_table("Milliseconds at 10 N", ["shape", "10 N", *stages[:-1]], time_rows)
+    if loop_rows:
+        print_table("Loops over the API", ["loop", "N", "growth", "ms at 10 N"], loop_rows)
     if failures:
         sys.exit("\n".join(["", *failures]))
 
@@ -132,19 +140,24 @@ def report(names: list[str], options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("shapes", nargs="*", help="default: all; `shapes.py --list` describes them")
+    add(
+        "shapes",
+        nargs="*",
+        help="default: all; `shapes.py --list` describes them, and api_loops.py has more",
+    )
     add("--pass", dest="passes", action="append", default=[], choices=shipped_passes())
     add("--scale", type=float, default=1, help="multiplies each shape's N (default: 1)")
     add("--repeat", type=int, default=3, help="runs of each (default: 3)")
     add("--timeout", type=float, default=300, help="seconds for one run (default: 300)")
     add("--child", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if unknown := [name for name in options.shapes if name not in SHAPES]:
-        parser.error(f"no shape is called {unknown[0]}; there are {', '.join(SHAPES)}")
+    names = [*SHAPES, *LOOPS]
+    if unknown := [name for name in options.shapes if name not in names]:
+        parser.error(f"no shape is called {unknown[0]}; there are {', '.join(names)}")
     if options.child:
         print_figures(options.shapes[0], options.child, options.passes)
     else:
-        report(options.shapes or list(SHAPES), options)
+        report(options.shapes or names, options)
 
 
 if __name__ == "__main__":

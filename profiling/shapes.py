@@ -527,6 +527,58 @@ def counted_loop_nest(n: int) -> Iterator[str]:
     yield "^latch0: return %x : i64"
 
 
+def listed(n: int, item: Callable[[int], str]) -> str:
+    return ", ".join(map(item, range(n)))
+
+
+@body_shape(1000)
+def many_results(n: int) -> Iterator[str]:
+    """An op with N results, which lose their users one by one."""
+    yield f"%r:{n} = builtin.unrealized_conversion_cast %x : i64 to {listed(n, lambda _: 'i64')}"
+    yield from (f"%a{i} = arith.muli %r#{i}, %x : i64" for i in range(n - 1))
+    yield f"return %r#{n - 1} : i64"
+
+
+@body_shape(1000)
+def if_chain(n: int) -> Iterator[str]:
+    """N ifs in a row on one condition, each using the result of the last."""
+    yield "%r0 = arith.muli %x, %x : i64"
+    for i in range(n):
+        yield f"%r{i + 1} = scf.if %c -> i64 {{"
+        yield f"memref.store %r{i}, %m[] : memref<i64>"
+        yield f"%a = arith.muli %r{i}, %y : i64"
+        yield f"scf.yield %a : i64 }} else {{ scf.yield %r{i} : i64 }}"
+    yield f"return %r{n} : i64"
+
+
+@body_shape(1000)
+def for_results(n: int) -> Iterator[str]:
+    """A loop with N results, whose users are dead but for one."""
+    types, carried = listed(n, lambda _: "i64"), listed(n, lambda i: f"%a{i} = %x")
+    yield f"%r:{n} = scf.for %j = %x to %y step %y iter_args({carried}) -> ({types}) : i64 {{"
+    yield from (f"%b{i} = arith.muli %a{i}, %y : i64" for i in range(n))
+    yield f"scf.yield {listed(n, lambda i: f'%b{i}')} : {types} }}"
+    yield from (f"%d{i} = arith.muli %r#{i}, %y : i64" for i in range(n - 1))
+    yield f"return %r#{n - 1} : i64"
+
+
+@body_shape(1000)
+def while_shift(n: int) -> Iterator[str]:
+    """A while loop that shifts N values down by one."""
+    types = listed(n, lambda _: "i64")
+    yield f"%r:{n} = scf.while ({listed(n, lambda i: f'%a{i} = %x')}) : ({types}) -> ({types}) {{"
+    yield f"scf.condition(%c) {listed(n, lambda i: f'%a{i}')} : {types}"
+    yield f"}} do {{ ^body({listed(n, lambda i: f'%b{i}: i64')}):"
+    yield f"scf.yield {listed(n, lambda i: f'%b{min(i + 1, n - 1)}')} : {types} }}"
+    yield f"return %r#{n - 1} : i64"
+
+
+@shape()
+def wide_integers(n: int) -> Iterator[str]:
+    """N constants that Python's own hash cannot tell apart."""
+    yield from (f"%k{i} = arith.constant {i * (2**61 - 1)} : i128" for i in range(n))
+
+
 def main() -> None:
     match sys.argv[1:]:
         case ["--list"]:

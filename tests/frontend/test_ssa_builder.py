@@ -202,3 +202,21 @@ def test_random_flow_computes_what_the_variables_would(module, seed):
     module.verify()
     assert list(Interpreter(module).call("f", 3, 5, 7, 11)) == expected
     assert not DropRedundantArguments().run(module)
+
+
+def test_a_variable_may_be_allowed_to_be_unset():
+    module = builtin.Module()
+    with FunctionBuilder(
+        module, "f", [i1, i64], [i64], visibility="private", allow_unset=True
+    ) as f:
+        maybe, (then, done) = f.variable(i64), (f.block(), f.block())
+        cf.CondBranch(f.arguments[0], then(), done())
+        with f.at(then):
+            maybe.value = f.arguments[1]
+            cf.Branch(done())
+        with f.at(done):
+            func.Return([maybe.value])
+    module.verify()
+    unset, assigned = (edge.operands[0] for edge in done.incoming_edges)
+    assert (unset.defining_op.name, assigned) == ("ub.poison", f.arguments[1])
+    assert f.function.sym_visibility == "private"

@@ -86,6 +86,16 @@ def test_growth_is_reported_for_each_stage():
     assert all(NUMBER.fullmatch(cell) for cell in growth["chain"].values())
 
 
+def test_every_loop_over_the_api_runs(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "profiling")
+    from api_loops import LOOPS
+
+    for prepare in LOOPS.values():
+        prepare(40)()
+    *_, loops = tables(run_script("growth.py", "set-each-edge", "--scale=0.02", "--repeat=1"))
+    assert NUMBER.fullmatch(loops["set-each-edge"]["growth"])
+
+
 def test_both_ways_of_requeueing_are_reported():
     normal, disabled = tables(run_script("requeue.py", DEMO, "--repeat=1"))
     assert normal["demo"]["ops, on"] == normal["demo"]["ops, off"]

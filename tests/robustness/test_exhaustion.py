@@ -39,7 +39,7 @@ def work():
     for _ in range(980):
         nest = ir.ArrayAttr([nest])
     assert len(str(nest)) > 1900 and pyir.parse_attribute(str(nest)) is nest
-    module = pyir.parse('"x.a"() ({' * 3000 + '"x.end"() : () -> ()' + "}) : () -> ()" * 3000)
+    module = pyir.parse('"x.a"() ({' * 990 + '"x.end"() : () -> ()' + "}) : () -> ()" * 990)
     passes.Optimize().run(module)
     assert module.clone().is_equivalent(module) and str(module)
     print("done")

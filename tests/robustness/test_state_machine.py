@@ -156,4 +156,4 @@ def test_every_public_name_takes_any_wrong_argument():
                 world.step(100 * number + attempt, World.use, entry, wrongness)
                 if entry in world.reached:
                     break
-    assert sorted(map(repr, wanted - world.reached)) == []
+    assert not (missed := sorted(map(repr, wanted - world.reached))), str(missed)

@@ -82,6 +82,10 @@ def time_stages(text: str, chosen: list[str]) -> dict[str, float]:
 
 def print_figures(name: str, size: int, chosen: list[str]) -> None:
     """The child process's part: the time of each stage, and the peak of memory."""
+    if name in LOOPS:
+        LOOPS[name](2)()
+        print(json.dumps({"loop": cpu_seconds(LOOPS[name](size))}))
+        return
     time_stages(SHAPES[name].text(2), chosen)  # first uses would flatter the smaller size
     figures = time_stages(SHAPES[name].text(size), chosen)
     figures["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -52,6 +52,17 @@ func.func @f() -> memref<2xi32> {
 }
 """
 
+# Large enough for the shortcuts of long use lists, wide switches, many attributes and long blocks.
+WIDE = f"""
+func.func @f(%x: i32) {{
+  "fuzz.end"() {{{", ".join(f"a{n}" for n in range(33))}}} : () -> ()
+  {" ".join(f"%s{n} = arith.muli %x, %x : i32" for n in range(38))}
+  cf.switch %x : i32, [default: ^end{"".join(f", {n}: ^end" for n in range(33))}]
+^end:
+  return
+}}
+"""
+
 CASES = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("tests/cases/*.mlir"))]
 SHORT_CASES = [text for text in CASES if text.count("\n") < 40]
 
@@ -62,6 +73,7 @@ def module_text(random):
             lambda: HOOKED,
             lambda: HOOKED,
             lambda: STRUCTURED,
+            lambda: WIDE,
             lambda: random.choice(SHORT_CASES),
             lambda: random_cfg_module(random.getrandbits(30), blocks=4, depth=1),
             lambda: random_nest(random.getrandbits(30), size=4, depth=2),

@@ -86,6 +86,16 @@ def test_any_order_keeps_results_memory_and_calls():
         assert done[what], what
 
 
+def test_the_ready_pipeline_keeps_results_memory_and_calls():
+    pipeline = passes.Optimize(level=2)
+    for seed in SEEDS[: len(SEEDS) // 3]:
+        module = pyir.parse(memory_program(seed))
+        expected = outcomes(module)
+        pipeline.run(module)
+        module.verify()
+        assert outcomes(module) == expected, seed
+
+
 def test_cfgs_with_unknown_terminators_and_dead_blocks_stay_valid():
     for seed in SEEDS[: len(SEEDS) // 3]:
         module = pyir.parse(random_cfg_module(seed))

@@ -17,6 +17,7 @@ from pyir.ir.attributes import StringAttr, SymbolRefAttr
 
 cdef object STRING = StringAttr, REFERENCE = SymbolRefAttr, PRIVATE = StringAttr("private")
 cdef size_t MOST_REMEMBERED = 4096
+cdef long NO_ANSWER = 8
 
 
 @cython.final
@@ -117,7 +118,8 @@ cdef PyObject* symbol_group(OpNode* op) noexcept:
 cdef long remembered(dict answers, function, key) except -1:
     answer = answers.get(key)
     if answer is None:
-        answer = int(function(key)) & 7
+        answer = function(key)
+        answer = NO_ANSWER if answer is None else int(answer) & 7
         if <size_t>len(answers) >= MOST_REMEMBERED:
             answers.clear()
         answers[key] = answer
@@ -125,13 +127,17 @@ cdef long remembered(dict answers, function, key) except -1:
 
 
 cdef int symbol_linkage(OpNode* op) except -1:
-    if call_table(op) == NULL or (<CallTable>call_table(op)).linkage is None:
-        return DISCARDABLE | UNSEEN if find_entry(op, "sym_visibility") == <PyObject*>PRIVATE else 0
-    cdef CallTable table = <CallTable>call_table(op)
-    cdef PyObject* found = find_entry(op, table.linkage)
-    return remembered(
-        table.linkages, table.decide_linkage, None if found == NULL else <object>found
-    )
+    cdef CallTable table
+    cdef PyObject* found
+    if call_table(op) != NULL and (<CallTable>call_table(op)).linkage is not None:
+        table = <CallTable>call_table(op)
+        found = find_entry(op, table.linkage)
+        linkage = remembered(
+            table.linkages, table.decide_linkage, None if found == NULL else <object>found
+        )
+        if linkage != NO_ANSWER:
+            return linkage
+    return DISCARDABLE | UNSEEN if find_entry(op, "sym_visibility") == <PyObject*>PRIVATE else 0
 
 
 cdef bint forbids_inlining(OpNode* op) except -1:
@@ -140,7 +146,7 @@ cdef bint forbids_inlining(OpNode* op) except -1:
     cdef CallTable table = <CallTable>call_table(op)
     if table.forbids_inlining is None:
         return True
-    return remembered(table.forbidden, table.forbids_inlining, <object>op.properties)
+    return remembered(table.forbidden, table.forbids_inlining, <object>op.properties) & 7 != 0
 
 
 # The same queries, for Python.

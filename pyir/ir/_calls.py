@@ -66,20 +66,23 @@ class Linkage(IntFlag):
 class LinkageFrom(Trait):
     """A symbol's `Linkage` is a function of one attribute, which is None if the op lacks it.
 
-    Symbols that have the same value for the attribute `group` are kept or erased together.
+    If the function returns None, `sym_visibility` decides. Symbols that have the same value for
+    the attribute `group` are kept or erased together.
     """
 
     implied_traits = (Symbol,)
 
     def __init__(
-        self, attribute: str, decide: Callable[[Any], Linkage], *, group: str | None = None
+        self, attribute: str, decide: Callable[[Any], Linkage | None], *, group: str | None = None
     ) -> None:
         self._attribute, self._group = attribute, group
         self._decide = _callable(decide, "LinkageFrom")
 
     def _compile(self, draft: Draft) -> None:
         group = None if self._group is None else draft.property(self._group)
-        _table(draft).set_linkage(draft.property(self._attribute), self._decide, group)
+        is_discardable = "." in self._attribute
+        name = self._attribute if is_discardable else draft.property(self._attribute)
+        _table(draft).set_linkage(name, self._decide, group)
 
 
 class Inlining(Enum):
@@ -134,7 +137,7 @@ class FunctionLike(Interface):
         _narrow_attribute_lists(op, arguments, results)
 
     def opaque_arguments(self, op: Operation) -> Collection[int]:
-        """The positions at which the body does not see the very value passed, but a copy's."""
+        """The arguments that the value passed cannot stand for, as when the body gets a copy."""
         return ()
 
     def inlining(self, op: Operation) -> Inlining:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
     ArrayAttr,
+    Attribute,
     Block,
     BlockArgument,
     CallLike,
@@ -16,7 +17,10 @@ from pyir.ir import (
     FunctionLike,
     FunctionType,
     HasParent,
+    Inlining,
     InsertionPoint,
+    Linkage,
+    LinkageFrom,
     Op,
     Operation,
     Pure,
@@ -54,7 +58,29 @@ def _check_types(noun: str, values: Iterable[Value], types: tuple[Type, ...], so
         raise VerificationError(f"has {noun} of types ({found}), but {source} ({expected})")
 
 
-class Func(Op, name="func.func", traits=[FunctionLike("body", "function_type")]):
+def _linkage(stated: Attribute | None) -> Linkage | None:
+    is_replaceable = getattr(stated, "body", None) in ("weak", "linkonce", "extern_weak")
+    return Linkage.REPLACEABLE if is_replaceable else None
+
+
+class _Function(FunctionLike):
+    """Lowering hands LLVM's attributes on, so what they mean counts already."""
+
+    implied_traits = (*FunctionLike.implied_traits, LinkageFrom("llvm.linkage", _linkage))
+
+    def opaque_arguments(self, op: Operation) -> Collection[int]:
+        listed = op.properties.get("arg_attrs")
+        return [
+            position
+            for position, entries in enumerate(listed if isinstance(listed, ArrayAttr) else ())
+            if isinstance(entries, DictionaryAttr) and "llvm.byval" in entries
+        ]
+
+    def inlining(self, op: Operation) -> Inlining:
+        return Inlining.NEVER if self.opaque_arguments(op) else super().inlining(op)
+
+
+class Func(Op, name="func.func", traits=[_Function("body", "function_type")]):
     """A function. It starts with an entry block that has an argument for each input."""
 
     sym_name: str

@@ -209,6 +209,11 @@ def unloaded_op_info(str name not None):
     return <OpInfo>info
 
 
+def definition_count():
+    """A number that changes whenever what is known of any op does."""
+    return last_serial
+
+
 def defined_ops():
     """The record of each name that has a class or declared traits, in order of definition."""
     return defined.copy()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from pyir._storage._edits import edit_count
+from pyir._storage._opinfo import definition_count
 from pyir.analysis._diagnostics import first_position
 from pyir.errors import InterpreterError
 from pyir.interpreter._buffers import Buffer
@@ -15,8 +16,8 @@ from pyir.interpreter._executor import Machine
 from pyir.interpreter._meanings import Method
 from pyir.interpreter._poison import refuse_poison
 from pyir.interpreter._program import OUTSIDE, Program, body_of, listed, name_of, signature_of
-from pyir.interpreter._values import constant_value, convert, converted
-from pyir.ir import Attribute, BranchOn, MemRefType, Operation, Region, Value
+from pyir.interpreter._values import constant_value, convert, converted, plain
+from pyir.ir import Attribute, BranchOn, MemRefType, Operation, Region, Value, i1
 
 Steps: TypeAlias = Generator[object, tuple[Any, ...], Any]
 """The return type of an `interpret` method that yields `interpreter.enter(...)`."""
@@ -65,6 +66,9 @@ class _Machine(Machine):
     def choose(self, op: Operation, condition: Any) -> int:
         refuse_poison([condition], op)
         facts = BranchOn.of(op)
+        condition = plain(condition)
+        if facts and facts._cases is None and facts.condition(op).type is i1:  # type: ignore[union-attr]
+            condition = bool(condition)
         choice = facts.choice(op, condition) if facts and isinstance(condition, int) else None
         if choice is None:
             raise InterpreterError(f"it cannot choose by {condition!r}")
@@ -128,7 +132,7 @@ class Interpreter:
     count_ops = False
     tracer: Callable[[Operation, tuple[Any, ...]], object] | None = None
     _machine: _Machine | None = None
-    _edits = -1
+    _version: object = None
 
     def __init__(
         self,
@@ -184,13 +188,16 @@ class Interpreter:
         outer = self._machine
         if outer is None:
             self.counts = Counter()
-            if self._edits != edit_count():
-                self._edits, self._programs = edit_count(), {}
+            if self._version != (version := (edit_count(), definition_count())):
+                self._version, self._programs = version, {}
         machine = self._machine = outer or _Machine(self)
         try:
             if machine.calls >= machine.call_limit:
                 machine.refuse_call()
             results = machine.execute(machine.function_of(callee), values)
+        except Exception:
+            self._version = None  # the remedy may be to give a class an `interpret` method
+            raise
         finally:
             self._machine = outer
             vars(self)["steps"] = machine.steps

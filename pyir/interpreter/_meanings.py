@@ -13,9 +13,9 @@ from pyir.analysis import is_pure
 from pyir.errors import InterpreterError, UndefinedResultError
 from pyir.interpreter._buffers import Buffer
 from pyir.interpreter._poison import poisons_in, refuse_poison, stamped
-from pyir.interpreter._values import shape_of, shaped
+from pyir.interpreter._values import plain, shape_of, shaped
 from pyir.ir import MemRefType, Operation, RegionFlow, ReturnLike, Value
-from pyir.scalars import Computation, Poison
+from pyir.scalars import Computation, Poison, Scalar
 
 Method: TypeAlias = Callable[..., Any]
 
@@ -27,7 +27,7 @@ def refusing(reason: str) -> Method:
     return method
 
 
-def own_method(op: Operation, interpret: Method, is_single: bool) -> Method:
+def own_method(op: Any, is_single: bool) -> Method:
     """`interpret` never sees poison, except in operands that the op only passes on."""
     passed: list[Value] = [value for edge in op.edges for value in edge.operands]
     if flow := RegionFlow.of(op):
@@ -49,7 +49,7 @@ def own_method(op: Operation, interpret: Method, is_single: bool) -> Method:
                 return each_result(poison)
             refuse_poison([poison], op)
         try:
-            outcome = interpret(interpreter, *operands)
+            outcome = op.interpret(interpreter, *operands)
         except UndefinedResultError as error:
             if not spreads or error.location is not None:
                 raise
@@ -63,7 +63,10 @@ def computing(op: Operation, computation: Computation) -> Method:
     types = [operand.type for operand in op.operands]
     result_types = [result.type for result in op.results]
 
+    only_passes_on = computation.scalar in (Scalar.SELECT, Scalar.FREEZE)
+
     def method(_: object, *operands: Any) -> Any:
+        operands = operands if only_passes_on else tuple(map(plain, operands))
         shapes = dict.fromkeys(filter(None, map(shape_of, operands, types)))
         if len(shapes) > 1:
             listed = " and ".join(str(list(shape)) for shape in shapes)

@@ -161,10 +161,10 @@ class Program(Function):
         made = Instruction(op, self._slots_of(op.operands), self._slots_of(op.results))
         is_terminator = op.has_trait(Terminator)
         try:
-            if (interpret := getattr(op, "interpret", None)) is not None:
+            if getattr(op, "interpret", None) is not None:
                 made.is_single = _declares_one_result(op) and not is_terminator
                 made.follow = partial(self._follow, op) if is_terminator else None
-                method = _meanings.own_method(op, interpret, made.is_single)
+                method = _meanings.own_method(op, made.is_single)
                 made.method = self.host._watched(op, method)
             elif not (self._terminator if is_terminator else self._plain_op)(made, op):
                 made.method = _meanings.refusing(_NO_MEANING)

@@ -78,6 +78,13 @@ def constant_value(constant: Attribute, type: Type | None = None) -> Any:
     return stored_values(constant) * (count if constant.is_splat else 1)
 
 
+def plain(value: Any) -> Any:
+    """Python's numbers for NumPy's, which an `interpret` method may well return."""
+    if type(value) is tuple and value and hasattr(value[0], "dtype"):
+        return tuple(map(plain, value))
+    return value.tolist() if hasattr(value, "dtype") else value
+
+
 def convert(value: Any, type: Type) -> Any:
     """A Python object as a value of `type`. Raises TypeError or ValueError if it is none."""
     if isinstance(type, IntegerType | IndexType):

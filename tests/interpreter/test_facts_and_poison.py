@@ -306,3 +306,44 @@ def test_nested_passes_run_the_samples_once_and_the_guilty_one_is_still_found():
     with pytest.raises(MiscompileError, match=r'(?s)@f17.*\n-    "told.log"') as caught:
         PassManager([Nested("func.func", [CSE(), guilty, CSE()])], samples=samples).run(module)
     assert caught.value.pass_name == "guilty"
+
+
+GIVEN = """func.func @f() -> (i32, i32) {
+  %c, %n = "late.give"() : () -> (i1, i32)
+  %wide = arith.extui %c : i1 to i32
+  %r = scf.if %c -> i32 { scf.yield %wide : i32 } else { scf.yield %n : i32 }
+  %low = arith.andi %n, %wide : i32
+  cf.switch %n : i32, [default: ^end(%n : i32), -3: ^end(%low : i32)]
+^end(%s: i32):
+  return %r, %s : i32, i32
+}"""
+
+
+def define_give(*values):
+    class Give(Op, name="late.give"):
+        given: Results
+
+        def interpret(self, _):
+            return values
+
+    return Give
+
+
+def test_interpret_may_return_the_numbers_of_numpy(numpy):
+    define_give(numpy.float64(1) < 2, numpy.int32(-3))
+    assert Interpreter(pyir.parse(GIVEN)).call("f") == (1, 1)
+    define_give(numpy.float64(3) < 2, numpy.int32(4))
+    assert Interpreter(pyir.parse(GIVEN)).call("f") == (4, 4)
+
+
+def test_each_run_goes_by_the_classes_as_they_then_are():
+    give = define_give(False, 1)
+    del give.interpret
+    interpreter = Interpreter(pyir.parse(GIVEN))
+    with pytest.raises(InterpreterError, match="no semantics"):
+        interpreter.call("f")
+    for number in (2, 3):
+        give.interpret = lambda *_, number=number: (False, number)
+        assert interpreter.call("f") == (number, number)
+    define_give(False, 4)
+    assert interpreter.call("f") == (4, 4)

@@ -51,7 +51,7 @@ class CallGraph:
 
     def is_recursive(self, function: Operation) -> bool:
         """Whether a chain of direct calls leads from a function back to it."""
-        return function in self._in_cycles or function in self.callees(function)
+        return function in self._in_cycles
 
     @cached_property
     def components(self) -> list[list[Operation]]:
@@ -91,7 +91,12 @@ class CallGraph:
 
     @cached_property
     def _in_cycles(self) -> set[Operation]:
-        return {function for group in self.components if len(group) > 1 for function in group}
+        return {
+            function
+            for group in self.components
+            for function in group
+            if len(group) > 1 or function in self.callees(function)
+        }
 
     @cached_property
     def _calls_to(self) -> dict[Operation, list[Operation]]:

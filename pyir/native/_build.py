@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -16,6 +17,7 @@ from pyir.ir import (
     Edge,
     FloatAttr,
     FloatType,
+    InsertionPoint,
     IntegerAttr,
     Operation,
     SymbolRefAttr,
@@ -147,9 +149,19 @@ def alloca(type: Type, count: Number = 1, result: Type = llvm.ptr, **properties:
     return make("alloca", (value_of(count),), result, elem_type=type, **properties)
 
 
-def spill(value: Value) -> Value:
-    """The address of a copy of `value` on the stack."""
-    slot = alloca(value.type)
+def once_for(op: Operation) -> InsertionPoint:
+    """Where a slot for `op` takes no more room when a loop comes back to it."""
+    region = op.parent_region
+    if region is None or region.parent_op.name != "llvm.func":
+        return InsertionPoint(op)
+    entry = region.entry_block
+    return InsertionPoint(op) if op.parent_block is entry else InsertionPoint.at_start(entry)
+
+
+def spill(value: Value, place: InsertionPoint | None = None) -> Value:
+    """The address of a copy of `value` on the stack, in a slot that is made here or at `place`."""
+    with place or nullcontext():
+        slot = alloca(value.type)
     do("store", value, slot)
     return slot
 

@@ -18,6 +18,9 @@ from libc.stdint cimport int64_t, uint64_t
 
 from pyir._storage._containers cimport allocate_zeroed
 
+import gc
+import weakref
+
 cdef extern from *:
     """
     #include <setjmp.h>
@@ -153,7 +156,7 @@ cdef int put_all(tuple codecs, tuple values, uint64_t* words, list held, blame) 
     return 0
 
 
-cdef list get_all(tuple codecs, uint64_t* words, list held):
+cdef list get_all(tuple codecs, uint64_t* words, held):
     cdef list values = []
     cdef Codec codec
     cdef Py_ssize_t at
@@ -203,17 +206,45 @@ cdef class Function:
 
 
 @cython.final
+cdef class Loan:
+    """Stands for `held` in decoding an external's arguments. Views of what is lent refer to it."""
+
+    cdef readonly list held
+    cdef object __weakref__
+
+    def __cinit__(self, list held not None):
+        self.held = held
+
+
+@cython.final
 cdef class Callback:
     """A Python function that compiled code can call, by passing its `id` to `callback_address`."""
 
     cdef object function, blame
     cdef tuple inputs, results
+    cdef bint borrows
 
     def __cinit__(self, function, tuple inputs not None, tuple results not None, blame):
         self.function, self.inputs, self.results, self.blame = function, inputs, results, blame
+        for codec in inputs:
+            self.borrows |= (<Codec?>codec).kind == OTHER
 
     cdef int run(self, uint64_t* words, list held) except -1:
-        returned = self.function(*get_all(self.inputs, words, None))
+        if not self.borrows:
+            return self.call(words, held, None)
+        cdef Py_ssize_t count = len(held)
+        loan = Loan(held)
+        self.call(words, held, loan)
+        remaining, loan = weakref.ref(loan), None
+        # A buffer that it has returned may well be a view of what it was lent.
+        if remaining() is not None and len(held) == count:
+            gc.collect()
+            if remaining() is not None:
+                raise self.blame("it has kept a view of memory that was only lent; copy it", None)
+        return 0
+
+    cdef int call(self, uint64_t* words, list held, Loan loan) except -1:
+        returned = self.function(*get_all(self.inputs, words, loan))
         if len(self.results) > 1 and hasattr(returned, "__iter__"):
             return put_all(self.results, tuple(returned), words, held, self.blame)
         return put_all(self.results, (returned,) if self.results else (), words, held, self.blame)

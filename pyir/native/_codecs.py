@@ -23,7 +23,7 @@ from pyir.ir import (
     VectorType,
 )
 from pyir.ir.dense import _flatten
-from pyir.native._calls import Codec, Memory, address_of
+from pyir.native._calls import Codec, Loan, Memory, address_of
 from pyir.native._descriptors import row_major, static_numbers
 from pyir.native._lower_memory import GLOBAL_MARK
 from pyir.native._spelling import member_types
@@ -31,6 +31,7 @@ from pyir.native._types import LLVMTypes
 
 _NATIVE_ORDER = "@=" + ("<" if sys.byteorder == "little" else ">!")
 _FLOAT_FORMATS = {"f16": "e", "f32": "f", "f64": "d"}
+_Kept = dict[object, memoryview]
 _INTEGER_FORMATS = {8: "b", 16: "h", 32: "i", 64: "q"}
 
 
@@ -43,10 +44,14 @@ def c_library() -> ctypes.CDLL:
 
 
 class Codecs:
-    """Makes the codecs of one module. `owns_results` says whether Python frees what it is given."""
+    """Makes the codecs of one module.
 
-    def __init__(self, types: LLVMTypes, owns_results: bool) -> None:
-        self._types, self._owns_results = types, owns_results
+    If it may keep memrefs from one call to the next, nothing that passes in or out is ever freed.
+    """
+
+    def __init__(self, types: LLVMTypes, keeps_memrefs: bool) -> None:
+        self._types = types
+        self.kept: _Kept | None = {} if keeps_memrefs else None
 
     def of(self, type: Type, *, is_written: bool = True, is_external: bool = False) -> Codec:
         """Raises TypeError if Python has no such values."""
@@ -78,7 +83,7 @@ class Codecs:
         if isinstance(type, llvm.StructType | llvm.ArrayType):
             return _Tuple(type, [self.of(each) for each in member_types(type)])
         if isinstance(type, MemRefType | UnrankedMemRefType):
-            return _MemRef(type, is_written, is_external, self._owns_results)
+            return _MemRef(type, is_written, is_external, self.kept)
         if self._types.convert(type) == (llvm.ptr,) or isinstance(type, llvm.PointerType):
             return _Pointer(type, is_written)
         raise TypeError(f"Python has no value for the type {type}")
@@ -92,7 +97,7 @@ class _Wide(Codec):
         bits = IntegerAttr(value, self.type).unsigned_value
         return memoryview(bits.to_bytes(8 * self.count, sys.byteorder)).cast("Q")
 
-    def decode(self, words: Sequence[int], held: list[Any] | None) -> int:
+    def decode(self, words: Sequence[int], held: list[Any] | Loan) -> int:
         bits = int.from_bytes(struct.pack(f"{self.count}q", *words), sys.byteorder)
         return IntegerAttr.wrapping(bits, self.type).value
 
@@ -109,7 +114,7 @@ class _Tuple(Codec):
         pairs = zip(self._parts, values, strict=True)
         return [word for part, each in pairs for word in part.encode(each, held)]
 
-    def decode(self, words: Sequence[int], held: list[Any] | None) -> Any:
+    def decode(self, words: Sequence[int], held: list[Any] | Loan) -> Any:
         values, start = [], 0
         for part in self._parts:
             values.append(part.decode(words[start : start + part.count], held))
@@ -128,7 +133,7 @@ class _Complex(_Tuple):
             raise TypeError(f"{self.type} needs a number, not {type(value).__name__}")
         return super().encode((value.real, value.imag), held)
 
-    def decode(self, words: Sequence[int], held: list[Any] | None) -> complex:
+    def decode(self, words: Sequence[int], held: list[Any] | Loan) -> complex:
         return complex(*super().decode(words, held))
 
 
@@ -148,7 +153,7 @@ class _Pointer(Codec):
         held.append(view)
         return [address_of(view)]
 
-    def decode(self, words: Sequence[int], held: list[Any] | None) -> int:
+    def decode(self, words: Sequence[int], held: list[Any] | Loan) -> int:
         return words[0] % (1 << 64)
 
 
@@ -186,10 +191,10 @@ class _MemRef(Codec):
     What Python lends has a null allocated pointer, so that to free it does no harm.
     """
 
-    def __init__(self, type: Any, is_written: bool, is_external: bool, owns_results: bool) -> None:
+    def __init__(self, type: Any, is_written: bool, is_external: bool, kept: _Kept | None) -> None:
         super().__init__(type, 2 if type.shape is None else 3 + 2 * type.rank)
         self._codes, self._size = _formats(type.element_type)
-        self._is_written, self._is_external, self._owns = is_written, is_external, owns_results
+        self._is_written, self._is_external, self._kept = is_written, is_external, kept
         self._static = None if type.shape is None else static_numbers(type)
 
     def encode(self, value: Any, held: list[Any]) -> Sequence[int]:
@@ -205,6 +210,8 @@ class _MemRef(Codec):
         if self._static is not None:
             offset, strides = self._static[0] or 0, self._checked_strides(shape, strides)
         fields = [0, address - offset * size, offset, *shape, *strides]
+        if self._kept is not None:
+            self._kept.setdefault((address, shape, view.strides), view)
         if self._static is not None:
             return fields
         descriptor = (ctypes.c_int64 * len(fields))(*fields)
@@ -261,12 +268,11 @@ class _MemRef(Codec):
             given if known is None else known for given, known in zip(strides, wanted, strict=True)
         ]
 
-    def decode(self, words: Sequence[int], held: list[Any] | None) -> memoryview:
-        """Without `held`, the memory is only lent to an external for the time of its call."""
+    def decode(self, words: Sequence[int], held: list[Any] | Loan) -> memoryview:
         if self._static is None:
             rank, address = words
             words = list((ctypes.c_int64 * (3 + 2 * rank)).from_address(address))
-            if held is not None:
+            if not isinstance(held, Loan):
                 c_library().free(address)
         allocated, aligned, offset, *numbers = words
         shape, strides = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
@@ -274,15 +280,17 @@ class _MemRef(Codec):
             raise ValueError(f"compiled code gave a memref the shape {shape}")
         address = (aligned + offset * self._size) % (1 << 64)
         is_read_only = allocated == GLOBAL_MARK
-        owner = None if held is None else self._owner(allocated, held)
-        if not allocated and held is not None:
+        owner = self._owner(allocated, held)
+        if not allocated and not isinstance(held, Loan):
             lent = (view for view in held if isinstance(view, memoryview) and view.readonly)
             is_read_only = any(_covers(view, address) for view in lent)
         code = self._codes[0].encode()
         return memoryview(Memory(address, code, self._size, shape, strides, is_read_only, owner))
 
-    def _owner(self, allocated: int, held: list[Any]) -> object:
-        if allocated in (0, GLOBAL_MARK) or not self._owns:
+    def _owner(self, allocated: int, held: list[Any] | Loan) -> object:
+        if isinstance(held, Loan):
+            return held.held if allocated in (0, GLOBAL_MARK) else held
+        if allocated in (0, GLOBAL_MARK) or self._kept is not None:
             return tuple(held)
         for each in held:
             if isinstance(each, _Allocation) and each.address == allocated:

@@ -197,7 +197,8 @@ def _may_wrap(upper: Value, step: Value, is_unsigned: bool) -> bool:
     if stride == 1:
         return False
     if stride is None or (end := upper.constant) is None:
-        return step.type is not index  # an index counts memory, so it stays far below
+        # An index counts memory, so small steps stay far below.
+        return step.type is not index or stride is None or not 0 < stride <= 1 << 32
     if is_unsigned:
         return bool(end % (1 << width) + stride % (1 << width) > 1 << width)
     return bool(end + stride > 1 << width - 1)

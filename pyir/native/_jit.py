@@ -9,17 +9,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from pyir.analysis import SymbolUses
 from pyir.analysis._diagnostics import failure, symbol_name
 from pyir.errors import InterpreterError, IRError
 from pyir.ir import (
+    ComplexType,
+    FloatType,
     FunctionLike,
     FunctionType,
+    IndexType,
+    IntegerType,
     MemRefType,
     Operation,
-    StringAttr,
-    SymbolRefAttr,
     UnrankedMemRefType,
     Value,
+    VectorType,
 )
 from pyir.native import _backend, _bridges
 from pyir.native._calls import Callback, Codec, Function, callback_address
@@ -33,6 +37,7 @@ from pyir.rewrite import CannotConvert, Rewriter
 
 _TABLE = "pyir.functions"
 _MEMREFS = MemRefType, UnrankedMemRefType
+_NUMBERS = IntegerType, IndexType, FloatType, ComplexType, VectorType
 _Signature = tuple[tuple[Codec, ...], tuple[Codec, ...]]
 _CFunction: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
 
@@ -159,7 +164,7 @@ class _Compilation:
         lowering.flatten()
         self._avoid_library_names()
         functions = {n: op for n, op in _symbols(module).items() if op.has_trait(FunctionLike)}
-        self._codecs = Codecs(lowering.types, not self._keeps_memrefs())
+        self._codecs = Codecs(lowering.types, self._keeps_memrefs())
         written = written_arguments(functions.values())
         self._signatures = {name: self._signature(op, written) for name, op in functions.items()}
         self._bind_declarations(functions)
@@ -167,7 +172,7 @@ class _Compilation:
 
     def _avoid_library_names(self) -> None:
         """LLVM knows what C's `sqrt` does, and lowered code calls C's `free`. These are others."""
-        symbols, renamed = _symbols(self._module), {}
+        symbols, uses = _symbols(self._module), None
         for name, op in symbols.items():
             is_own = not op.name.startswith("llvm.") or name in self._externals
             is_plain = name.isascii() and name.isidentifier()
@@ -175,18 +180,15 @@ class _Compilation:
                 new = f"{name}.own"
                 while new in symbols:
                     new += "."
-                renamed[SymbolRefAttr(name)], self._public_names[new] = SymbolRefAttr(new), name
-                entries = op.properties if "sym_name" in op.properties else op.attributes
-                entries["sym_name"] = StringAttr(new)
-        for op in self._module.walk() if renamed else ():
-            for entries in op.properties, op.attributes:
-                for key, value in entries.items():
-                    if value in renamed:
-                        entries[key] = renamed[value]
+                uses = uses or SymbolUses(self._module)
+                uses.rename(op, new)
+                self._public_names[new] = name
 
     def _keeps_memrefs(self) -> bool:
-        """Whether a memref that a function returns might also have been stored somewhere."""
-        return any(
+        """Whether one call may leave a memref, through a global, for a later one to find."""
+        variables: Any = self._module.walk("memref.global")
+        elements = {op.properties["type"].value.element_type for op in variables}
+        return any(not isinstance(each, _NUMBERS) for each in elements) and any(
             isinstance(op.operands[0].type, _MEMREFS) for op in self._module.walk("memref.store")
         )
 
@@ -206,7 +208,7 @@ class _Compilation:
         return tuple(inputs), tuple(results)
 
     def _bind_declarations(self, functions: Mapping[str, Operation]) -> None:
-        used: set[object] | None = None
+        uses = None
         for name, op in _symbols(self._module).items():
             if not _is_declaration(op) or name.startswith("llvm."):
                 continue
@@ -218,13 +220,15 @@ class _Compilation:
                     if isinstance(external, int)
                     else ctypes.cast(external, ctypes.c_void_p).value
                 )
-                self._imports[C_PREFIX * (C_INTERFACE in op.attributes) + name] = address or 0
+                if not address:
+                    raise TypeError(f"the external {public!r} is a null pointer")
+                self._imports[C_PREFIX * (C_INTERFACE in op.attributes) + name] = address
             elif external is not None and name in functions:
                 op.attributes.pop(C_INTERFACE, None)
                 self._add_callback(name, op, external)
             elif not (op.name.startswith("llvm.") and (_is_in_library(name) or _is_weak(op))):
-                used = _referenced(self._module) if used is None else used
-                if SymbolRefAttr(name) in used:
+                uses = uses or SymbolUses(self._module)
+                if uses.users(op):
                     message = f"@{public} has no body, and is not among the externals"
                     raise InterpreterError(*failure(op, f"cannot be compiled: {message}").args)
                 self._signatures[name] = "it has no body, and is not among the externals"
@@ -276,7 +280,7 @@ class _Compilation:
         library = _backend.load(code, self._imports, [_TABLE])
         functions = self._functions(names, library)
         for name in constructors:
-            functions[name].run(())  # type: ignore[union-attr]
+            functions[self._public_names.get(name, name)].run(())  # type: ignore[union-attr]
         return functions
 
     def _has_address(self, name: str, symbols: Mapping[str, Operation]) -> bool:
@@ -291,7 +295,7 @@ class _Compilation:
 
     def _functions(self, names: list[str], library: Any) -> dict[str, Function | str]:
         table = (ctypes.c_size_t * (2 * len(names))).from_address(library[_TABLE])
-        owner = library, self._callbacks, dict(self._externals)
+        owner = library, self._callbacks, dict(self._externals), self._codecs.kept
         found: dict[str, Function | str] = {
             self._public_names.get(name, name): each if isinstance(each, str) else "it has no body"
             for name, each in self._signatures.items()
@@ -322,14 +326,6 @@ def _is_declaration(op: Operation) -> bool:
 
 def _is_weak(op: Operation) -> bool:
     return "extern_weak" in str(op.properties.get("linkage"))
-
-
-def _referenced(module: Operation) -> set[object]:
-    return {
-        value
-        for op in module.walk()
-        for value in (*op.properties.values(), *op.attributes.values())
-    }
 
 
 def _take_constructors(module: Operation) -> list[str]:

@@ -35,7 +35,7 @@ def _quotient(a: Value, b: Value, c: Value, d: Value) -> _Parts:
 
 def _bitcast(op: Operation, parts: _Parts, context: Context) -> _Parts:
     types = context.types
-    slot = build.spill(types.pack([op.operands[0].type], parts))
+    slot = build.spill(types.pack([op.operands[0].type], parts), build.once_for(op))
     loaded = make("load", [slot], types.storage(op.result.type), alignment=1)
     return types.unpack([op.result.type], loaded)[0]
 

@@ -162,16 +162,8 @@ def is_private(slot: Value) -> bool:
 
 
 def _on_stack(op: Operation, type: Type, count: Number, pointer: Type, **hints: object) -> Value:
-    """A slot in a function's first block takes no more room when a loop comes back to it."""
-    region, point = op.parent_region, InsertionPoint(op)
-    is_in_function = region is not None and region.parent_op.name == "llvm.func"
-    if region and is_in_function and isinstance(count, int) and is_private(op.result):
-        point = (
-            point
-            if op.parent_block is region.entry_block
-            else InsertionPoint.at_start(region.entry_block)
-        )
-    with point:
+    is_reusable = isinstance(count, int) and is_private(op.result)
+    with build.once_for(op) if is_reusable else InsertionPoint(op):
         return build.alloca(type, count, pointer, **hints)
 
 
@@ -277,7 +269,9 @@ def lower_copy(op: memref.Copy, operands: Operands, context: Context) -> object:
     )
     element = op.source.type.element_type  # type: ignore[attr-defined]
     if not all(isinstance(type, MemRefType) for type, _ in sides):
-        origin, destination = (Unranked(t, as_unranked(t, v, context)) for t, v in sides)
+        origin, destination = (
+            Unranked(t, as_unranked(t, v, build.once_for(op), context)) for t, v in sides
+        )
         _copy_unranked(origin, destination, types.storage(element))
         return ()
     source, target = (Descriptor(*side) for side in sides)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyir.dialects import memref, scf
-from pyir.ir import InsertionPoint, MemRefType, Value, i8, i64
+from pyir.ir import CallLike, InsertionPoint, MemRefType, UnrankedMemRefType, Value, i8, i64
 from pyir.native import _build as build
 from pyir.native._build import Number, constant, plus, times, value_of
 from pyir.native._context import Context
@@ -132,20 +132,38 @@ def lower_reshape(op: memref.Reshape, operands: Operands, context: Context) -> o
     return result.rank, result.fields
 
 
-def as_unranked(type: Any, values: Sequence[Value], context: Context) -> Sequence[Value]:
+def as_unranked(
+    type: Any, values: Sequence[Value], place: InsertionPoint, context: Context
+) -> Sequence[Value]:
+    """The descriptor is kept in a slot that is made at `place`."""
     if not isinstance(type, MemRefType):
         return values
-    return constant(type.rank), build.spill(context.types.pack([type], values))
+    return constant(type.rank), build.spill(context.types.pack([type], values), place)
+
+
+def _is_used_at_once(unranked: Value) -> bool:
+    """Whether no other value can share its descriptor. A call's results have their own."""
+    others = [user for user in unranked.users if not user.has_trait(CallLike) or user.successors]
+    return all(user.name.startswith("memref.") for user in others) and not any(
+        isinstance(each.type, UnrankedMemRefType) for user in others for each in user.results
+    )
+
+
+@conversion(benefit=0)
+def lower_cast_to_unranked(op: memref.Cast, operands: Operands, context: Context) -> object:
+    is_reusable = not context.types.stores_unranked and _is_used_at_once(op.result)
+    place = build.once_for(op) if is_reusable else InsertionPoint(op)
+    return as_unranked(op.source.type, operands.flat, place, context)
 
 
 @conversion(uniform=True)
 def lower_cast(op: memref.Cast, operands: Operands, context: Context) -> object:
     source, target, types = op.source.type, op.result.type, context.types
     types.convert(target)
-    if not isinstance(target, MemRefType):
-        return as_unranked(source, operands.flat, context)
-    if isinstance(source, MemRefType):
+    if isinstance(source, MemRefType) == isinstance(target, MemRefType):
         return operands.flat
+    if isinstance(source, MemRefType):
+        return None
     return types.unpack([target], build.load(operands.flat[1], types.storage(target)))
 
 

@@ -129,6 +129,7 @@ class Lowering:
             _lower_complex,
             _lower_vectors,
         ]
+        self.types.survey()
         self._run(modules, is_own=False).check(full)
 
 

@@ -58,6 +58,14 @@ class LLVMTypes(TypeConverter):
         super().__init__()
         self.own, self.layout, self._root = own, llvm.DataLayout.of(root), root
         self._open: set[Type] = set()
+        self.stores_unranked = True
+
+    def survey(self) -> None:
+        """Note what the module keeps in memory, before the ops that show it are lowered."""
+        stored = {op.operands[0].type for op in self._root.walk("memref.store")}
+        self.stores_unranked = any(isinstance(type, UnrankedMemRefType) for type in stored)
+        if self.own._rules:  # any other type of address asks for them when it is first converted
+            _ = self.cells
 
     def _apply_rules(self, type: Type) -> tuple[Type, ...]:
         if isinstance(type, FunctionType):

@@ -64,8 +64,7 @@ def _arguments(function: Operation) -> tuple[Value, ...]:
 
 def _flows(value: Value) -> Iterator[Value | None]:
     """The values that may be the same memory. None for a use that may write to it."""
-    for use in value.uses:
-        op = use.owner
+    for op in dict.fromkeys(value.users):
         if (call := CallLike.of(op)) is not None:
             callee, passed = call.resolve(op), call.arguments(op)
             taken = () if callee is None else _arguments(callee)

@@ -4,6 +4,7 @@ import array
 import ctypes
 import gc
 import threading
+import weakref
 
 import pytest
 from support import run_pyir_opt, run_python
@@ -278,3 +279,65 @@ pyir.native.JIT(module)"""
     done = run_python("-c", script)
     assert "define void @f()" in done.stdout
     assert "pip install 'llvmlite>=0.50'" in done.stderr
+
+
+LENDING = """
+func.func private @see(memref<?xi64>)
+func.func @made(%n: index) {
+  %m = memref.alloc(%n) : memref<?xi64>
+  call @see(%m) : (memref<?xi64>) -> ()
+  memref.dealloc %m : memref<?xi64>
+  return
+}
+func.func @given(%m: memref<?xi64>) {
+  call @see(%m) : (memref<?xi64>) -> ()
+  return
+}"""
+
+
+def test_an_external_cannot_keep_memory_that_is_about_to_be_freed():
+    def see(view):
+        ring = [view]
+        ring.append(ring)
+        seen.append(keep(view))
+        return view
+
+    seen, keep, jit = [], len, JIT(pyir.parse(LENDING), externals={"see": see}, level=0)
+    jit.call("made", 3)
+    assert seen == [3]
+    keep = memoryview
+    with pytest.raises(InterpreterError, match="@see: it has kept a view"):
+        jit.call("made", 3)
+    given = array.array("q", [1, 2])
+    alive = weakref.ref(given)
+    jit.call("given", given)
+    del given
+    assert alive().tolist() == seen[-1].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_a_buffer_lives_as_long_as_a_global_may_hold_it(is_global):
+    box = "memref<memref<?xi64>>"
+    variable = f'memref.global "private" @box : {box} = uninitialized' * is_global
+    jit = JIT(
+        pyir.parse(f"""{variable}
+        func.func @put(%m: memref<?xi64>) {{
+          %box = {"memref.get_global @box" if is_global else "memref.alloca()"} : {box}
+          memref.store %m, %box[] : {box}
+          return
+        }}"""),
+        level=0,
+    )
+    given = array.array("q", [1, 2])
+    alive = weakref.ref(given)
+    jit.call("put", given)
+    del given
+    assert (alive() is not None) == is_global
+    del jit
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_null_function_pointer_is_refused():
+    with pytest.raises(TypeError, match="null pointer"):
+        JIT(pyir.parse(LENDING), externals={"see": ctypes.CFUNCTYPE(None)()})

@@ -163,6 +163,50 @@ def test_a_narrow_counter_does_not_wrap(llvmlite):
     assert jit.call("f", 0, 255, 100) == (0, 200 - 256)
 
 
+def test_an_index_does_not_wrap_on_a_huge_step(llvmlite):
+    jit = compiled("""func.func @f(%from: index, %to: index, %step: index) -> index {
+      %last = scf.for %i = %from to %to step %step iter_args(%n = %to) -> index {
+        scf.yield %i : index
+      }
+      return %last : index
+    }""")
+    assert jit.call("f", 1, 10, 2**63 - 1) == 1
+
+
+def test_casts_to_unranked_in_a_loop_share_a_descriptor_only_if_none_outlives_its_round(llvmlite):
+    jit = compiled("""
+    func.func @size(%m: memref<*xi8>) -> index attributes {no_inline} {
+      %zero = arith.constant 0 : index
+      %size = memref.dim %m, %zero : memref<*xi8>
+      return %size : index
+    }
+    func.func @sum(%m: memref<?xi8>, %n: index) -> index {
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %sum = scf.for %i = %zero to %n step %one iter_args(%old = %zero) -> index {
+        %u = memref.cast %m : memref<?xi8> to memref<*xi8>
+        memref.copy %m, %u : memref<?xi8> to memref<*xi8>
+        %size = func.call @size(%u) : (memref<*xi8>) -> index
+        %new = arith.addi %old, %size : index
+        scf.yield %new : index
+      }
+      return %sum : index
+    }
+    func.func @previous(%m: memref<?xi8>, %first: memref<*xi8>, %n: index) -> index {
+      %one = arith.constant 1 : index
+      %r:2 = scf.for %i = %one to %n step %one iter_args(%old = %first, %s = %n)
+          -> (memref<*xi8>, index) {
+        %part = memref.subview %m[0] [%i] [1] : memref<?xi8> to memref<?xi8, strided<[1]>>
+        %new = memref.cast %part : memref<?xi8, strided<[1]>> to memref<*xi8>
+        %size = func.call @size(%old) : (memref<*xi8>) -> index
+        scf.yield %new, %size : memref<*xi8>, index
+      }
+      return %r#1 : index
+    }""")
+    assert jit.call("sum", bytearray(3), 10**6) == 3 * 10**6
+    assert jit.call("previous", bytearray(5), bytearray(), 5) == 3
+
+
 WRAPPED = """
 func.func private @theirs(memref<?xi64>, i64) -> (i64, memref<?xi64>) attributes
     {llvm.emit_c_interface}

@@ -253,6 +253,7 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
 # fmt: on
 
 ROWS = {name: row for row in _TABLE for name in row[0].split()}
+_begun: set[str] = set()
 # What other modules know of an intrinsic, by its short name.
 FURTHER_TRAITS: dict[str, list[Trait]] = {}
 
@@ -305,8 +306,14 @@ def intrinsic(name: str) -> Any:
     title = "".join(part.capitalize() for part in name.split("."))
     bases = (BundleSyntax,) if "bundle_tags" in fields else ()
     members = {"syntax": syntax, "__doc__": f"LLVM's `llvm.{name}`."}
-    return op_class(title, fields, PREFIX + name, traits, bases, **members)
+    _begun.add(name)
+    try:
+        return op_class(title, fields, PREFIX + name, traits, bases, **members)
+    finally:
+        _begun.discard(name)
 
 
 def define(op_name: str) -> None:
-    intrinsic(op_name.removeprefix(PREFIX))
+    # Making a class mentions its name, which must not make a second one.
+    if (name := op_name.removeprefix(PREFIX)) not in _begun:
+        intrinsic(name)

@@ -5,6 +5,7 @@
 #   make test-checked   run them under AddressSanitizer and UBSan
 #   make fuzz           fuzz the parser for ten minutes; needs clang; ARGS goes to libFuzzer
 #   make lint           ruff, cython-lint, mypy and stubtest
+#   make site           build the manual as a web site, in build/site
 #   make benchmark      time each stage beside MLIR 22; ARGS names .mlir files
 #   make profile ARGS="PASS FILE"    line_profiler on one pass
 #   make build, make traced, make checked    only compile
@@ -28,7 +29,7 @@ CHECKED := PYTHONPATH=$(CURDIR)/build/checked/lib PYTHONSAFEPATH=1 PYTHONMALLOC=
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
   LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)
 
-.PHONY: demo test test-checked fuzz lint benchmark profile build traced checked clean
+.PHONY: demo test test-checked fuzz lint site benchmark profile build traced checked clean
 .PRECIOUS: $(VENV)/%.installed
 
 demo: build
@@ -61,14 +62,20 @@ lint: build $(VENV)/lint.installed $(VENV)/test.installed $(VENV)/profile.instal
 	$(BIN)/python -m mypy.stubtest --allowlist .ci/stubtest-allowlist \
 	  $$(find pyir -name '*.pyx' | sed 's/\.pyx$$//; s,/,.,g')
 
+site: build $(VENV)/site.installed
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+	@echo "Open build/site/index.html"
+
 benchmark: build
 	$(BIN)/python profiling/benchmark.py $(ARGS)
 
 profile: $(VENV)/build.installed $(VENV)/profile.installed
 	$(BIN)/python profiling/lines.py $(ARGS)
 
+# Bytecode is written here, as pip would, since PYTHONDONTWRITEBYTECODE would triple the start-up.
 build: $(VENV)/pyir.linked
 	@$(BIN)/python setup.py --quiet build_ext --inplace
+	@$(BIN)/python -m compileall -q pyir
 
 traced checked: $(VENV)/build.installed
 	@PYIR_BUILD=$@ $(BIN)/python setup.py --quiet build

@@ -72,13 +72,28 @@ cdef class Pages:
 
 cdef class View:
     cdef readonly Pages _allocation
-    cdef readonly tuple shape, strides
-    cdef readonly int64_t offset
+    cdef tuple sizes, steps
+    cdef int64_t start
     cdef int64_t* numbers  # each size, then its stride
     cdef uint32_t rank
 
     def __dealloc__(self):
         PyMem_Free(self.numbers)
+
+    @property
+    def shape(self):
+        """The size of each dimension."""
+        return self.sizes
+
+    @property
+    def strides(self):
+        """How many elements apart, in its memory, the neighbours along each dimension are."""
+        return self.steps
+
+    @property
+    def offset(self):
+        """Where in its memory the first element is."""
+        return self.start
 
     def _aim(self, Pages allocation not None, tuple shape not None, tuple strides not None, offset):
         cdef size_t at, rank = len(shape)
@@ -87,7 +102,7 @@ cdef class View:
         self.numbers = <int64_t*>allocate_zeroed(2 * rank + 1, sizeof(int64_t))
         for at in range(rank):
             self.numbers[2 * at], self.numbers[2 * at + 1] = shape[at], strides[at]
-        self.shape, self.strides, self.offset, self.rank = shape, strides, offset, rank
+        self.sizes, self.steps, self.start, self.rank = shape, strides, offset, rank
         self._allocation = allocation
 
 
@@ -97,7 +112,7 @@ cdef inline int64_t locate(Cell* cells, Slots place) noexcept:
     if not holds_object(cell) or not isinstance(<object>cell.held, View):
         return -1
     cdef View view = <View>cell.held
-    cdef int64_t position, address = view.offset
+    cdef int64_t position, address = view.start
     cdef uint32_t axis
     if view._allocation is None or view._allocation.is_freed or view.rank != place.count - 1:
         return -1

@@ -44,7 +44,7 @@ def _members(cls: type, public: set[type]) -> Iterator[str]:
             if name[0] == "_" or name in seen or (owner is not cls and name in inherited):
                 continue
             seen.add(name)
-            if isinstance(member, cls):
+            if type(member) is cls:
                 yield f"- `{name}`"
             elif inspect.isroutine(member) and callable(found := getattr(cls, name)):
                 yield f"- `{_signature(name, found)}`: {_indented(_text(found))}"

@@ -33,6 +33,7 @@ cdef struct Facts:
     bint is_constant  # of a global
     int64_t size
     int64_t offset
+    int64_t alignment
     uint32_t rank
     int64_t* strides
     int64_t* bounds
@@ -108,7 +109,7 @@ cdef class Aliases:
     cdef bint is_private(self, ValueNode* origin) except -1  # no other address reaches it
     cdef bint is_constant(self, ValueNode* origin) except -1
     cdef bint is_on_stack(self, ValueNode* origin) except -1
-    cdef bint is_readable(self, Spot* spot) except -1
+    cdef bint is_readable(self, OpNode* load, Spot* spot) except -1  # wherever it may run
     cdef int64_t slot_size(self, OpNode* op) except -2
     # Lists each op that uses a slot or a view of it, views too, or gives false if it escapes.
     cdef bint users(self, ValueNode* origin, Stack* ops) except -1

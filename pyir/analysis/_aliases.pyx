@@ -154,7 +154,10 @@ cdef class Aliases:
         try:
             if table != self.table:
                 self.table, self.globals_cache = table, FactCache(None)
-            self.facts_cache = cache_for(<object>op_attributes(table))
+            if parent_op(table) == NULL:
+                self.facts_cache = cache_for(<object>op_attributes(table))
+            else:  # its data layout may be that of an op around it
+                self.facts_cache = self.globals_cache
         finally:
             thaw(table)
         return 0
@@ -284,13 +287,18 @@ cdef class Aliases:
     cdef bint is_on_stack(self, ValueNode* value) except -1:
         return origin_of(self, value).kind == STACK
 
-    cdef bint is_readable(self, Spot* spot) except -1:
+    cdef bint is_readable(self, OpNode* load, Spot* spot) except -1:
         if spot.base != spot.origin or spot.term_count or spot.offset < 0 or spot.size < 0:
             return False
         cdef Origin* origin = origin_of(self, spot.origin)
         if origin.kind != STACK and origin.kind != VARIABLE:
             return False
         if origin.facts.in_bytes != spot.in_bytes:
+            return False
+        cdef int64_t alignment = self.facts(load).alignment
+        if min(alignment, origin.facts.alignment) <= 0:
+            return False
+        if spot.offset % alignment or origin.facts.alignment % alignment:
             return False
         if origin.kind == VARIABLE:
             return spot.offset + spot.size <= origin.facts.size

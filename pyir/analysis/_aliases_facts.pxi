@@ -59,18 +59,23 @@ cdef Facts* facts_in(FactCache cache, OpNode* op) except NULL:
     return facts
 
 
+cdef bint does_more_than_its_role(OpNode* op) except -1:
+    cdef Role role = memory_role(op)
+    if role == LOAD or role == STORE:
+        return own_effects(op) & ~(READS if role == LOAD else WRITES) != 0
+    return role == VIEW and own_effects(op) != 0
+
+
 cdef int ask_for_facts(FactCache cache, OpNode* op, Facts* facts) except -1:
     facts.size = NOT_KNOWN
-    if LOAD <= memory_role(op) <= STORE and own_effects(op) & UNKNOWN_EFFECTS:
-        return 0
-    if memory_role(op) == NO_ROLE:
+    if memory_role(op) == NO_ROLE or does_more_than_its_role(op):
         return 0
     answer = checked_extent((<MemoryTable>memory_table(op)).interface, op_handle(op))
     if answer is None:
         return 0
     (
         facts.size, facts.has_offset, facts.offset, strides, bounds, path, facts.in_bytes,
-        facts.is_constant,
+        facts.alignment, facts.is_constant,
     ) = answer
     facts.is_plain, facts.rank = True, len(<list>strides)
     facts.strides = numbers_of(cache, strides)

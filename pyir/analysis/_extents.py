@@ -22,15 +22,22 @@ def checked_extent(interface: Any, op: Operation) -> tuple[object, ...] | None:
         return None
     if not isinstance(extent, Extent):
         raise TypeError(f"the extent of '{op.name}' must be an Extent or None, not {extent!r}")
-    has_offset = extent.offset is not None and abs(index(extent.offset)) < _LARGEST
+    strides = list(map(_amount, extent.strides))
+    # Two strides that are not known count as equal, so one that is known may not pass for such.
+    has_offset = (
+        extent.offset is not None
+        and abs(index(extent.offset)) < _LARGEST
+        and strides.count(_NOT_KNOWN) == list(extent.strides).count(None)
+    )
     return (
         _amount(extent.size),
         has_offset,
         extent.offset if has_offset else 0,
-        list(map(_amount, extent.strides)),
+        strides,
         list(map(_amount, extent.bounds)),
         extent.alias_class,
         extent.in_bytes,
+        _amount(extent.alignment),
         isinstance(interface, AddressOf) and interface.is_constant(op),
     )
 

@@ -31,6 +31,9 @@ class Extent(NamedTuple):
     units long. An index is a signed number; if it has an entry in `bounds`, it is valid only from
     0 up to that. Two accesses never overlap if their `alias_class` paths start alike and neither
     is a prefix of the other, as with `("C", "int")` and `("C", "float")`.
+
+    A slot or a global starts at a multiple of its `alignment`. A load runs where it would not have
+    only if its own `alignment` is sure to be met, so never if that is None.
     """
 
     size: int | None = 1
@@ -39,6 +42,7 @@ class Extent(NamedTuple):
     bounds: Sequence[int | None] = ()
     alias_class: Sequence[Hashable] = ()
     in_bytes: bool = False
+    alignment: int | None = 1
 
 
 def _cell_count(type: Type) -> int | None:
@@ -167,7 +171,11 @@ class AllocatesSlot(_MemoryRole):
         return None
 
     def build_load(self, op: Operation, address: Value, offset: int, type: Type) -> Value:
-        """Build a load from `offset` units past any address. Needed if `part_type` answers."""
+        """Build a load from `offset` units past any address. Needed if `part_type` answers.
+
+        With `build_store`, it also lets a slot be split whose loads and stores hold an offset of
+        their own, or are of another dialect.
+        """
         raise NotImplementedError(f"'{op.name}' has a part_type, so it needs build_load")
 
     def build_store(self, op: Operation, value: Value, address: Value, offset: int) -> None:

@@ -32,7 +32,7 @@ from pyir.errors import IRError
 from pyir.ir._call_table cimport is_call
 from pyir.ir._control_table cimport branch_condition, case_bits, choice_for, has_cases
 from pyir.ir._memory_table cimport MARK, VIEW, memory_role
-from pyir.passes._editing cimport Editor, Renamer
+from pyir.passes._editing cimport Editor, Renamer, may_converge
 from pyir.scalars._compute cimport (
     BITCAST, COMPARE, DIV_S, EQ, NE, SELECT, SGE, SLT, Computation, computation_of, constant_bits,
     fold_bits, holds, low_bits, scalar_of, scalar_type,

@@ -64,7 +64,7 @@ cdef class Copier(Cleaner):
         if not self.can_mend:
             return False
         while op != block.last:
-            if region_count(op) or is_call(op):
+            if region_count(op) or is_call(op) or may_converge(op):
                 return False
             if op_traits(op) & (FIRST_IN_BLOCK | TAKES_BLOCK_ADDRESS | SYMBOL):
                 return False
@@ -312,6 +312,10 @@ cdef class Threader(Copier):
                 copy = self.plan(block, <size_t>self.values.items[at + 1], first)
                 first = self.edges.size
         copy.is_in_place = self.values.size == 2 * count
+        if copy.is_in_place and copy.edge_count != count:
+            # In a cycle with several ways in, a source may be copied before its edge is redirected.
+            self.find_loops(cfg)
+            copy.is_in_place = not cfg.is_irreducible
         return 0
 
 

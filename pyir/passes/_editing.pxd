@@ -58,6 +58,10 @@ cdef class Editor(Scope):
     cdef BlockNode* split_edges(self, Stack* edges) except NULL
 
 
+# Whether the op, or one in it, has the trait `Convergent`, and so is neither moved nor copied.
+cdef bint may_converge(OpNode* op) noexcept
+
+
 cdef struct Variable
 cdef struct Version
 

@@ -2,16 +2,16 @@
 """The base of the memory, loop and branch kernels. See `_editing.pxd`."""
 
 cimport cython
-from cpython.object cimport PyObject
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport qsort
 
 from pyir._core cimport (
     DEAD, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op, edge_count, freeze,
-    is_before, is_editable, lay_out_edges, might_be_terminator, new_block, new_op, op_attributes,
-    op_edges, op_operands, op_place, op_regions, op_results, op_traits, pin_node, pin_value,
-    region_count, set_attributes, set_forwarded, set_op_place, set_properties, set_type, set_use,
-    tag_block, thaw, unpin_node, unpin_value,
+    is_before, is_editable, lay_out_edges, might_be_terminator, new_block, new_op, next_op_into,
+    op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits, pin_node,
+    pin_value, region_count, set_attributes, set_forwarded, set_op_place, set_properties, set_type,
+    set_use, tag_block, thaw, unpin_node, unpin_value,
 )
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._containers cimport (
@@ -36,7 +36,10 @@ from pyir.ir._control_table cimport (
 )
 from pyir.ir._facts cimport Operands, find_operands
 
-from pyir.passes._templates import Templates, can_forward, with_more_operands
+from pyir.ir.traits import Convergent
+from pyir.passes._templates import Templates, can_forward, can_hold, with_more_operands
+
+cdef object CONVERGENT = Convergent
 
 cdef enum:
     MOST_ROUNDS = 8
@@ -217,6 +220,16 @@ cdef class Editor(Scope):
         for at in range(edges.size):
             change_successor(self.sink, <EdgeNode*>edges.items[at], block)
         return block
+
+
+cdef bint may_converge(OpNode* root) noexcept:
+    cdef OpNode* op = root
+    while op != NULL:
+        for trait in (<OpInfo>op.info).trait_objects:
+            if PyObject_TypeCheck(trait, <PyTypeObject*>CONVERGENT):
+                return True
+        op = next_op_into(op, root) if region_count(root) else NULL
+    return False
 
 
 cdef int release(Editor editor) except -1:

@@ -375,13 +375,13 @@ cdef bint merge(Renamer renamer, Version* version) except -1:
     return True
 
 
-cdef bint carry(Renamer renamer, Event* nest) noexcept:
+cdef bint carry(Renamer renamer, Event* nest) except -1:
     cdef OpNode* op = nest.op
     cdef BlockNode* block
     cdef uint32_t region
     if nest.is_carried:
         return True
-    if not can_carry(nest):
+    if not can_carry(nest) or not admits_variable(renamer, op, growing_group(op, False), True):
         return False
     nest.is_carried = True
     push(&renamer.created, nest.after)
@@ -393,7 +393,8 @@ cdef bint carry(Renamer renamer, Event* nest) noexcept:
             need(renamer, nest.before)
         while block != NULL:
             if not edge_count(block.last):
-                if growing_group(block.last, True) == FIXED:
+                group = growing_group(block.last, True)
+                if group == FIXED or not admits_variable(renamer, block.last, group, False):
                     return False
                 version = entry_version(nest, region)
                 if nest.tracks[region] != NULL:
@@ -401,6 +402,20 @@ cdef bint carry(Renamer renamer, Event* nest) noexcept:
                 append(renamer, block.last, NULL, version)
             block = block.next
     return True
+
+
+cdef bint admits_variable(Renamer renamer, OpNode* op, int group, bint as_result) except -1:
+    """Whether the op's class lets a group of its operands, and its results, have the type."""
+    cdef Editor editor = renamer.editor
+    freeze(editor.top.owner)
+    try:
+        key = <object>op.info, group, as_result, <object>renamer.variable.type
+        answer = editor.passable.get(key)
+        if answer is None:
+            answer = editor.passable[key] = can_hold(*key)
+        return answer is True
+    finally:
+        thaw(editor.top.owner)
 
 
 cdef enum:

@@ -19,6 +19,7 @@ from pyir._storage._edits cimport insert_op, replace_all_uses
 from pyir._storage._handles cimport op_handle
 from pyir._storage._opinfo cimport (
     ALLOCATES, FIRST_IN_BLOCK, FREES, READS, TAKES_BLOCK_ADDRESS, UNKNOWN_EFFECTS, WRITES, OpInfo,
+    Span,
 )
 from pyir.analysis._aliases cimport (
     NOT_KNOWN, Aliases, Spot, Touch, add_term, integer_constant, is_same_start,
@@ -31,13 +32,13 @@ from pyir.analysis._graph cimport (
 from pyir.ir._call_table cimport function_body, is_call
 from pyir.ir._control_table cimport (
     OUTSIDE, ControlTable, branch_condition, control_table, flow_targets, has_cases, has_known_flow,
-    is_loop_op, is_repeated, loop_bounds,
+    is_loop_op, is_repeated, loop_bounds, passed_operands,
 )
 from pyir.ir._memory_table cimport (
     COPY, FILL, FREE, LOAD, MARK, SLOT, STORE, VIEW, MemoryTable, Role, memory_role, memory_table,
     value_operand,
 )
-from pyir.passes._editing cimport Editor, Renamer
+from pyir.passes._editing cimport Editor, Renamer, may_converge
 from pyir.scalars._compute cimport COMPARE, SLT, ULT, Computation, computation_of, scalar_type
 
 cdef enum:

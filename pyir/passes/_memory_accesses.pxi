@@ -19,6 +19,7 @@ cdef struct Listing:
     size_t start, end
     size_t owner          # the index of the entry of the op around it
     OpNode* first_stop    # the first op after which control might not go on
+    size_t stop_entry     # the index of its entry
     size_t search         # the last one to come here
     Spot* spot            # what it was looking for
 
@@ -92,8 +93,8 @@ cdef class AccessWalker(Editor):
         entry.touch, entry.listing, entry.value = touch, listing, known_value(&touch)
         push(&self.entries, entry)
         entry.end = self.entries.size
-        if listing.first_stop == NULL and (touch.may_stop or has_contents):
-            listing.first_stop = op
+        if listing.first_stop == NULL and is_stop(entry):
+            listing.first_stop, listing.stop_entry = op, self.entries.size - 1
         return 0
 
     cdef int look_back(self, Listing* listing, size_t at, Spot* spot, OpNode* asker) except -1:
@@ -142,6 +143,10 @@ cdef ValueNode* known_value(Touch* touch) noexcept:
     if memory_role(op) == STORE and touch.write_count and not op.result_count:
         return value_operand(op)
     return NULL
+
+
+cdef inline bint is_stop(Entry* entry) noexcept:
+    return entry.touch.may_stop or region_count(entry.touch.op)
 
 
 cdef inline bint writes(Entry* entry) noexcept:

@@ -60,15 +60,15 @@ cdef class Hoister(AccessWalker):
     cdef int need_of(self, OpNode* op, Spot* spot) except -1:
         """What hoisting an op whose operands do not change asks for. A load fills in `spot`."""
         spot.origin = NULL
-        if must_stay(op) or op_traits(op) & FIRST_IN_BLOCK:
+        if must_stay(op) or op_traits(op) & FIRST_IN_BLOCK or may_converge(op):
             return IMPOSSIBLE
         if memory_role(op) == LOAD and not region_count(op) and self.aliases.access(op, spot):
-            return NO_NEED if self.aliases.is_readable(spot) else TO_RUN_ANYWAY
+            return NO_NEED if self.aliases.is_readable(op, spot) else TO_RUN_ANYWAY
         spot.origin = NULL
         if all_effects(op, ANY_EFFECT):
             return IMPOSSIBLE
         if is_speculatable_node(op):
-            return NO_NEED
+            return TO_RUN_ANYWAY if may_branch_on_poison(op) else NO_NEED
         return IMPOSSIBLE if region_count(op) or is_call(op) else TO_RUN_ANYWAY
 
     cdef bint is_reached(self, OpNode* op) noexcept:
@@ -77,11 +77,21 @@ cdef class Hoister(AccessWalker):
         if listing == NULL:
             return False
         stop = listing.first_stop
-        return stop == NULL or (stop.block == op.block and is_before(op, stop))
+        return stop == NULL or (stop.block == op.block and not is_before(stop, op))
 
     cdef int move(self, OpNode* op, OpNode* anchor, Spot* spot) except -1:
+        cdef Listing* listing = self.listing(op.block) if self.has_listed else NULL
+        if listing != NULL and listing.first_stop == op:
+            self.pass_stop(listing)
         self.tally[HOISTED if spot.origin == NULL else HOISTED_LOADS] += 1
         return insert_op(self.sink, op, anchor.block, anchor)
+
+    cdef void pass_stop(self, Listing* listing) noexcept:
+        cdef size_t at = self.entry(listing.stop_entry).end
+        while at < listing.end and not is_stop(self.entry(at)):
+            at += 1
+        listing.first_stop = self.entry(at).touch.op if at < listing.end else NULL
+        listing.stop_entry = at
 
     # Loops that are ops.
 
@@ -123,7 +133,10 @@ cdef class Hoister(AccessWalker):
         cdef uint32_t at, size = 0
         while op != NULL:
             for at in range(op.operand_count):
-                block = value_block(op_operands(op)[at].value)
+                value = op_operands(op)[at].value  # in a scope further in, it may be anything
+                block = value_block(value) if value != NULL else NULL
+                if block == NULL:
+                    return False
                 if block.region == root.block.region:
                     if loop == NULL or loop_holds(loop, self.loop_of(cfg, block)):
                         return False
@@ -260,6 +273,24 @@ cdef class Hoister(AccessWalker):
         finally:
             free_stack(&entries)
         return facts.anchor
+
+
+cdef bint may_branch_on_poison(OpNode* root) noexcept:
+    """That is undefined, and a variable may have been set only on the paths that need it."""
+    cdef OpNode* op = root if region_count(root) else NULL
+    cdef int64_t number = 0
+    cdef Span passed
+    cdef uint32_t at
+    while op != NULL:
+        if control_table(op) != NULL and (region_count(op) or branch_condition(op) != NULL):
+            if not passed_operands(op, &passed):
+                passed = Span(0, 0)
+            for at in range(op.operand_count):
+                is_passed = passed.start <= at < passed.start + passed.count
+                if not is_passed and not integer_constant(op_operands(op)[at].value, &number):
+                    return True
+        op = next_op_into(op, root)
+    return False
 
 
 cdef bint certainly_runs(RegionNode* region) noexcept:

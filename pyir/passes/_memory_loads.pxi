@@ -229,7 +229,7 @@ cdef class LoadEliminator(AccessWalker):
 cdef bint can_copy_operands(OpNode* user, int depth) except -1:
     """Whether what its own block computes for an op could be computed before that block."""
     cdef uint32_t at
-    if user.operand_count > 8:
+    if user.operand_count > 8 or may_converge(user):
         return False
     for at in range(user.operand_count):
         op = defining_op(op_operands(user)[at].value)

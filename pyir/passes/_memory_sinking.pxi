@@ -43,7 +43,7 @@ cdef class Sinker(Editor):
             block = guarded_block(cfg, target, home)
         if block == NULL or must_stay(op) or op_traits(op) & FIRST_IN_BLOCK or not is_small(op):
             return 0
-        if all_effects(op, ANY_EFFECT) or not is_speculatable_node(op):
+        if all_effects(op, ANY_EFFECT) or not is_speculatable_node(op) or may_converge(op):
             return 0
         if block.region != cfg.region:
             map_entry(&self.levels, op)[0] += 1

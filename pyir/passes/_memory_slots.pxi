@@ -13,8 +13,7 @@ cdef bint list_slot_users(Aliases aliases, OpNode* slot, Stack* users) except -1
     if not aliases.facts(slot).is_plain or not aliases.users(op_results(slot), users):
         return False
     for at in range(at, users.size):
-        op = <OpNode*>users.items[at]
-        if must_stay(op) or (memory_role(op) == VIEW and own_effects(op)):
+        if must_stay(<OpNode*>users.items[at]):
             return False
     return True
 
@@ -124,7 +123,9 @@ cdef bint is_slot_address(Aliases aliases, ValueNode* value) except -1:
 cdef class SlotFinder(Editor):
     """Lists the slots that are accessed only at constant offsets, but not as one value."""
 
-    cdef readonly list found  # of (slot, size, in_bytes, [(op, offset, size, writes)], other users)
+    # Of (slot, size, in_bytes, [(op, offset, size, writes)], other users, those of the accesses
+    # that add an offset of their own).
+    cdef readonly list found
 
     cdef bint transform(self) except -1:
         cdef Stack users = new_stack()
@@ -156,7 +157,7 @@ cdef class SlotFinder(Editor):
         return False
 
     cdef int describe(self, OpNode* slot, Stack* users) except -1:
-        cdef list accesses = [], others = []
+        cdef list accesses = [], others = [], shifted = []
         cdef int64_t size = self.aliases.slot_size(slot)
         cdef bint in_bytes = self.aliases.facts(slot).in_bytes, writes
         cdef Touch touch
@@ -179,7 +180,9 @@ cdef class SlotFinder(Editor):
             if spot.offset < 0 or not spot.size or spot.offset + spot.size > size:
                 return 0
             accesses.append((op_handle(op), spot.offset, spot.size, writes))
-        self.found.append((op_handle(slot), size, in_bytes, accesses, others))
+            if self.aliases.facts(op).offset:
+                shifted.append(op_handle(op))
+        self.found.append((op_handle(slot), size, in_bytes, accesses, others, shifted))
         return 0
 
     def __cinit__(self, *options):

@@ -23,6 +23,7 @@ from pyir.ir import (
     i32,
 )
 from pyir.ir._dialect import build_branch, build_undefined
+from pyir.ir._schema import FieldKind
 from pyir.ir.traits import _token_types
 from pyir.rewrite._constants import Materializer
 from pyir.scalars import Scalar, build_scalar
@@ -104,6 +105,15 @@ class Templates:
 def can_forward(terminator: OpInfo, type: Type) -> bool:
     limits = (trait for trait in terminator.trait_objects if isinstance(trait, ForwardsOnly))
     return type not in _token_types and all(limit._accepts(type) for limit in limits)
+
+
+def can_hold(info: OpInfo, operand_group: int, as_result: bool, type: Type) -> bool:
+    fields = () if info.schema is None else info.schema.fields
+    growing = [f for f in fields if f.kind == FieldKind.OPERAND and f.group == operand_group]
+    if as_result:
+        growing += [field for field in fields if field.kind == FieldKind.RESULT][-1:]
+    limits = [field.constraint for field in growing if field.constraint is not None]
+    return all(limit is type if isinstance(limit, Type) else limit(type) for limit in limits)
 
 
 def with_more_operands(

@@ -3,9 +3,9 @@
 Algorithm:  inner loops first, and definitions before uses, move each op that uses nothing from its
             loop to just before the loop, and then try the next loop out. A loop in a CFG is given
             a preheader when it first needs one.
-Invariant:  an op that might trap, and a load from an address that is not known to be readable,
-            move only if they would have run anyway. A load also needs a loop that cannot write
-            to its place.
+Invariant:  an op that might trap or branch on poison, and a load from an address that is not known
+            to be readable, move only if they would have run anyway. A load also needs a loop that
+            cannot write to its place.
 Complexity: O(ops): an op leaves at most 64 loops in one run.
 """
 

@@ -80,13 +80,14 @@ class SROA(Pass):
         in_bytes: bool,
         accesses: list[Access],
         others: list[Operation],
+        shifted: list[Operation],
     ) -> _Outcome:
         rewriter.checkpoint()
         interface = AllocatesSlot.of(slot)
         if interface is None or any(op.is_erased for op, *_ in accesses):
             return _Outcome.KEPT
         split = _Split(slot, interface, size, in_bytes)
-        if split.plan(accesses) and split.apply(rewriter, others):
+        if split.plan(accesses, shifted) and split.apply(rewriter, others):
             self.counters["slots split"] += 1
             return _Outcome.MORE_TO_DO if split.bulk else _Outcome.SPLIT
         if in_bytes and Cutter(slot, interface).cut(rewriter, accesses):
@@ -126,23 +127,28 @@ class _Split:
     def __init__(self, slot: Operation, interface: AllocatesSlot, size: int, in_bytes: bool):
         self.slot, self.interface, self.size, self.in_bytes = slot, interface, size, in_bytes
         self.parts: list[_Part] = []
+        self.rebuilt: set[Operation] = set()  # those that cannot just be given a part's address
         self.bulk: list[tuple[Operation, int, int, bool]] = []
 
-    def plan(self, accesses: list[Access]) -> bool:
+    def plan(self, accesses: list[Access], shifted: list[Operation]) -> bool:
         parts: dict[tuple[int, int], _Part] = {}
+        dialect = self.slot.name.partition(".")[0] + "."
+        self.rebuilt.update(shifted)
         # Loads come first, so that a part takes a type that it is read as.
         for op, offset, size, writes in sorted(accesses[::-1], key=lambda access: access[3]):
             cell = Stores.of(op) if writes else Loads.of(op)
             if cell is None:
                 self.bulk.append((op, offset, offset + size, writes))
                 continue
-            if cell.indices(op) and _index_field(op) is None:
-                return False
+            if not op.name.startswith(dialect) or (cell.indices(op) and _index_field(op) is None):
+                self.rebuilt.add(op)
             type = (_operand(op, _VALUE) if writes else op.result).type
             part = parts.setdefault((offset, size), _Part(offset, size, type))
             part.accesses.append((op, type))
             if not self._converts(*((type, part.type) if writes else (part.type, type))):
                 return False
+        if self.rebuilt and self.interface.__class__.build_load is AllocatesSlot.build_load:
+            return False
         self.parts = [parts[key] for key in sorted(parts)]
         if any(first.end > second.offset for first, second in pairwise(self.parts)):
             return False
@@ -234,17 +240,23 @@ class _Split:
         return self.interface.build_reinterpreted(self.slot, value, type)
 
     def _retarget(self, rewriter: Rewriter, op: Operation, type: Type, part: _Part) -> None:
-        op.operands[span_of(op, _ADDRESS).start] = part.address
-        if (name := _index_field(op)) is not None:
-            setattr(op, name, None if getattr(op, name) is None else ())
-        if type is part.type:
-            return
+        if is_kept := op not in self.rebuilt:
+            op.operands[span_of(op, _ADDRESS).start] = part.address
+            if (name := _index_field(op)) is not None:
+                setattr(op, name, None if getattr(op, name) is None else ())
+            if type is part.type:
+                return
         with rewriter.at(op):
             if op.results:
                 loaded = self.interface.build_load(self.slot, part.address, 0, part.type)
                 rewriter.replace_op(op, self._as(loaded, type))
+                return
+            stored = self._as(_operand(op, _VALUE), part.type)
+            if is_kept:
+                op.operands[span_of(op, _VALUE).start] = stored
             else:
-                op.operands[span_of(op, _VALUE).start] = self._as(_operand(op, _VALUE), part.type)
+                self.interface.build_store(self.slot, stored, part.address, 0)
+                rewriter.erase_op(op)
 
     def _expand(self, op: Operation, start: int, parts: list[_Part], writes: bool) -> None:
         slot, load, store = self.slot, self.interface.build_load, self.interface.build_store

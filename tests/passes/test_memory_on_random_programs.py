@@ -6,15 +6,18 @@
 import os
 import random
 from collections import Counter
+from contextlib import suppress
 from importlib.util import find_spec
 
 import pytest
 from support.environment import unavailable
 from support.random_cfg import random_cfg_module
+from support.random_jumps import jumping_program
 from support.random_memory import byte_program, memory_program
 
 import pyir
 from pyir import passes
+from pyir.errors import InterpreterError
 from pyir.interpreter import Buffer, Interpreter
 from pyir.native import JIT
 from pyir.rewrite import Listener
@@ -94,6 +97,28 @@ def test_the_ready_pipeline_keeps_results_memory_and_calls():
         pipeline.run(module)
         module.verify()
         assert outcomes(module) == expected, seed
+
+
+def trace(module, x, y, step_limit):
+    """The calls that are made, and then the results, if the program ends in time."""
+    found, a = [], Buffer.allocate([], fill=1)
+    b = a if x % 2 else Buffer.allocate([], fill=2)
+    interpreter = Interpreter(module, externals={"note": found.append}, step_limit=step_limit)
+    with suppress(InterpreterError):
+        found.append((interpreter.call("f", x, y, a, b), a.tolist(), b.tolist()))
+    return found
+
+
+def test_cycles_with_several_ways_in_keep_what_they_do():
+    inputs = [(0, 0), (1, 2), (2, 1), (0, 1), (1, 0), (5, 2)]
+    # In the first, a block is copied before its edge into another copied block is redirected.
+    for seed in (743, *SEEDS):
+        module = pyir.parse(jumping_program(seed))
+        expected = [trace(module, x, y, 200) for x, y in inputs]
+        for kind in (passes.JumpThreading, *random.Random(seed).sample(KINDS, len(KINDS))):
+            run_and_verify(kind(), module)
+        for (x, y), start in zip(inputs, expected, strict=True):
+            assert trace(module, x, y, 600)[: len(start)] == start, seed
 
 
 def test_cfgs_with_unknown_terminators_and_dead_blocks_stay_valid():

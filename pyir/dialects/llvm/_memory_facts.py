@@ -25,6 +25,7 @@ from pyir.errors import IRError, VerificationError
 from pyir.ir import (
     AddressOf,
     AllocatesSlot,
+    Convergent,
     Copies,
     DistinctArguments,
     Extent,
@@ -46,6 +47,8 @@ from pyir.ir import (
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _ANYWHERE = Extent(size=None, offset=None, in_bytes=True)
+# These may hold only on the paths on which a load runs.
+_PROMISES = ("dereferenceable", "invariant", "invariantGroup")
 
 
 def _if_unsized(answer: object) -> Callable[[_Method], _Method]:
@@ -64,11 +67,21 @@ def _if_unsized(answer: object) -> Callable[[_Method], _Method]:
     return decorate
 
 
+def _alignment(op: Any, type: Type) -> int:
+    return op.alignment or DataLayout.of(op).alignment(type)
+
+
 def _access(op: Operation, type: Type) -> Extent | None:
     if not is_plain_access(op):
         return None
-    size = DataLayout.of(op).store_size(type)
-    return Extent(size=size, alias_class=alias_class(op.properties.get("tbaa")), in_bytes=True)
+    layout, stated = DataLayout.of(op), op.properties
+    makes_promises = any(name in stated for name in _PROMISES)
+    return Extent(
+        size=layout.store_size(type),
+        alias_class=alias_class(stated.get("tbaa")),
+        in_bytes=True,
+        alignment=None if makes_promises else _alignment(op, type),
+    )
 
 
 class _Loads(Loads):
@@ -99,9 +112,10 @@ def _is_all_bits(layout: DataLayout, type: Type) -> bool:
 class _Slot(AllocatesSlot):
     @_if_unsized(Extent(size=None, in_bytes=True))
     def extent(self, op: Any) -> Extent | None:
-        return (
-            None if op.inalloca else Extent(DataLayout.of(op).size(op.element_type), in_bytes=True)
-        )
+        if op.inalloca:
+            return None
+        type = op.element_type
+        return Extent(DataLayout.of(op).size(type), in_bytes=True, alignment=_alignment(op, type))
 
     @_if_unsized(None)
     def part_type(self, op: Any, offset: int, size: int) -> tuple[Type, int] | None:
@@ -119,8 +133,7 @@ class _Slot(AllocatesSlot):
     @_if_unsized(None)
     def build_part(self, op: Any, type: Type) -> Value | None:
         # The accesses go on claiming the alignment that they had in the whole.
-        layout = DataLayout.of(op)
-        alignment = max(op.alignment or layout.alignment(op.element_type), layout.alignment(type))
+        alignment = max(_alignment(op, op.element_type), DataLayout.of(op).alignment(type))
         count = op.count if op.count.constant == 1 else _building.integer(1)
         return _building.build(
             "alloca", [count], op.result.type, elem_type=TypeAttr(type), alignment=alignment
@@ -219,7 +232,8 @@ class _GlobalAddress(AddressOf):
     def extent(self, op: Operation) -> Extent | None:
         if (variable := _variable(op)) is None or Linkage.of(variable) & Linkage.REPLACEABLE:
             return None
-        return Extent(DataLayout.of(op).size(variable.global_type) or None, in_bytes=True)
+        size = DataLayout.of(op).size(type := variable.global_type)
+        return Extent(size or None, in_bytes=True, alignment=_alignment(variable, type))
 
     def is_constant(self, op: Operation) -> bool:
         return (variable := _variable(op)) is not None and variable.constant
@@ -258,6 +272,7 @@ FURTHER_TRAITS.update(
         "dbg.value": [Marks("value")],
         "dbg.label": [Marks()],
         "assume": [Marks()],
-        "experimental.noalias.scope.decl": [Marks()],
+        # A copy would need scopes of its own.
+        "experimental.noalias.scope.decl": [Marks(), Convergent()],
     }
 )

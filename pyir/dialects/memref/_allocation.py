@@ -82,6 +82,14 @@ class _StackSlot(AllocatesSlot):
         whole = ranked_type(op.result)
         return Alloca(MemRefType([], type, memory_space=whole.memory_space)).result
 
+    # With no `part_type`, these two are asked only for the one cell of a part.
+
+    def build_load(self, op: Operation, address: Value, offset: int, type: Type) -> Value:
+        return Operation.create("memref.load", [address], [type]).result
+
+    def build_store(self, op: Operation, value: Value, address: Value, offset: int) -> None:
+        Operation.create("memref.store", [value, address])
+
 
 class AllocLike(CheckedOp, traits=[Allocates]):
     """The fields of `Alloc` and `Alloca`."""

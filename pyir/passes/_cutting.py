@@ -58,7 +58,8 @@ class Cutter:
                 if size > _LARGEST_CUT or not self._is_a_number(value.type, size):
                     return False
                 plans.append((op, value, cuts[first:last]))
-        for op, value, bounds in plans:
+        # Stores go first, since what one stores may be a load that is about to be replaced.
+        for op, value, bounds in sorted(plans, key=lambda plan: bool(plan[0].results)):
             with rewriter.at(op):
                 if op.results:
                     rewriter.replace_op(op, self._load(value.type, bounds))

@@ -277,3 +277,19 @@ def test_a_value_of_a_detached_op_in_a_nested_scope_stops_only_its_own_op():
         op.detach()
     assert LoopInvariantCodeMotion().run(module)
     assert next(module.walk("arith.muli")).parent_op.name == "func.func"
+
+
+def test_a_store_of_a_load_that_is_cut_is_cut_too():
+    text = """llvm.func @f() -> i8 {
+      %two = llvm.mlir.constant(2 : i32) : i32
+      %s = llvm.alloca %two x i32 : (i32) -> !llvm.ptr
+      %p = llvm.getelementptr %s[4] : (!llvm.ptr) -> !llvm.ptr, i8
+      llvm.store %two, %s : i32, !llvm.ptr
+      %v = llvm.load %s : !llvm.ptr -> i32
+      llvm.store %v, %p : i32, !llvm.ptr
+      %a = llvm.load %s : !llvm.ptr -> i8
+      %b = llvm.load %p : !llvm.ptr -> i8
+      %r = llvm.add %a, %b : i8
+      llvm.return %r : i8 }"""
+    (exit,) = after("sroa,mem2reg,canonicalize", text).walk("llvm.return")
+    assert exit.operands[0].constant == 4

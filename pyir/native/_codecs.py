@@ -26,11 +26,11 @@ from pyir.ir.dense import _flatten
 from pyir.native._calls import Codec, Loan, Memory, address_of
 from pyir.native._descriptors import row_major, static_numbers
 from pyir.native._lower_memory import GLOBAL_MARK
-from pyir.native._spelling import member_types
 from pyir.native._types import LLVMTypes
 
 _NATIVE_ORDER = "@=" + ("<" if sys.byteorder == "little" else ">!")
 _FLOAT_FORMATS = {"f16": "e", "f32": "f", "f64": "d"}
+_MOST_NUMBERS = 1024  # in one value; LLVM takes quadratic time over the code that moves them
 _Kept = dict[object, memoryview]
 _INTEGER_FORMATS = {8: "b", 16: "h", 32: "i", 64: "q"}
 
@@ -79,14 +79,22 @@ class Codecs:
             kind = _Complex if isinstance(type.element_type, FloatType) else _Tuple
             return kind(type, [self.of(type.element_type)] * 2)
         if isinstance(type, VectorType) and not any(type.scalable_dims):
-            return _Vector(type, [self.of(type.element_type)] * type.num_elements)
-        if isinstance(type, llvm.StructType | llvm.ArrayType):
-            return _Tuple(type, [self.of(each) for each in member_types(type)])
+            return _Vector(type, [self.of(type.element_type)] * _few(type.num_elements, type))
+        if isinstance(type, llvm.ArrayType):
+            return _Tuple(type, [self.of(type.element_type)] * _few(type.count, type))
+        if isinstance(type, llvm.StructType):
+            return _Tuple(type, [self.of(each) for each in type.fields])
         if isinstance(type, MemRefType | UnrankedMemRefType):
             return _MemRef(type, is_written, is_external, self.kept)
         if self._types.convert(type) == (llvm.ptr,) or isinstance(type, llvm.PointerType):
             return _Pointer(type, is_written)
         raise TypeError(f"Python has no value for the type {type}")
+
+
+def _few(count: int, type: Type) -> int:
+    if count > _MOST_NUMBERS:
+        raise TypeError(f"{type} holds more than {_MOST_NUMBERS} numbers, so pass it in memory")
+    return count
 
 
 class _Wide(Codec):
@@ -104,7 +112,7 @@ class _Wide(Codec):
 
 class _Tuple(Codec):
     def __init__(self, type: Type, parts: Sequence[Codec]) -> None:
-        super().__init__(type, sum(part.count for part in parts))
+        super().__init__(type, _few(sum(part.count for part in parts), type))
         self._parts = parts
 
     def encode(self, value: Any, held: list[Any]) -> Sequence[int]:

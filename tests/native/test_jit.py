@@ -341,3 +341,13 @@ def test_a_buffer_lives_as_long_as_a_global_may_hold_it(is_global):
 def test_a_null_function_pointer_is_refused():
     with pytest.raises(TypeError, match="null pointer"):
         JIT(pyir.parse(LENDING), externals={"see": ctypes.CFUNCTYPE(None)()})
+
+
+@pytest.mark.parametrize(
+    "type", ["vector<64x64xf32>", "!llvm.array<99999999 x i8>", "!llvm.array<64 x array<64 x i8>>"]
+)
+def test_a_huge_value_keeps_only_its_own_function_from_python(type):
+    module = pyir.parse(f"func.func private @huge({type}) func.func @f() {{ return }}")
+    assert JIT(module, level=0).call("f") is None
+    with pytest.raises(InterpreterError, match="more than 1024 numbers"):
+        JIT(module, externals={"huge": print}, level=0)

@@ -9,8 +9,9 @@ from support.op_samples import SAMPLES
 
 import pyir
 from pyir import Edge, Op, Value, ir
+from pyir.dialects import llvm
 from pyir.ir import Result, Results, Values, region
-from pyir.native import JIT, ConvertToLLVM, emit_llvm, emit_object
+from pyir.native import JIT, ConvertToLLVM, emit_llvm, emit_object, type_lowering
 from pyir.rewrite import ConversionError
 from pyir.scalars import Computes, Predicate, Scalar
 
@@ -480,6 +481,26 @@ def test_a_dialect_that_only_states_facts_is_compiled(llvmlite):
       "facts.give"(%result) : (i32) -> ()
     }) : () -> ()""")
     assert [jit.call("f", *each) for each in [(4, 100), (20, 100), (7, 100)]] == [8, 128, 7]
+
+
+def test_a_slot_has_room_for_what_a_function_lowered_before_it_stores(monkeypatch):
+    class Address(ir.ParametrizedType, name="facts.address"):
+        pass
+
+    monkeypatch.setattr("pyir.native._to_llvm._type_rules", {})
+    type_lowering(lambda type: llvm.ptr if isinstance(type, Address) else None)
+    module = pyir.parse("""
+    func.func @set(%place: !facts.address, %wide: i64) {
+      "facts.set"(%wide, %place) : (i64, !facts.address) -> ()
+      return
+    }
+    func.func @f(%narrow: i8, %wide: i64) {
+      %place = "facts.variable"(%narrow) : (i8) -> !facts.address
+      call @set(%place, %wide) : (!facts.address, i64) -> ()
+      return
+    }""")
+    ConvertToLLVM().run(module)
+    assert "alloca i64" in emit_llvm(module)
 
 
 def test_what_cannot_be_lowered_stays_between_casts_unless_all_must_go():

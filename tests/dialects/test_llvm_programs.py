@@ -87,7 +87,7 @@ def test_llvm_accepts_what_each_pass_leaves(mlir, corpus, name):
     original = pyir.parse(corpus.program(name))
     kinds = {}
     for outer in Optimize(2).passes:
-        for each in (*getattr(outer, "pipeline", ()), outer):
+        for each in (*getattr(outer, "_passes", ()), outer):
             kinds[each.name, getattr(each, "stage", None)] = each
     assert len(kinds) > 5
     for each in kinds.values():

@@ -35,6 +35,8 @@ class _JumpPattern(RewritePattern):
 
     def _rule(self, info: OpInfo) -> Rule | None:
         branch = getattr(Dialect.find(info.name.partition(".")[0]), "branch", None)
+        if branch is not None and not hasattr(branch, "op_name"):
+            return None
         jump = op_info(getattr(branch, "op_name", "cf.br"))
         if jump is not info and not has_trait(info, BranchOn):
             return None

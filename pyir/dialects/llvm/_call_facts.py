@@ -121,11 +121,8 @@ class _Call(CallLike):
                 op.properties["fastmathFlags"] = NO_FAST_MATH
 
     def inlining(self, op: Any, callee: Operation) -> Inlining:
-        if (
-            "op_bundle_tags" in op.properties
-            or _must_tail_call(op.properties)
-            or not _inlining.fits(op, callee)
-        ):
+        stated = op.properties
+        if "op_bundle_tags" in stated or _must_tail_call(stated) or not _inlining.fits(op, callee):
             return Inlining.NEVER
         return _wish(op)
 

@@ -16,7 +16,9 @@ validation:
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
-not_in_nav: examples/
+not_in_nav: |
+  /examples*
+  /pyir/
 nav:
   - Start:
       - pyir: index.md

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LANGUAGES = {
     ".py": "python",
     ".pyx": "cython",
+    ".pxd": "cython",
     ".c": "c",
     ".sh": "sh",
     ".mlir": "",
@@ -23,7 +24,7 @@ def _generated_pages() -> dict[str, dict[str, str]]:
     return {"api": reference["api_pages"](), "ops": reference["op_pages"]()}
 
 
-def _example_page(path: Path) -> str:
+def _source_page(path: Path) -> str:
     files = sorted(path.rglob("*")) if path.is_dir() else [path]
     sections = [
         f"## {file.relative_to(ROOT)}\n\n"
@@ -47,10 +48,10 @@ def on_files(files: Any, config: Any) -> None:
         pages.update({f"{folder}/{name}.md": text for name, text in named.items()})
     texts = [*pages.values(), *(file.content_string for file in files.documentation_pages())]
     for target in {
-        found for text in texts for found in re.findall(r"\.\./(examples[^)#]*)\)", text)
+        found for text in texts for found in re.findall(r"\.\./((?:examples|pyir/)[^)#]*)\)", text)
     }:
         if (ROOT / target).exists():
-            pages[f"{target.rstrip('/')}.md"] = _example_page(ROOT / target)
+            pages[f"{target.rstrip('/')}.md"] = _source_page(ROOT / target)
     for path, text in pages.items():
         files.append(File.generated(config, path, content=text))
 
@@ -59,4 +60,4 @@ def on_page_markdown(markdown: str, page: Any, **_: object) -> str:
     """In a checkout these links leave docs/. On the site they lead to the pages added above."""
     top = "../" * page.file.src_uri.count("/")
     markdown = re.sub(r"\]\((?:\.\./)+README\.md", f"]({top}index.md", markdown)
-    return re.sub(r"\]\((?:\.\./)+(examples[^)#]*?)/?\)", rf"]({top}\1.md)", markdown)
+    return re.sub(r"\]\((?:\.\./)+((?:examples|pyir/)[^)#]*?)/?\)", rf"]({top}\1.md)", markdown)

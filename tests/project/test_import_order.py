@@ -9,6 +9,7 @@ from support import ROOT, run_python
 LAYERS = [
     "errors",
     "_moved",
+    "_storage._filling",
     "_storage._platform",
     "_storage._interrupts",
     "_storage._containers",

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
@@ -34,6 +35,11 @@ def _signature(name: str, function: Any) -> str:
     return name + re.sub(r"<[^<>]* at 0x\w+>", "...", text)
 
 
+def _heading_code(name: str, function: Any) -> str:
+    wrapped = textwrap.fill(_signature(name, function), 72, subsequent_indent="    ")
+    return f"```python\n{wrapped}\n```"
+
+
 def _members(cls: type, public: set[type]) -> Iterator[str]:
     """Its own, and those of bases that have no entry of their own."""
     hidden = [base for base in cls.__mro__[1:] if base not in public]
@@ -48,7 +54,7 @@ def _members(cls: type, public: set[type]) -> Iterator[str]:
                 yield f"- `{name}`"
             elif inspect.isroutine(member) and callable(found := getattr(cls, name)):
                 yield f"- `{_signature(name, found)}`: {_indented(_text(found))}"
-            elif hasattr(member, "__get__") and member.__doc__:
+            elif hasattr(member, "__get__") and member.__doc__ and not issubclass(cls, tuple):
                 yield f"- `{name}`: {_indented(_text(member))}"
 
 
@@ -59,7 +65,7 @@ def _indented(text: str) -> str:
 def _entry(name: str, value: object, public: set[type]) -> str:
     lines = [f"## {name}", ""]
     if inspect.isclass(value) or inspect.isroutine(value):
-        lines += [f"```python\n{_signature(name, value)}\n```", ""]
+        lines += [_heading_code(name, value), ""]
     if inspect.isclass(value):
         if bases := [f"`{base.__name__}`" for base in value.__bases__ if base in public]:
             lines += [f"A kind of {' and '.join(bases)}.", ""]
@@ -87,11 +93,11 @@ def api_pages() -> dict[str, str]:
 
 def _op_entry(name: str, cls: type, module: Any) -> str:
     is_exported = getattr(module, cls.__name__, None) is cls
-    constructor = _signature(cls.__name__, cls) if is_exported else ""
+    constructor = _heading_code(cls.__name__, cls) if is_exported else ""
     syntax = getattr(cls, "syntax", None)
     lines = [f"## {name}", "", _text(cls), ""]
-    lines += [f"```python\n{constructor}\n```", ""] if constructor else []
-    return "\n".join([*lines, f"Syntax: `` {' '.join(syntax.split())} ``\n" if syntax else ""])
+    lines += [constructor, ""] if constructor else []
+    return "\n".join([*lines, f"Syntax: ``` {' '.join(syntax.split())} ```\n" if syntax else ""])
 
 
 def op_pages() -> dict[str, str]:

@@ -16,10 +16,16 @@ cdef enum:
     NOT_KNOWN = -1  # a size, a stride or a bound
 
 
-cdef struct AliasClass:
-    AliasClass* parent
-    AliasClass* root
+cdef struct ClassNode:
+    ClassNode* parent
+    ClassNode* root
     uint32_t depth
+
+
+# The path is read only when two places cannot be told apart otherwise.
+cdef struct AliasClass:
+    PyObject* unread_path
+    ClassNode* node
 
 
 # An `Extent`, compiled.

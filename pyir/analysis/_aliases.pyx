@@ -237,19 +237,10 @@ cdef class Aliases:
                 first.offset < second.offset + second.size
                 and second.offset < first.offset + first.size
             )
-        if are_classes_apart(first.alias_class, second.alias_class):
+        if first.origin != second.origin and are_origins_apart(self, first.origin, second.origin):
             return APART
-        if first.origin == second.origin:
-            return MAYBE
-        cdef Origin* one = origin_of(self, first.origin)
-        cdef Origin* other = origin_of(self, second.origin)
-        if one.kind < other.kind:
-            one, other, first, second = other, one, second, first
-        if other.kind == VARIABLE:
-            return is_same_variable(defining_op(first.origin), defining_op(second.origin))
-        if other.kind >= DISTINCT or (other.kind == ARGUMENT and DISTINCT <= one.kind < VARIABLE):
-            return APART
-        return APART if self.is_private(first.origin) else MAYBE
+        one = class_node(self, first.alias_class)
+        return one == NULL or not are_classes_apart(one, class_node(self, second.alias_class))
 
     cdef bint may_write(self, Touch* touch, Spot* spot) except -1:
         cdef uint32_t at
@@ -444,7 +435,18 @@ cdef inline bint is_same_variable(OpNode* first, OpNode* second) noexcept:
     return first.info != second.info or first.properties == second.properties
 
 
-cdef inline bint are_classes_apart(AliasClass* first, AliasClass* second) noexcept:
+cdef bint are_origins_apart(Aliases aliases, ValueNode* first, ValueNode* second) except -1:
+    cdef OriginKind one = origin_of(aliases, first).kind, other = origin_of(aliases, second).kind
+    if one < other:
+        one, other, first, second = other, one, second, first
+    if other == VARIABLE:
+        return not is_same_variable(defining_op(first), defining_op(second))
+    if other >= DISTINCT or (other == ARGUMENT and DISTINCT <= one < VARIABLE):
+        return True
+    return aliases.is_private(first)
+
+
+cdef inline bint are_classes_apart(ClassNode* first, ClassNode* second) noexcept:
     if first == NULL or second == NULL or first.root != second.root:
         return False
     while first.depth > second.depth:

@@ -80,18 +80,35 @@ cdef int ask_for_facts(FactCache cache, OpNode* op, Facts* facts) except -1:
     facts.is_plain, facts.rank = True, len(<list>strides)
     facts.strides = numbers_of(cache, strides)
     facts.bounds = numbers_of(cache, bounds) if len(<list>bounds) == facts.rank else NULL
-    cdef AliasClass* child
-    for step in path:
-        key = (<size_t>facts.alias_class, step)
-        child = <AliasClass*><size_t>cache.classes.get(key, 0)
-        if child == NULL:
-            child = <AliasClass*>cache.allocate(sizeof(AliasClass))
-            child.parent = facts.alias_class
-            child.root = child if child.parent == NULL else child.parent.root
-            child.depth = 0 if child.parent == NULL else child.parent.depth + 1
-            cache.classes[key] = <size_t>child
-        facts.alias_class = child
+    cache.kept.append(path)
+    facts.alias_class = <AliasClass*>cache.allocate(sizeof(AliasClass))
+    facts.alias_class.unread_path = <PyObject*>path
     return 0
+
+
+cdef ClassNode* class_node(Aliases aliases, AliasClass* alias_class) except? NULL:
+    if alias_class != NULL and alias_class.unread_path != NULL:
+        freeze(aliases.scope.top.owner)
+        try:
+            alias_class.node = enter_path(aliases.facts_cache, <object>alias_class.unread_path)
+        finally:
+            thaw(aliases.scope.top.owner)
+        alias_class.unread_path = NULL
+    return alias_class.node if alias_class != NULL else NULL
+
+
+cdef ClassNode* enter_path(FactCache cache, object path) except? NULL:
+    cdef ClassNode* node = NULL
+    cdef ClassNode* child
+    for step in path:
+        key = (<size_t>node, step)
+        child = <ClassNode*>cache.allocate(sizeof(ClassNode)) if key not in cache.classes else NULL
+        if child != NULL:
+            child.parent, child.root = node, child
+            if node != NULL:
+                child.root, child.depth = node.root, node.depth + 1
+        node = <ClassNode*><size_t>cache.classes.setdefault(key, <size_t>child)
+    return node
 
 
 cdef int64_t* numbers_of(FactCache cache, list numbers) except NULL:

@@ -6,7 +6,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint32_t
 
 from pyir._core cimport (
-    IS_ARGUMENT, BlockNode, EdgeNode, OpNode, RegionNode, ValueNode, defining_op, edge_count,
+    IS_ARGUMENT, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op, edge_count,
     freeze, is_before, next_op_into, op_edges, op_operands, op_regions, op_results, op_traits,
     region_count, successor_count, thaw, value_block,
 )
@@ -35,8 +35,8 @@ from pyir.ir._control_table cimport (
     is_loop_op, is_repeated, loop_bounds, passed_operands,
 )
 from pyir.ir._memory_table cimport (
-    COPY, FILL, FREE, LOAD, MARK, SLOT, STORE, VIEW, MemoryTable, Role, memory_role, memory_table,
-    value_operand,
+    COPY, FILL, FREE, LOAD, MARK, NO_ROLE, SLOT, STORE, VIEW, MemoryTable, Role, memory_role,
+    memory_table, value_operand,
 )
 from pyir.passes._editing cimport Editor, Renamer, may_converge
 from pyir.scalars._compute cimport COMPARE, SLT, ULT, Computation, computation_of, scalar_type

@@ -59,7 +59,8 @@ cdef class AccessWalker(Editor):
         while True:
             if op != NULL:
                 block = first_block_from(op, 0) if region_count(op) and runs_in_place(op) else NULL
-                self.add_entry(listing, op, block != NULL)
+                if block != NULL or self.is_wanted(op):
+                    self.add_entry(listing, op, block != NULL)
                 if block == NULL:
                     op = op.next
                 else:
@@ -77,6 +78,9 @@ cdef class AccessWalker(Editor):
             else:
                 self.entry(listing.owner).end = self.entries.size
                 listing, op = listing.outer, region.owner.next
+
+    cdef bint is_wanted(self, OpNode* op) except -1:
+        return True
 
     cdef Listing* start_listing(self, BlockNode* block, Listing* outer, size_t owner) noexcept:
         cdef Listing* listing = <Listing*>self.allocate(sizeof(Listing))

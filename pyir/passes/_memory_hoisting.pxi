@@ -57,6 +57,15 @@ cdef class Hoister(AccessWalker):
             self.list_accesses()
         return 0
 
+    cdef bint is_wanted(self, OpNode* op) except -1:
+        """Only what is in a loop, and does more than read, can hold anything back."""
+        if not (<OpInfo>op.info).effects:
+            return False
+        if op.block.region == self.top and self.regions.size == 1:
+            if self.loop_of(self.cfg(self.top), op.block) == NULL:
+                return False
+        return memory_role(op) != LOAD or own_effects(op) != READS
+
     cdef int need_of(self, OpNode* op, Spot* spot) except -1:
         """What hoisting an op whose operands do not change asks for. A load fills in `spot`."""
         spot.origin = NULL

@@ -119,6 +119,27 @@ cdef bint is_slot_address(Aliases aliases, ValueNode* value) except -1:
     return op != NULL and memory_role(op) == SLOT
 
 
+cdef bint is_plainly_one_value(OpNode* slot) noexcept:
+    """Whether the slot escapes at once, or has no views and is accessed as one type."""
+    cdef Use* use = op_results(slot).first_use
+    cdef PyObject* type = NULL
+    cdef bint is_one_value = True
+    while use != NULL:
+        op, role = use.owner, memory_role(use.owner)
+        if role == NO_ROLE:
+            return True
+        if role == LOAD and op.result_count == op.operand_count == 1:
+            accessed = op_results(op).type
+        elif role == STORE and op.operand_count == 2 and value_operand(op) != NULL:
+            accessed = value_operand(op).type
+        else:
+            is_one_value &= role == MARK
+            accessed = type
+        is_one_value &= type == NULL or accessed == type
+        type, use = accessed, use.next
+    return is_one_value
+
+
 @cython.final
 cdef class SlotFinder(Editor):
     """Lists the slots that are accessed only at constant offsets, but not as one value."""
@@ -134,6 +155,8 @@ cdef class SlotFinder(Editor):
         try:
             for at in range(self.slots.size):
                 slot, users.size = <OpNode*>self.slots.items[at], 0
+                if is_plainly_one_value(slot):
+                    continue
                 if list_slot_users(self.aliases, slot, &users) and self.is_composite(slot, &users):
                     self.describe(slot, &users)
         finally:

@@ -7,8 +7,9 @@ holds it, with the offset there. Types count by name, which can only make more p
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 from pyir.dialects.llvm._text import Record, split_list
 from pyir.ir import ArrayAttr, Attribute
@@ -52,9 +53,29 @@ def _path(tag: Attribute) -> list[Hashable]:
     return []
 
 
-@lru_cache(maxsize=4096)
-def alias_class(tags: Attribute | None) -> tuple[Hashable, ...]:
+def alias_class(tags: Attribute | None) -> Sequence[Hashable]:
     """The path of an access that has one well-formed tag. Others may touch anything."""
+    return _LazyPath(tags)
+
+
+class _LazyPath(Sequence[Hashable]):
+    """Most accesses are told apart without their tags, which are slow to read."""
+
+    def __init__(self, tags: Attribute | None) -> None:
+        self._tags = tags
+
+    def __len__(self) -> int:
+        return len(_read_path(self._tags))
+
+    def __getitem__(self, index: Any) -> Any:
+        return _read_path(self._tags)[index]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(_read_path(self._tags))
+
+
+@lru_cache(maxsize=4096)
+def _read_path(tags: Attribute | None) -> tuple[Hashable, ...]:
     if not isinstance(tags, ArrayAttr) or len(tags) != 1:
         return ()
     try:

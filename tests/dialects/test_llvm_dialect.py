@@ -91,6 +91,10 @@ def test_sizes_are_those_that_llvm_computes(mlir, layout):
         assert found.is_big_endian == layout.startswith("E")
 
 
+def test_a_struct_is_padded_to_the_least_alignment_of_aggregates():
+    assert llvm.DataLayout("e-a:64").size(llvm.StructType([i8])) == 8
+
+
 def test_the_layout_gives_offsets_and_refuses_what_has_no_size():
     layout, type = llvm.DataLayout(), llvm.StructType([i8, f64, i1])
     assert (layout.offsets(type), layout.size(type), layout.alignment(type)) == ((0, 8, 16), 24, 8)

@@ -10,13 +10,12 @@ from pyir.dialects.llvm._attributes import Overflow
 from pyir.dialects.llvm._branches import Branch, CondBranch, Switch
 from pyir.dialects.llvm._layout import DataLayout
 from pyir.dialects.llvm._memory import GetElementPtr, Load, Store, is_plain_access
-from pyir.dialects.llvm._offsets import constant_offset, offsets_of
+from pyir.dialects.llvm._offsets import constant_offset, offsets_of, signed_constant
 from pyir.dialects.llvm._tbaa import alias_class
 from pyir.dialects.llvm._types import ptr
 from pyir.ir import (
     Block,
     Edge,
-    IntegerAttr,
     Operation,
     Type,
     Value,
@@ -51,11 +50,6 @@ class Step(NamedTuple):
 
 
 _STILL = Step(0, _ANY_WRAP)
-
-
-def _number(value: Value) -> int | None:
-    stated = value.constant_attribute
-    return stated.signed_value if isinstance(stated, IntegerAttr) else None
 
 
 def accessed_type(access: Load | Store) -> Type:
@@ -105,7 +99,9 @@ class CountedLoop:
                 return False
             if isinstance(op, GetElementPtr) and (offset := constant_offset(self.layout, op)):
                 self.steps[argument] = Step(offset, _ANY_WRAP)
-            elif op.name in ("llvm.add", "llvm.sub") and (number := _number(op.operands[1])):
+            elif op.name in ("llvm.add", "llvm.sub") and (
+                number := signed_constant(op.operands[1])
+            ):
                 no_wrap = getattr(op, "overflow", Overflow.NONE)
                 no_wrap &= _ANY_WRAP if number > 0 else Overflow.NSW
                 self.steps[argument] = Step(-number if op.name == "llvm.sub" else number, no_wrap)
@@ -166,7 +162,7 @@ class CountedLoop:
             return Step(
                 steps[0].amount + steps[1].amount * (1 if op.name == "llvm.add" else -1), no_wrap
             )
-        is_signed = op.name == "llvm.sext" or "nonNeg" in op.properties
+        is_signed = op.name == "llvm.sext" or (op.name == "llvm.zext" and "nonNeg" in op.properties)
         if is_signed and Overflow.NSW in steps[0].no_wrap:
             return Step(steps[0].amount, Overflow.NSW)
         if op.name == "llvm.zext" and Overflow.NUW in steps[0].no_wrap:
@@ -188,7 +184,9 @@ class CountedLoop:
             if isinstance(op, Load | Store):
                 if not is_plain_access(op) or self.step_of(data.pop()) is None:
                     return False
-            elif op.name not in _ELEMENTWISE or (op.name in _SHIFTS and _number(data[1]) is None):
+            elif op.name not in _ELEMENTWISE or (
+                op.name in _SHIFTS and signed_constant(data[1]) is None
+            ):
                 return False
             widest = _ELEMENTWISE.get(op.name, 8)
             if any(

@@ -126,8 +126,8 @@ class DataLayout:
             alignment = 1 if type.is_packed else alignment
             offsets.append(_round_up(end, alignment))
             end, largest = offsets[-1] + size, max(largest, alignment)
-        least = 1 if type.is_packed else self._alignments["a"].get(0, 1)
-        return _round_up(end, largest), max(largest, least), tuple(offsets)
+        largest = max(largest, 1 if type.is_packed else self._alignments["a"].get(0, 1))
+        return _round_up(end, largest), largest, tuple(offsets)
 
     def _scalar_alignment(self, type: Type) -> int:
         if isinstance(type, PointerType):

@@ -19,7 +19,7 @@ from pyir.dialects.llvm._memory import LARGEST_INDEX, GetElementPtr
 from pyir.dialects.llvm._memory_facts import element_offsets
 from pyir.dialects.llvm._types import ptr
 from pyir.errors import IRError, VerificationError
-from pyir.ir import Attribute, IntegerAttr, Region, Value
+from pyir.ir import IntegerAttr, IntegerType, Region, Value
 from pyir.passes import Pass, whole_rewrites
 from pyir.rewrite import Rewriter
 
@@ -38,22 +38,32 @@ def offsets_of(layout: DataLayout, op: GetElementPtr) -> tuple[int, list[int]] |
     return _offsets(layout, stated.get("elem_type"), stated.get("rawConstantIndices"))
 
 
+def signed_constant(value: Value) -> int | None:
+    """A constant has the type of its result, to which its attribute is extended or cut."""
+    stated, type = value.constant_attribute, value.type
+    if not isinstance(stated, IntegerAttr) or not isinstance(type, IntegerType):
+        return None
+    return (
+        stated if stated.type is type else IntegerAttr.wrapping(stated.value, type)
+    ).signed_value
+
+
 @lru_cache(maxsize=4096)
-def _total(layout: DataLayout, type: Any, numbers: Any, *indices: Attribute | None) -> int | None:
+def _total(layout: DataLayout, type: Any, numbers: Any, *indices: int | None) -> int | None:
     if (found := _offsets(layout, type, numbers)) is None:
         return None
     offset, strides = found
     for stride, index in zip(strides, indices, strict=False):
-        if not isinstance(index, IntegerAttr):
+        if index is None:
             return None
-        offset += stride * index.signed_value
+        offset += stride * index
     return offset if abs(offset) <= LARGEST_INDEX else None
 
 
 def constant_offset(layout: DataLayout, op: GetElementPtr) -> int | None:
     if op.result.type is not ptr:
         return None
-    stated, indices = op.properties, [each.constant_attribute for each in op.dynamic_indices]
+    stated, indices = op.properties, map(signed_constant, op.dynamic_indices)
     return _total(layout, stated["elem_type"], stated["rawConstantIndices"], *indices)
 
 

@@ -142,7 +142,10 @@ class _Widener:
         return self._scalars.get(value, value)
 
     def _vector(self, value: Value) -> Value:
-        if value not in self._vectors:
+        op = value.defining_op
+        if value not in self._vectors and op is not None and op.parent_block is self._loop.block:
+            self._widen(op)  # the first round's value may be poison where the later ones are not
+        elif value not in self._vectors:
             loop, type = self._loop, self._type(value.type)
             empty = build("mlir.poison", (), type)
             one = build("insertelement", [empty, self._scalar(value), integer(0)], type)

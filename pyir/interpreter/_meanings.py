@@ -14,8 +14,9 @@ from pyir.errors import InterpreterError, UndefinedResultError
 from pyir.interpreter._buffers import Buffer
 from pyir.interpreter._poison import poisons_in, refuse_poison, stamped
 from pyir.interpreter._values import plain, shape_of, shaped
-from pyir.ir import MemRefType, Operation, RegionFlow, ReturnLike, Value
+from pyir.ir import MemRefType, Operation, Region, RegionFlow, ReturnLike, Type, Value
 from pyir.scalars import Computation, Poison, Scalar
+from pyir.scalars._numbers import numbers_of
 
 Method: TypeAlias = Callable[..., Any]
 
@@ -82,14 +83,19 @@ def computing(op: Operation, computation: Computation) -> Method:
     return method
 
 
+def as_buffer(address: object) -> Buffer:
+    if not isinstance(address, Buffer):
+        raise InterpreterError(f"its address is a {type(address).__name__}, not a Buffer")
+    return address
+
+
 def accessing(op: Operation, place: Sequence[Value], stored: Value | None) -> Method:
     """A load, or a store, at an address and its indices."""
 
     def method(interpreter: Any, *_: Any) -> Any:
         buffer, *indices = values = list(map(interpreter.value_of, place))
         refuse_poison(values, op)
-        if not isinstance(buffer, Buffer):
-            raise InterpreterError(f"its address is a {type(buffer).__name__}, not a Buffer")
+        buffer = as_buffer(buffer)
         if stored is None:
             return stamped((buffer._load(indices),), op)
         buffer[indices] = interpreter.value_of(stored)
@@ -117,29 +123,32 @@ def allocating(op: Operation, initial: Value | None, counts: Sequence[Value], he
 def freeing(op: Operation, address: Value) -> Method:
     def method(interpreter: Any, *_: Any) -> None:
         refuse_poison([buffer := interpreter.value_of(address)], op)
-        if not isinstance(buffer, Buffer):
-            raise InterpreterError(f"its address is a {type(buffer).__name__}, not a Buffer")
-        buffer.free()
+        as_buffer(buffer).free()
 
     return method
 
 
-def counting(
-    op: Operation, bounds: Sequence[Value], passed: Sequence[Value], body: Any, is_unsigned: bool
-) -> Method:
-    """A counted loop whose counter is too wide for the compiled one."""
-    span = 1 << getattr(bounds[0].type, "width", 64)
+def counting(type: Type, body: Region, is_unsigned: bool) -> Method:
+    """A counted loop, as a function of the interpreter, the three bounds and what is carried."""
+    numbers = numbers_of(type)
+    span = 1 << numbers.width
 
-    def method(interpreter: Any, *_: Any) -> Any:
-        numbers = list(map(interpreter.value_of, bounds))
-        refuse_poison(numbers, op)
-        lower, upper, step = [n % span for n in numbers] if is_unsigned else numbers
+    def count(interpreter: Any, bounds: list[int], carried: Sequence[Any]) -> Any:
+        lower, upper, step = [n % span if is_unsigned else numbers.signed(n) for n in bounds]
         if step <= 0 and lower < upper:
             raise InterpreterError(f"the step is {step}, but must be positive")
-        carried = tuple(map(interpreter.value_of, passed))
         for counter in range(lower, upper, max(step, 1)):
-            signed = counter - span if counter >= span // 2 else counter
-            carried = yield interpreter.enter(body, (signed, *carried))
-        return carried
+            carried = yield interpreter.enter(body, (numbers.wrap(counter), *carried))
+        return tuple(carried)
+
+    return count
+
+
+def looping(op: Operation, bounds: list[Value], passed: Sequence[Value], count: Method) -> Method:
+    """A counted loop whose counter is too wide for the compiled one."""
+
+    def method(interpreter: Any, *_: Any) -> Any:
+        refuse_poison(numbers := list(map(interpreter.value_of, bounds)), op)
+        return count(interpreter, numbers, tuple(map(interpreter.value_of, passed)))
 
     return method

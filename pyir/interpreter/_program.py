@@ -43,6 +43,7 @@ from pyir.ir import (
     index,
 )
 from pyir.ir._control_table import bounds_of
+from pyir.ir.ops import restates_facts
 from pyir.scalars import computation_of
 
 OUTSIDE = -1
@@ -161,7 +162,8 @@ class Program(Function):
         made = Instruction(op, self._slots_of(op.operands), self._slots_of(op.results))
         is_terminator = op.has_trait(Terminator)
         try:
-            if getattr(op, "interpret", None) is not None:
+            interpret = getattr(op, "interpret", None)
+            if interpret is not None and not restates_facts(interpret):
                 made.is_single = _declares_one_result(op) and not is_terminator
                 made.follow = partial(self._follow, op) if is_terminator else None
                 method = _meanings.own_method(op, made.is_single)
@@ -239,7 +241,8 @@ class Program(Function):
         if body is None or {*made.targets, *made.exits[body.index]} != {body.index, OUTSIDE}:
             return False
         if not 0 < _kind_of(bounds[0].type) <= 64:
-            made.method = _meanings.counting(op, bounds, passed, body, made.is_unsigned)
+            count = _meanings.counting(bounds[0].type, body, made.is_unsigned)
+            made.method = _meanings.looping(op, bounds, passed, count)
             return True
         made.targets = (body.index, OUTSIDE)
         made.exits = (made.targets,) * len(op.regions)

@@ -96,6 +96,19 @@ def _advice_on(word: str, assigned: object) -> str | None:
     return _MISPLACED.get(word)
 
 
+def restates_facts(method: object) -> bool:
+    """Whether a `fold` or an `interpret` method says only what the op's facts do."""
+    # A decorator copies the mark, which then no longer points to the function that bears it.
+    function = getattr(method, "__func__", method)
+    return getattr(function, "_restates_facts", False) is function
+
+
+def hides_facts(cls: type | None, name: str) -> bool:
+    """Whether a class overrides such a method, and so decides for itself when to ask the facts."""
+    marks = [restates_facts(getattr(base, name, None)) for base in (cls or object).__mro__]
+    return any(marks) and not marks[0]
+
+
 def _check_stateless(cls: Any) -> None:
     if cls.__dictoffset__ or cls.__weakrefoffset__ or cls.__slots__ or hasattr(cls, "__del__"):
         raise DefinitionError(

@@ -31,6 +31,7 @@ from pyir.rewrite._driver import (
     apply_op_patterns_greedily,
     apply_patterns_greedily,
     apply_patterns_once,
+    fold_by_facts,
     walk_and_apply_patterns,
 )
 from pyir.rewrite._motion import MoveError, move_operation_dependencies, move_value_definitions
@@ -68,6 +69,7 @@ __all__ = [
     "constant_materializer",
     "conversion",
     "convert_signatures",
+    "fold_by_facts",
     "folder",
     "get_used_values_defined_above",
     "guards",

@@ -25,6 +25,7 @@ from pyir._storage._handles import Operation, Region
 from pyir._storage._opinfo import OpInfo, TableSlot, TraitBit
 from pyir.errors import ErasedError, IRError
 from pyir.ir._kinds import caller_depth, has_trait
+from pyir.ir.ops import hides_facts, restates_facts
 from pyir.rewrite import _constants
 from pyir.rewrite._greedy import Driver
 from pyir.rewrite._matching import FunctionRule, Rule, RuleTable
@@ -297,14 +298,27 @@ def _folders_of(info: OpInfo) -> list[Rule | None]:
     if info.traits & _CONSTANT_LIKE:
         return []
     rules: list[Rule | None] = []
-    if info.tables[TableSlot.SCALAR_TABLE] is not None:
+    if info.tables[TableSlot.SCALAR_TABLE] is not None and not hides_facts(info.op_class, "fold"):
         from pyir.rewrite.rules._folds import scalar_folders  # not needed to import pyir
 
         rules = scalar_folders(info)
-    if (fold := getattr(info.op_class, "fold", None)) is not None:
+    fold = getattr(info.op_class, "fold", None)
+    if fold is not None and not restates_facts(fold):
         description, guard = f"the folder of '{info.name}'", getattr(fold, "_guard", None)
         rules.append(FunctionRule(description, guard, _without_guard(fold), False, True))
     return rules
+
+
+def fold_by_facts(op: Operation) -> Any:
+    """What a `fold` method would return if it knew only what `op` computes. It edits nothing.
+
+    That is an attribute, a list of them if there are several results, an earlier value, or None.
+    """
+    from pyir.rewrite.rules._folds import folded  # not needed to import pyir
+
+    if not isinstance(op, Operation):
+        raise TypeError(f"expected an op, not {type(op).__name__}")
+    return folded(op)
 
 
 def _common_region(ops: tuple[Operation, ...]) -> tuple[Region, ...]:

@@ -9,9 +9,9 @@ from support import ROOT, python_environment, run_pyir_opt, run_python
 from support.pages import check_page
 
 import pyir
-from pyir.dialects import arith, memref
-from pyir.interpreter import InterpreterError
-from pyir.ir import OpaqueAttr, OpaqueType
+from pyir.dialects import arith, cf, func, memref, scf
+from pyir.interpreter import InterpreterError, UndefinedResultError
+from pyir.ir import FloatAttr, IntegerAttr, OpaqueAttr, OpaqueType, f32, i8
 from pyir.passes import PassManager
 
 RELEASE = ROOT / "tests" / "data" / "release-633a7bb"
@@ -161,4 +161,134 @@ class Kernel(pyir.Op, name="old.kernel", traits=[NoTerminator]):
     body = region()
 
 pyir.parse('"old.kernel"() ({ %m = memref.alloca() : memref<i8> }) : () -> ()')
+""")
+
+
+def ops_of(body):
+    text = f"func.func @f(%x: i8, %h: f16, %m: memref<2xi8>) {{ {body}\n return }}"
+    return list(pyir.parse(text).lookup_symbol("f").entry_block.operations)[:-1]
+
+
+def test_every_op_that_had_fold_or_interpret_has_it():
+    classes = [each for each in vars(arith).values() if hasattr(each, "op_name")]
+    classes.remove(arith.Constant)
+    assert len(classes) > 45 and all(callable(each.fold) for each in classes)
+    classes += [cf.Branch, cf.CondBranch, cf.Switch, func.Call, func.CallIndirect]
+    classes += [memref.AllocaScope, memref.Load, memref.Store, memref.Dealloc]
+    classes += [scf.ExecuteRegion, scf.While, scf.If, scf.For, scf.IndexSwitch]
+    assert all(callable(each.interpret) for each in classes)
+
+
+def test_fold_can_be_called_and_edits_nothing():
+    ops = ops_of("""%0 = arith.constant 0 : i8
+      %1 = arith.constant 100 : i8
+      %2 = arith.constant 1.5 : f16
+      %3 = arith.constant 4.0 : f8E8M0FNU
+      %a = arith.addi %1, %1 : i8
+      %b = arith.addi %x, %0 : i8
+      %c = arith.subi %x, %x : i8
+      %d = arith.addi %x, %1 : i8
+      %e = arith.divsi %1, %0 : i8
+      %f:2 = arith.mului_extended %1, %1 : i8
+      %g = arith.extf %2 : f16 to f32
+      %i = arith.scaling_extf %2, %3 : f16, f8E8M0FNU to f32""")[4:]
+    before = str(ops[0].parent_op)
+    assert [op.fold() for op in ops] == [
+        IntegerAttr(-56, i8),
+        ops[1].lhs,
+        IntegerAttr(0, i8),
+        None,
+        None,
+        [IntegerAttr(16, i8), IntegerAttr(39, i8)],
+        FloatAttr(1.5, f32),
+        6.0,
+    ]
+    assert str(ops[0].parent_op) == before
+
+
+def test_interpret_can_be_called_with_any_operands():
+    difference, shift = ops_of("%a = arith.subi %x, %x : i8\n%b = arith.shli %x, %x : i8")
+    assert difference.interpret(None, -100, 100) == 56
+    with pytest.raises(UndefinedResultError):
+        shift.interpret(None, 1, 8)
+
+
+def test_subclasses_build_on_interpret():
+    run_script("""import pyir
+from pyir.dialects import arith, cf, func, memref, scf
+from pyir.interpreter import Interpreter
+
+seen = set()
+bases = [arith.AddI, arith.CmpI, cf.Branch, cf.CondBranch, cf.Switch, func.Call, func.CallIndirect,
+    memref.AllocaScope, memref.Load, memref.Store, memref.Dealloc, scf.ExecuteRegion, scf.While,
+    scf.If, scf.For, scf.IndexSwitch]
+text = '''
+func.func @twice(%x: index) -> index {
+  %y = arith.addi %x, %x : index
+  return %y : index }
+func.func @f(%n: index, %k: i32) -> index {
+  %0 = arith.constant 0 : index
+  %1 = arith.constant 1 : index
+  %m = memref.alloc() : memref<2xindex>
+  %sum = scf.for %i = %0 to %n step %1 iter_args(%s = %1) -> index {
+    %t = arith.addi %s, %i : index
+    scf.yield %t : index }
+  %big = scf.while (%w = %sum) : (index) -> index {
+    %limit = arith.constant 50 : index
+    %low = arith.cmpi slt, %w, %limit : index
+    scf.condition(%low) %w : index
+  } do { ^bb0(%v: index):
+    %d = func.call @twice(%v) : (index) -> index
+    scf.yield %d : index }
+  memref.alloca_scope { memref.store %big, %m[%1] : memref<2xindex> }
+  %odd = arith.cmpi eq, %n, %1 : index
+  scf.if %odd { memref.store %1, %m[%1] : memref<2xindex> }
+  %r = scf.index_switch %n -> index
+  case 4 {
+    %e = scf.execute_region -> index {
+      %l = memref.load %m[%1] : memref<2xindex>
+      scf.yield %l : index }
+    scf.yield %e : index }
+  default { scf.yield %n : index }
+  memref.dealloc %m : memref<2xindex>
+  cf.cond_br %odd, ^end(%0 : index), ^choose
+^choose:
+  cf.switch %k : i32, [default: ^end(%r : index), 7: ^again]
+^again:
+  %p = func.constant @twice : (index) -> index
+  %q = func.call_indirect %p(%r) : (index) -> index
+  cf.br ^end(%q : index)
+^end(%z: index):
+  return %z : index }'''
+
+def outcomes():
+    run = Interpreter(pyir.parse(text))
+    return [run.call("f", *given) for given in [(4, 7), (4, 0), (1, 0), (3, 7)]]
+
+assert outcomes() == [112, 56, 0, 6]
+for base in bases:
+    class Traced(base, name=base.op_name):
+        def interpret(self, interpreter, *operands):
+            seen.add(self.name)
+            return super().interpret(interpreter, *operands)
+assert outcomes() == [112, 56, 0, 6]
+assert seen == {base.op_name for base in bases}
+""")
+
+
+def test_a_subclass_that_overrides_fold_decides_what_folds():
+    run_script("""import pyir
+from pyir.dialects import arith
+from pyir.passes import Canonicalize
+
+class Choosy(arith.MaxSI, name="arith.maxsi"):
+    def fold(self):
+        return None if "keep" in self.attributes else super().fold()
+
+module = pyir.parse('''func.func @f(%x: i8) -> (i8, i8) {
+  %a = arith.maxsi %x, %x {keep} : i8
+  %b = arith.maxsi %x, %x : i8
+  return %a, %b : i8, i8 }''')
+Canonicalize().run(module)
+assert "return %0, %arg0" in str(module), str(module)
 """)

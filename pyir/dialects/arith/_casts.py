@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyir.dialects._checked import CheckedOp
+from pyir.dialects._earlier import FoldedOp
 from pyir.dialects.arith._attributes import FastMath, Overflow
 from pyir.dialects.arith._types import (
     element_of,
@@ -13,7 +14,7 @@ from pyir.dialects.arith._types import (
     is_fixed_width_like,
     is_index_castable,
 )
-from pyir.errors import VerificationError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     FloatType,
     Pure,
@@ -29,7 +30,7 @@ from pyir.ir import (
     self_contained,
 )
 from pyir.rewrite import folder
-from pyir.rewrite.guards import defined_by
+from pyir.rewrite.guards import all_constant
 from pyir.scalars import (
     Computation,
     Computes,
@@ -44,7 +45,7 @@ _FASTMATH = "(`fastmath` `` $fastmath^)?"
 _SCALING_TYPES = "attr-dict `:` type($input) `,` type($scale) `to` type($result)"
 
 
-class _Cast(CheckedOp):
+class _Cast(FoldedOp, CheckedOp):
     syntax = f"$input {_TYPES}"
 
     @staticmethod
@@ -115,12 +116,11 @@ class ExtF(
 
     syntax = f"$input {_FASTMATH} {_TYPES}"
 
-    @folder(when=defined_by("input", "arith.truncf"))
-    def fold(self) -> Value | None:
+    def fold(self) -> Any:
         """A truncation is undone if both ops allow contraction."""
         inner = self.input.defining_op
         if not isinstance(inner, TruncF):
-            return None
+            return super().fold()
         allowed = all("contract" in (flags or ()) for flags in (self.fastmath, inner.fastmath))
         return inner.input if allowed and inner.input.type is self.result.type else None
 
@@ -155,6 +155,21 @@ class _Scaling(_Cast, traits=[Pure]):
         super().verify_op()
         if not shapes_agree(self.input.type, self.scale.type):
             raise VerificationError("'scale' must have the shape of 'input'")
+
+    @folder(when=all_constant())
+    def fold(self) -> Any:
+        """The result for constant numbers, or for constants whose elements are all alike."""
+        numbers = [operand.constant for operand in self.operands]
+        if not all(isinstance(number, float) for number in numbers):
+            return None
+        if isinstance(self.input.type, ShapedType):
+            numbers = [(number,) for number in numbers]
+        try:
+            found = self.interpret(None, *numbers)
+        except InterpreterError:
+            return None
+        number = found[0] if isinstance(found, tuple) else found
+        return number if isinstance(number, float) else None
 
     def _convert(
         self, value: Any, source: Type, target: Type, rounding: RoundingMode | None = None

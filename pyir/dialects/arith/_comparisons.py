@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from pyir.dialects._earlier import FoldedOp
 from pyir.dialects.arith._attributes import CmpFPredicate, CmpIPredicate, FastMath
 from pyir.dialects.arith._types import is_boolean_like
 from pyir.errors import VerificationError
 from pyir.ir import (
-    Op,
     Operation,
     Value,
     attribute,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     ]  # fmt: skip
 
 
-class CmpI(Op, name="arith.cmpi", traits=[Computes(Scalar.COMPARE)]):
+class CmpI(FoldedOp, name="arith.cmpi", traits=[Computes(Scalar.COMPARE)]):
     """Compares integers: `CmpI("slt", a, b)`."""
 
     predicate: CmpIPredicate
@@ -55,7 +55,7 @@ class CmpI(Op, name="arith.cmpi", traits=[Computes(Scalar.COMPARE)]):
         ) -> None: ...
 
 
-class CmpF(Op, name="arith.cmpf", traits=[Computes(Scalar.FCOMPARE, flags="fastmath")]):
+class CmpF(FoldedOp, name="arith.cmpf", traits=[Computes(Scalar.FCOMPARE, flags="fastmath")]):
     """Compares floats: `CmpF("olt", a, b)`."""
 
     predicate: CmpFPredicate
@@ -78,7 +78,7 @@ class CmpF(Op, name="arith.cmpf", traits=[Computes(Scalar.FCOMPARE, flags="fastm
         ) -> None: ...
 
 
-class Select(Op, name="arith.select", traits=[Computes(Scalar.SELECT)]):
+class Select(FoldedOp, name="arith.select", traits=[Computes(Scalar.SELECT)]):
     """One of two values of any type. A vector or tensor of conditions chooses each element."""
 
     condition: Value = operand(is_boolean_like)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from pyir.dialects._earlier import FoldedOp
 from pyir.dialects.arith._attributes import FastMath
-from pyir.ir import Op, Value, attribute, operand, result
+from pyir.ir import Value, attribute, operand, result
 from pyir.scalars import (
     Computes,
     Scalar,
@@ -11,7 +12,7 @@ from pyir.scalars import (
 )
 
 
-class NegF(Op, name="arith.negf", traits=[Computes(Scalar.FNEG, flags="fastmath")]):
+class NegF(FoldedOp, name="arith.negf", traits=[Computes(Scalar.FNEG, flags="fastmath")]):
     """The operand with the other sign."""
 
     input: Value = operand(is_float_like)
@@ -21,7 +22,7 @@ class NegF(Op, name="arith.negf", traits=[Computes(Scalar.FNEG, flags="fastmath"
     syntax = "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"
 
 
-class _FloatBinary(Op):
+class _FloatBinary(FoldedOp):
     lhs: Value = operand(is_float_like)
     rhs: Value = operand(like="lhs", compatible=True)
     fastmath: FastMath = attribute(default=FastMath(), kw_only=True)

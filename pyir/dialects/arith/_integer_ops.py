@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from pyir.dialects._earlier import FoldedOp
 from pyir.dialects.arith._attributes import Overflow
-from pyir.ir import Op, UnitAttr, Value, attribute, operand, result
-from pyir.rewrite import folder
+from pyir.ir import UnitAttr, Value, attribute, operand, result
 from pyir.rewrite.guards import is_constant
 from pyir.scalars import Computes, Scalar, boolean_like, is_integer_like
 
-_BY_ZERO = is_constant("rhs", 0)
+_BY_ZERO, _BY_ONE = is_constant("rhs", 0), is_constant("rhs", 1)
 
 
-class _IntegerPair(Op):
+class _IntegerPair(FoldedOp):
     lhs: Value = operand(is_integer_like)
     rhs: Value = operand(like="lhs")
 
@@ -60,10 +60,9 @@ class AddUIExtended(
     syntax = "$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)"
     result_names = ("sum", "overflow")
 
-    @folder(when=_BY_ZERO)
     def fold(self) -> Any:
         """Adding 0 never wraps."""
-        return [self.lhs, False]
+        return [self.lhs, False] if _BY_ZERO.holds(self) else super().fold()
 
 
 class _ExtendedProduct(_IntegerPair):
@@ -79,10 +78,9 @@ class MulSIExtended(
 ):
     """The two halves of the full signed product."""
 
-    @folder(when=_BY_ZERO)
     def fold(self) -> Any:
         """Both halves of `a * 0` are 0."""
-        return [self.rhs, self.rhs]
+        return [self.rhs, self.rhs] if _BY_ZERO.holds(self) else super().fold()
 
 
 class MulUIExtended(
@@ -90,10 +88,11 @@ class MulUIExtended(
 ):
     """The two halves of the full unsigned product."""
 
-    @folder(when=is_constant("rhs", 0, 1))
     def fold(self) -> Any:
         """`a * 0` and `a * 1` have a high half of 0."""
-        return [self.rhs if _BY_ZERO.holds(self) else self.lhs, 0]
+        if _BY_ZERO.holds(self):
+            return [self.rhs, 0]
+        return [self.lhs, 0] if _BY_ONE.holds(self) else super().fold()
 
 
 class DivUI(

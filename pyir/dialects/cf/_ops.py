@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from pyir.dialects._earlier import InterpretedOp
 from pyir.errors import VerificationError
 from pyir.interpreter import Interpreter, InterpreterError
 from pyir.ir import (
@@ -50,7 +51,7 @@ class Assert(Op, name="cf.assert", traits=[Writes]):
             raise InterpreterError(f"assertion failed: {self.message}")
 
 
-class Branch(Op, name="cf.br", traits=[Pure, Terminator]):
+class Branch(InterpretedOp, name="cf.br", traits=[Pure, Terminator]):
     """Goes to a block: `Branch(block(x, y))`."""
 
     dest: Edge
@@ -63,7 +64,9 @@ def _weighs_two_edges(weights: Sequence[int]) -> bool:
     return not weights or (len(weights) == 2 and any(weights))
 
 
-class CondBranch(Op, name="cf.cond_br", traits=[Pure, Terminator, BranchOn("condition")]):
+class CondBranch(
+    InterpretedOp, name="cf.cond_br", traits=[Pure, Terminator, BranchOn("condition")]
+):
     """Takes one of two edges: `CondBranch(condition, then(x), otherwise())`."""
 
     condition: Value = operand(i1)
@@ -83,7 +86,9 @@ def _holds_integers(elements: DenseElementsAttr) -> bool:
     return isinstance(elements.type.element_type, IntegerType | IndexType)
 
 
-class Switch(Op, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "case_values")]):
+class Switch(
+    InterpretedOp, name="cf.switch", traits=[Pure, Terminator, BranchOn("flag", "case_values")]
+):
     """Takes the edge of the first case that equals the flag, or else the default.
 
     The cases are a dict, or pairs: `Switch(flag, other(), {0: zero(), 1: one(x)})`.

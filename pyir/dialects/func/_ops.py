@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
+from pyir.dialects._earlier import InterpretedOp
 from pyir.errors import IRError, VerificationError
 from pyir.ir import (
     ArrayAttr,
@@ -228,7 +229,7 @@ class Return(Op, name="func.return", traits=[Pure, ReturnLike, HasParent("func.f
             _check_types("operands", self.operands, expected, f"@{function.sym_name} returns")
 
 
-class Call(Op, name="func.call", traits=[CallLike("callee", "arguments")]):
+class Call(InterpretedOp, name="func.call", traits=[CallLike("callee", "arguments")]):
     """Calls a function, given as an op or by name.
 
     The result types are the callee's. Pass them to call a function that does not exist yet.
@@ -266,7 +267,9 @@ class Call(Op, name="func.call", traits=[CallLike("callee", "arguments")]):
         _check_types("results", self.results, signature.results, f"@{name} returns")
 
 
-class CallIndirect(Op, name="func.call_indirect", traits=[CallLike("callee", "arguments")]):
+class CallIndirect(
+    InterpretedOp, name="func.call_indirect", traits=[CallLike("callee", "arguments")]
+):
     """Calls a value of function type."""
 
     callee: Value = operand(FunctionType)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyir.analysis import effects
 from pyir.dialects._checked import CheckedOp
+from pyir.dialects._earlier import InterpretedOp
 from pyir.dialects._structure import Indices, check_passed, checked_terminator, with_constants
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
@@ -57,7 +58,7 @@ if TYPE_CHECKING:
     from pyir.text import OpParser, OpPrinter, Regions
 
 
-class Load(CheckedOp, name="memref.load", traits=[Loads("memref", "indices")]):
+class Load(InterpretedOp, CheckedOp, name="memref.load", traits=[Loads("memref", "indices")]):
     """Reads one element: `Load(memref, [i, 0])`."""
 
     memref: Value = operand(MemRefType)
@@ -90,7 +91,9 @@ class Load(CheckedOp, name="memref.load", traits=[Loads("memref", "indices")]):
         bypass_casts(self, 0)
 
 
-class Store(CheckedOp, name="memref.store", traits=[Stores("value", "memref", "indices")]):
+class Store(
+    InterpretedOp, CheckedOp, name="memref.store", traits=[Stores("value", "memref", "indices")]
+):
     """Writes one element: `Store(value, memref, [i, 0])`."""
 
     value: Value = operand(like="memref", transform=element_type)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from pyir.dialects._checked import CheckedOp
+from pyir.dialects._earlier import InterpretedOp
 from pyir.dialects._structure import check_passed, checked_terminator, is_shipped, types_of
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import (
@@ -175,7 +176,7 @@ class Realloc(CheckedOp, name="memref.realloc", traits=[Frees, Allocates]):
         return target
 
 
-class Dealloc(Op, name="memref.dealloc", traits=[FreesSlot("memref")]):
+class Dealloc(InterpretedOp, name="memref.dealloc", traits=[FreesSlot("memref")]):
     """Frees memory that an `Alloc` gave."""
 
     memref: Value = operand(ANY_MEMREF)
@@ -201,7 +202,7 @@ class AllocaScopeReturn(
 
 
 class AllocaScope(
-    Op,
+    InterpretedOp,
     name="memref.alloca_scope",
     traits=[RecursiveEffects, SingleBlock, AllocationScope, RegionFlow(["region"])],
 ):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from pyir.dialects._earlier import InterpretedOp
 from pyir.dialects._structure import check_passed, checked_terminator
 from pyir.dialects.scf._terminators import Yield
 from pyir.errors import VerificationError
 from pyir.ir import (
     Block,
     BranchOn,
-    Op,
     Operation,
     RecursiveEffects,
     RecursivelySpeculatable,
@@ -43,7 +43,7 @@ def _check_branches(branches: Iterable[Region], results: Sequence[Value]) -> Non
 
 
 class If(
-    Op,
+    InterpretedOp,
     name="scf.if",
     traits=[
         RecursiveEffects,
@@ -120,7 +120,7 @@ class If(
 
 
 class IndexSwitch(
-    Op,
+    InterpretedOp,
     name="scf.index_switch",
     traits=[
         RecursiveEffects,
@@ -196,7 +196,7 @@ class IndexSwitch(
 
 
 class ExecuteRegion(
-    Op, name="scf.execute_region", traits=[RecursiveEffects, RegionFlow(["region"])]
+    InterpretedOp, name="scf.execute_region", traits=[RecursiveEffects, RegionFlow(["region"])]
 ):
     """Runs a region once. Unlike those of other scf ops, it may have many blocks."""
 

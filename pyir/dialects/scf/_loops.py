@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from pyir.dialects._earlier import InterpretedOp
 from pyir.dialects._structure import (
     Index,
     Operands,
@@ -23,7 +24,6 @@ from pyir.ir import (
     IntegerAttr,
     IntegerType,
     LoopLike,
-    Op,
     RecursiveEffects,
     RecursivelySpeculatable,
     RegionFlow,
@@ -58,7 +58,7 @@ def _surely_ends(loop: For) -> bool:
 
 
 class For(
-    Op,
+    InterpretedOp,
     name="scf.for",
     traits=[
         RecursiveEffects,
@@ -173,7 +173,7 @@ class For(
 
 
 class While(
-    Op,
+    InterpretedOp,
     name="scf.while",
     traits=[
         RecursiveEffects,

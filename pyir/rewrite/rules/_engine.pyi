@@ -13,6 +13,7 @@ class Program:
 @final
 class RuleGroup(Rule):
     def __init__(self, description: str, rules: tuple[Any, ...], waits: bool) -> None: ...
+    def answer(self, op: Any) -> Any: ...
 
 @final
 class Builder:

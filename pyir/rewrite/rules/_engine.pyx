@@ -275,8 +275,16 @@ cdef class RuleGroup(Rule):
         return self.first_match(op, 0, &m) != NONE
 
     cdef int apply(self, Site site, OpNode* op) except -1:
+        return self.offer_matches(Builder(site, op_handle(op)), op)
+
+    def answer(self, Operation op not None):
+        """The first replacement that is a matched value or an attribute, or None. Edits nothing."""
+        cdef Builder builder = Builder(None, op)
+        self.offer_matches(builder, live_op(op))
+        return builder.answer
+
+    cdef int offer_matches(self, Builder builder, OpNode* op) except -1:
         cdef Match m
-        cdef Builder builder = Builder(site, op_handle(op))
         cdef int index = self.first_match(op, 0, &m), skipped = 0
         while index != NONE:
             program = <Program>self.entries[index].program

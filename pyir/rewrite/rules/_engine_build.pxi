@@ -10,7 +10,8 @@ cdef bint is_valid_cast(int scalar, ScalarType source, ScalarType target) noexce
 
 @cython.final
 cdef class Builder:
-    cdef Site site
+    cdef Site site  # or None, to build nothing and only set `answer`
+    cdef object answer
     cdef Operation root
     cdef Program program
     cdef Match* m
@@ -19,7 +20,7 @@ cdef class Builder:
     cdef list parts  # by node: its value, its attribute, or how to make it
     cdef uint64_t planned, mirrored
 
-    def __cinit__(self, Site site not None, Operation root not None):
+    def __cinit__(self, Site site, Operation root not None):
         self.site, self.root, self.types, self.parts = site, root, [], []
 
     cdef int hold(self, Program program, Match* m) except -1:
@@ -49,7 +50,13 @@ cdef class Builder:
                 self.wide = _program.WideMatch(program.rule, self.parts[:], settings, self.types)
                 if not self.wide.holds():
                     return False
-            if not self.plan(program.result) or not self.build_constants(program.result):
+            if not self.plan(program.result):
+                return False
+            if self.site is None:
+                if program.result < m.matched or m.nodes[program.result].is_fixed:
+                    self.answer = self.parts[program.result]
+                return self.answer is not None
+            if not self.build_constants(program.result):
                 return False
             value = self.build(program.result)
             if self.root.node.flags & DEAD or live_value(value) == op_results(self.root.node):

@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from pyir._storage._opinfo import OpInfo
-from pyir.ir import Operation, Value
+from pyir._storage._opinfo import OpInfo, op_info
+from pyir.ir import Attribute, Operation, Value
 from pyir.rewrite import _matching
 from pyir.rewrite.guards import defined_by
 from pyir.rewrite.rules._engine import ConstantFolder
@@ -44,6 +44,7 @@ from pyir.rewrite.rules._terms import (
 from pyir.rewrite.rules._vocabulary import NSW, NUW, b, c, relation, smallest, x, y
 from pyir.scalars import Computes, FloatPredicate, Scalar, ScalarFlag, build_scalar, computation_of
 from pyir.scalars._constants import element_of
+from pyir.scalars._folding import fold_constants
 from pyir.scalars._numbers import numbers_of
 
 
@@ -163,3 +164,12 @@ def scalar_folders(info: OpInfo) -> list[_matching.Rule | None]:
         guard = defined_by(None, Computes)
         found.append(_matching.FunctionRule(description, guard, _skip_exact_extension, False, True))
     return found
+
+
+def folded(op: Operation) -> Attribute | list[Attribute] | Value | None:
+    if computation_of(op) is None:
+        return None
+    if (constants := fold_constants(op)) is not None:
+        return constants[0] if len(constants) == 1 else constants
+    group = identities._rule(op_info(op.name))
+    return None if group is None else group.answer(op)

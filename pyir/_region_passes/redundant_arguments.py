@@ -30,6 +30,7 @@ class DropRedundantArguments(ScopedPass):
             if not region.is_erased and (redundant := redundant_arguments(region)):
                 for argument, value in redundant.items():
                     rewriter.replace_all_uses_with(argument, value)
+                    rewriter.checkpoint()
                 rewriter.erase_all(redundant)
                 rewriter.checkpoint()
                 changed = True

@@ -30,6 +30,7 @@ class RegionDCE(ScopedPass):
     def _run_on_scope(self, rewriter: Rewriter, survey: Survey) -> bool:
         if dead := find_dead_code(survey):
             rewriter.erase_all(dead)
+            rewriter.checkpoint()
         return bool(dead)
 
 

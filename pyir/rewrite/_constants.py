@@ -67,6 +67,7 @@ class Materializer:
 
     def __init__(self) -> None:
         self._kinds: dict[str, list[OpInfo]] = {}
+        self._accepted: set[tuple[OpInfo, Attribute, Type]] = set()
 
     def __call__(self, op: Operation, value: object, type: Type) -> Operation | Value | None:
         is_dynamic = isinstance(type, ShapedType) and not type.has_static_shape
@@ -82,8 +83,10 @@ class Materializer:
             if found is not None and found.constant is not None:
                 return found.constant(attribute, type)
             for kind in self._constant_kinds(candidate):
-                constant = constant_op(kind, attribute, type)
-                if constant is not None and _passes_own_checks(constant):
+                is_known = (kind, attribute, type) in self._accepted
+                constant = constant_op(kind, attribute, type, not is_known)
+                if constant is not None and (is_known or _passes_own_checks(constant)):
+                    self._accepted.add((kind, attribute, type))
                     point = InsertionPoint.current()
                     return constant if point is None else point.insert(constant)
         raise NoConstantError(

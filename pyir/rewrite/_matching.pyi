@@ -8,7 +8,9 @@ from pyir._storage._interned import Attribute, Type
 from pyir._storage._opinfo import OpInfo
 from pyir.rewrite.guards import Guard
 
-def constant_op(info: OpInfo, value: Attribute, type: Type) -> Operation | None: ...
+def constant_op(
+    info: OpInfo, value: Attribute, type: Type, checks: bool = True
+) -> Operation | None: ...
 
 @final
 class FieldKey: ...

@@ -47,7 +47,9 @@ cdef enum:
     REMEMBERED_NAMES = 4096
 
 
-def constant_op(OpInfo info not None, Attribute value not None, Type type not None):
+def constant_op(
+    OpInfo info not None, Attribute value not None, Type type not None, bint checks=True
+):
     """A detached op of a constant-like kind with this value, or None if its fields refuse it."""
     cdef Schema schema = info.schema
     cdef DictionaryAttr properties = EMPTY_DICTIONARY
@@ -60,6 +62,8 @@ def constant_op(OpInfo info not None, Attribute value not None, Type type not No
     set_type(op_results(node), type)
     set_properties(node, properties)
     op = op_handle(node)
+    if not checks:
+        return op
     freeze(node)
     try:
         return op if schema is None or schema.objection(node) is None else None

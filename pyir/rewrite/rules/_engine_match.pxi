@@ -1,9 +1,27 @@
 # Matching a pattern against the IR. None of this runs Python.
 
+# Bits of a signature, as `_rule.py` has them. Rare scalars share them, which only lets more by.
+cdef enum:
+    ZERO_BIT = 58
+    ONE_BIT = 59
+    ALL_ONES_BIT = 60
+
+
+cdef uint64_t signature_of_constant(ValueNode* value) noexcept:
+    cdef ScalarType type = s.scalar_type(value.type)
+    cdef uint64_t bits = 0
+    if type.kind != s.INTEGER or not s.uniform_bits(value, &bits):
+        return bit(CONSTANT_BIT) | bit(ZERO_BIT) | bit(ONE_BIT) | bit(ALL_ONES_BIT)
+    return (
+        bit(CONSTANT_BIT) | <uint64_t>(bits == 0) << ZERO_BIT | <uint64_t>(bits == 1) << ONE_BIT
+        | <uint64_t>(bits == low_bits(type.width)) << ALL_ONES_BIT
+    )
+
+
 cdef inline uint64_t signature_of_value(ValueNode* value) noexcept:
     cdef OpNode* op = NULL if value == NULL else defining_op(value)
     if op != NULL and op_traits(op) & CONSTANT_LIKE:
-        return bit(CONSTANT_BIT)
+        return signature_of_constant(value)
     return 0 if op == NULL or s.scalar_of(op) < 0 else bit(min(s.scalar_of(op), OTHER_BIT))
 
 

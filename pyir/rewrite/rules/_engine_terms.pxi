@@ -86,7 +86,7 @@ cdef uint64_t ask(Match* m, int index) noexcept:
     if kind == ONE_USE:
         return has_one_use(value)
     if kind == IS_CONSTANT:
-        return value == NULL or signature_of_value(value) == bit(CONSTANT_BIT)
+        return value == NULL or signature_of_value(value) & bit(CONSTANT_BIT) != 0
     if value == NULL or (m.is_portable and type_of(m, asked).is_index):
         return kind == SIGN_BITS
     if kind == SIGN_BITS:

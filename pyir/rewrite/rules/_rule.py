@@ -18,10 +18,13 @@ from pyir.rewrite.rules._terms import Kind, Term, as_term
 from pyir.scalars import Computes, Scalar
 
 _CONSTANT_BIT, _LAST_SCALAR = 1 << 63, 62
+_LITERAL_BITS = {0: 1 << 58, 1: 1 << 59, -1: 1 << 60}
 _SUMS = {Scalar.ADD.value, Scalar.SUB.value}
 
 
 def _signature(term: Term) -> int:
+    if term._kind is Kind.INTEGER:
+        return _CONSTANT_BIT | _LITERAL_BITS.get(term._detail, 0)
     if term._is_fixed:
         return _CONSTANT_BIT
     return 1 << min(term._detail._value_, _LAST_SCALAR) if term._kind is Kind.OPERATION else 0
@@ -65,7 +68,7 @@ class Rule(RewritePattern):
         root, near, far = self._terms[0], 0, 0
         for operand in root._operands:
             near |= (bit := _signature(operand))
-            for inner in operand._operands if bit & ~_CONSTANT_BIT else ():
+            for inner in operand._operands if bit and not operand._is_fixed else ():
                 far |= _signature(inner)
         return root._detail._value_ if root._kind is Kind.OPERATION else -1, near, far
 

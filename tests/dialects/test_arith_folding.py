@@ -273,4 +273,4 @@ def test_random_expressions_end_as_small_as_in_mlir(mlir):
     theirs = pyir.parse(mlir.opt(str(module), "--canonicalize", "--cse"))
     Canonicalize().run(module)
     CSE().run(module)
-    assert len(list(module.walk())) <= 1.005 * len(list(theirs.walk()))
+    assert len(list(module.walk())) == pytest.approx(len(list(theirs.walk())), rel=0.005)

@@ -1,4 +1,4 @@
-"""Each pattern of cf, scf, memref and func has a case where it fires, and near misses where not.
+"""Each pattern of a shipped dialect has a case where it fires, and near misses where not.
 
 A case is a text with choices in it, `«fires|must not|must not»`. One choice varies at a time.
 """
@@ -13,9 +13,14 @@ from pyir.rewrite import canonicalization_patterns, walk_and_apply_patterns
 
 PRELUDE = """
 func.func private @g(i32) -> i32
+llvm.func @l(i32)
+llvm.func fastcc @fast(i32)
+llvm.func @wide(i64)
+llvm.func extern_weak @maybe()
 func.func @f(%c: i1, %d: i1, %x: i32, %y: i32, %i: index, %j: index, %h: (i32) -> i32,
     %m: memref<4xi32>, %n: memref<4xi32>, %v: memref<?xi32>, %q: memref<4x4xi32>,
-    %r: memref<2x2x2xi32>, %bytes: memref<16xi8>, %t: memref<?xi8>, %shape: memref<1xindex>) {
+    %r: memref<2x2x2xi32>, %bytes: memref<16xi8>, %t: memref<?xi8>, %shape: memref<1xindex>,
+    %ptr: !llvm.ptr, %big: i64, %s: tensor<2x2xi32>, %flag: tensor<i1>, %pick: tensor<i32>) {
   %true = arith.constant true
   %false = arith.constant false
   %k = arith.constant 1 : i32
@@ -23,14 +28,19 @@ func.func @f(%c: i1, %d: i1, %x: i32, %y: i32, %i: index, %j: index, %h: (i32) -
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
   %minus = arith.constant -1 : index
+  %nil = arith.constant 0 : i32
+  %null = llvm.mlir.zero : !llvm.ptr
 """
-# Short forms: an op with an effect, a use of a value, and two blocks to end in.
+# Short forms: an op with an effect, a use of a value, a region, and two blocks to end in.
 MACROS = {
     r"\bDO\b": '"x.do"() : () -> ()',
     r"\bUSE (%[\w#]+) (\S+)": r'"x.use"(\1) : (\2) -> ()',
+    r"\bARM\b": '{ "stablehlo.return"() : () -> () }',
     r"\bENDS\b": '^a: "x.a"() : () -> () return ^b: "x.b"() : () -> () return ^z:',
 }
 VIEW = "memref<?xi32, strided<[1]>>"
+PAIRS = "!llvm.array<2 x array<2 x i32>>"
+SQUARE = "(tensor<2x2xi32>) -> tensor<2x2xi32>"
 CASES = {
     "take_constant_branch": "cf.cond_br «%true|%c», ^a, ^b ENDS",
     "take_constant_case": "cf.switch «%k|%x» : i32, [default: ^a, 1: ^b] ENDS",
@@ -134,11 +144,48 @@ CASES = {
         %o = "x.make"() : () -> memref<4x4xi32, strided<[1, 4]>>
         %e = memref.transpose «%u|%o» (i, j) -> (j, i)
         : memref<4x4xi32, strided<[1, 4]>> to memref<4x4xi32, strided<[4, 1]>>""",
+    "drop_unused_carry": "%e:2 = arith.addui_extended %x, %y : i32, i1 USE «%e#0 i32|%e#1 i1»",
+    "drop_unused_high_half": "%e:2 = arith.mului_extended %x, %y : i32 USE «%e#0 i32|%e#1 i32»",
+    "extend_sign_of_product": """%e:2 = arith.mulsi_extended
+        «%x, %k : i32|%x, %y : i32|%c, %true : i1|%i, %c1 : index»""",
+    "expectation_to_weights": "%e = «llvm.intr.expect|llvm.add» %x, %k : i32 USE %e i32",
+    "constant_is_constant": '%e = "llvm.intr.is.constant"(«%k|%x») : (i32) -> i1',
+    "drop_true_assumption": """llvm.intr.assume «%true|%false|%c»
+        «|["nonnull"(%ptr : !llvm.ptr)]» : i1""",
+    "drop_empty_transfer": """
+        "llvm.intr.memcpy"(%ptr, %null, «%nil|%k|%x»)
+        <{isVolatile = «false|true»}> : (!llvm.ptr, !llvm.ptr, i32) -> ()""",
+    "extract_inserted_member": f"""%o = "x.make"() : () -> {PAIRS}
+        %u = llvm.insertvalue %x, %o[0, 0] : {PAIRS}
+        %e = llvm.extractvalue «%u|%o»«[0, 0]|[0]» : {PAIRS}""",
+    "address_of_number": """%u = llvm.inttoptr «%big : i64|%x : i32» to !llvm.ptr
+        %e = llvm.ptrtoint «%u|%ptr» : !llvm.ptr to «i64|i32»""",
+    "pointer_of_address": """«%u = llvm.ptrtoint %ptr : !llvm.ptr to i64
+        %e = llvm.inttoptr %u : i64 to !llvm.ptr|%u = llvm.ptrtoint %ptr : !llvm.ptr to i32
+        %e = llvm.inttoptr %u : i32 to !llvm.ptr|%e = llvm.inttoptr %k : i32 to !llvm.ptr»""",
+    "compare_with_null": """%u = llvm.mlir.addressof «@l|@maybe» : !llvm.ptr
+        %e = llvm.icmp «"eq"|"slt"» %u, «%null|%ptr|%u» : !llvm.ptr""",
+    "call_known_pointer": """%u = llvm.mlir.addressof «@l|@fast|@wide» : !llvm.ptr
+        llvm.call «%u|%ptr»(%x) : !llvm.ptr, (i32) -> ()""",
+    "switch_on_narrow_flag": """%o = llvm.trunc %x : i32 to i8
+        %u = llvm.«zext|sext» %o : i8 to i32
+        llvm.switch %u : i32, ^a [«255|256|-1»: ^b] ENDS""",
+    "reshape_once": f"""%u = stablehlo.reshape %s : {SQUARE}
+        %e = stablehlo.reshape «%u|%s» : {SQUARE}""",
+    "transpose_once": f"""%u = stablehlo.transpose %s, dims = [1, 0] : {SQUARE}
+        %e = stablehlo.transpose «%u|%s», dims = [1, 0] : {SQUARE}""",
+    "stablehlo.take_known_branch": """%u = stablehlo.constant dense<true> : tensor<i1>
+        "stablehlo.if"(«%u|%flag») (ARM, ARM) : (tensor<i1>) -> ()""",
+    "stablehlo.take_known_case": """%u = stablehlo.constant dense<7> : tensor<i32>
+        "stablehlo.case"(«%u|%pick») (ARM, ARM) : (tensor<i32>) -> ()""",
 }
 CHOICE = re.compile(r"«(.*?)»", re.DOTALL)
-OWN = [each for name in ("cf", "scf", "memref", "func") for each in Dialect.find(name).patterns]
-GENERIC = [each for each in canonicalization_patterns() if "dialects" not in each.__module__]
-PATTERNS = {each.name: each for each in [*GENERIC, *OWN]}
+GENERIC = {p.name: p for p in canonicalization_patterns() if "dialects" not in p.__module__}
+OWN = {}
+for dialect in sorted(pyir.dialects.__all__):
+    for each in Dialect.find(dialect).patterns:
+        OWN[f"{dialect}.{each.name}" if each.name in GENERIC else each.name] = each
+PATTERNS = GENERIC | OWN
 
 
 def variants(case):
@@ -155,7 +202,7 @@ def variants(case):
 def fires(name, body):
     for short, long in MACROS.items():
         body = re.sub(short, long, body)
-    body = re.sub(r"\breturn\b", "func.return\n", body)
+    body = re.sub(r"(?<!\.)\breturn\b", "func.return\n", body)
     module = pyir.parse(f"{PRELUDE}{body}\nreturn }}")
     changed = walk_and_apply_patterns(module, [PATTERNS[name]])
     module.verify()
@@ -170,4 +217,4 @@ def test_a_pattern_fires_only_where_it_should(name):
 
 
 def test_every_pattern_has_a_case():
-    assert {each.name for each in OWN} - CASES.keys() == set()
+    assert OWN.keys() - CASES.keys() == set()

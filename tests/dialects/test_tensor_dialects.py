@@ -5,8 +5,8 @@ import lzma
 import re
 
 import pytest
-from support import run_python, unavailable
-from support.mlir import LLVM_PREFIX, run_tool
+from support import run_python
+from support.definitions import definitions
 from support.tensor_samples import SAMPLES, in_function
 
 import pyir
@@ -16,14 +16,7 @@ from pyir.dialects import complex as complex_
 from pyir.passes import Optimize
 
 MARKER = "// -----\n"
-DEFINITIONS = {
-    "affine": ["Affine/IR/AffineOps"],
-    "bufferization": ["Bufferization/IR/BufferizationOps"],
-    "complex": ["Complex/IR/ComplexOps"],
-    "linalg": [f"Linalg/IR/Linalg{part}Ops" for part in ("", "Structured", "Relayout")],
-    "tensor": ["Tensor/IR/TensorOps"],
-    "vector": ["Vector/IR/VectorOps"],
-}
+DIALECTS = ("affine", "bufferization", "complex", "linalg", "tensor", "vector")
 LOOP = "scf.for %p = %i to %j step %i"
 MAPS = 'indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]'
 COPYING = "{ ^bb0(%p: f32, %q: f32): linalg.yield %p : f32 }"
@@ -83,16 +76,10 @@ def generic(text):
     return pyir.parse(text).to_text(generic=True).strip()
 
 
-@pytest.mark.parametrize("dialect", DEFINITIONS)
+@pytest.mark.parametrize("dialect", DIALECTS)
 def test_the_ops_are_those_of_the_td_files(dialect):
-    include, tblgen = LLVM_PREFIX / "include", LLVM_PREFIX / "bin" / "llvm-tblgen"
-    if not tblgen.exists() or not (include / "mlir").exists():
-        unavailable(f"needs llvm-tblgen and MLIR's .td files in {LLVM_PREFIX} (set PYIR_LLVM)")
     expected = {"affine.dma_start", "affine.dma_wait"} if dialect == "affine" else set()
-    for name in DEFINITIONS[dialect]:
-        source = include / "mlir" / "Dialect" / f"{name}.td"
-        records = json.loads(run_tool(tblgen, "--dump-json", f"-I{include}", source))
-        expected |= {f"{dialect}.{records[op]['opName']}" for op in records["!instanceof"]["Op"]}
+    expected.update(definitions(dialect))
     module = getattr(pyir.dialects, dialect)
     assert {getattr(getattr(module, name), "op_name", "") for name in module.__all__} - {
         ""
@@ -101,7 +88,7 @@ def test_the_ops_are_those_of_the_td_files(dialect):
 
 def test_every_op_has_a_sample_or_is_in_the_table():
     found = {op.name for text in SAMPLES for op in pyir.parse(text).walk()}
-    for dialect in DEFINITIONS:
+    for dialect in DIALECTS:
         assert set(ir.Dialect.find(dialect).ops) - found <= set(linalg.OP_NAMES.values())
 
 

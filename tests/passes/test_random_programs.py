@@ -108,7 +108,7 @@ def ops_left_by_mlir(mlir, text):
     return count_ops(pyir.parse(run_tool(*command, input=text, timeout=20)))
 
 
-def test_few_more_ops_are_left_than_by_mlir(mlir):
+def test_about_as_many_ops_are_left_as_by_mlir(mlir):
     ours, theirs = [], []
     for program in map(mixed_program, SEEDS):
         try:
@@ -117,10 +117,10 @@ def test_few_more_ops_are_left_than_by_mlir(mlir):
             continue  # MLIR 22 crashes or hangs on some loops that folding cuts off
         ours.append(ops_left_by_pyir(program))
     assert len(ours) >= 0.9 * len(SEEDS)
-    assert sum(ours) <= 1.05 * sum(theirs)
+    assert sum(ours) == pytest.approx(sum(theirs), rel=0.05)
 
 
 @pytest.mark.parametrize("name", ["linalg_cf", "linalg_scf"])
-def test_few_more_ops_are_left_of_linalg_programs(mlir, corpus, name):
+def test_about_as_many_ops_are_left_of_linalg_programs(mlir, corpus, name):
     text = corpus.program(name)
-    assert ops_left_by_pyir(text) <= 1.05 * ops_left_by_mlir(mlir, text)
+    assert ops_left_by_pyir(text) == pytest.approx(ops_left_by_mlir(mlir, text), rel=0.05)

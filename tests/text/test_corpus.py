@@ -66,7 +66,8 @@ def test_a_pass_removes_as_much_as_in_mlir(cls, name, corpus, mlir):
     text = corpus.program(name)
     module = pyir.parse(text)
     PassManager([cls()]).run(module)
-    assert op_count(module) <= op_count(pyir.parse(mlir.ref(text, cls.name), verify=False)) * 1.005
+    theirs = pyir.parse(mlir.ref(text, cls.name), verify=False)
+    assert op_count(module) == pytest.approx(op_count(theirs), rel=0.005)
 
 
 @pytest.mark.unsanitized

@@ -29,12 +29,24 @@ cdef inline bint is_constant_like(ValueNode* value) noexcept:
     return op != NULL and op_traits(op) & CONSTANT_LIKE
 
 
+cdef bint order_decides_type(OpNode* op) noexcept:
+    """Whether the result has the first operand's type and another operand has not."""
+    cdef uint32_t index
+    cdef ValueNode* first = op_operands(op)[0].value
+    if first == NULL or not op.result_count or op_results(op).type != first.type:
+        return False
+    for index in range(1, op.operand_count):
+        if op_operands(op)[index].value != NULL and op_operands(op)[index].value.type != first.type:
+            return True
+    return False
+
+
 cdef bint has_constant_on_left(OpNode* op) noexcept:
     cdef uint32_t index
     for index in range(1, op.operand_count if op_traits(op) & COMMUTATIVE else 0):
         if is_constant_like(op_operands(op)[index - 1].value):
             if not is_constant_like(op_operands(op)[index].value):
-                return True
+                return not order_decides_type(op)
     return False
 
 

@@ -22,6 +22,7 @@ from pyir._core cimport (
     op_operands, op_regions, op_results, op_traits, parent_op, region_count, root_of, settle,
     symbol_name, tag_block, thaw, value_block,
 )
+from pyir._storage._edits cimport edit_count
 from pyir._storage._handles cimport Operation, live_op, op_handle
 from pyir._storage._interned cimport DictionaryAttr, hooks
 from pyir._storage._opinfo cimport (
@@ -290,14 +291,31 @@ cdef inline bint is_defined_before(ValueNode* value, BlockNode* block, Frame* fr
     return is_before(definition, frame.op)
 
 
+# The tree that was last found valid. Its address stands for it only until the next edit of any IR.
+cdef void* valid_tree = NULL
+cdef unsigned long long valid_at = 0
+
+
+def is_known_valid(Operation op not None):
+    """Whether the whole tree of `op` has been verified, with no edit since."""
+    cdef OpNode* root = <OpNode*>valid_tree
+    if valid_at != edit_count() or root_of(live_op(op)) != valid_tree:
+        return False
+    return region_count(root) != 0 and op_regions(root).first != NULL  # a lone op takes no edit
+
+
 def verify(Operation op not None):
     """Raise a `VerificationError` if `op`, or an op nested in it, breaks a rule."""
+    global valid_tree, valid_at
     cdef Verifier verifier = Verifier.__new__(Verifier)
     cdef OpNode* root = live_op(op)
+    valid_tree = NULL
     freeze(root)
     try:
         verifier.check_tree(root)
         verifier.run_checks()
+        if root.block == NULL and not root.operand_count:
+            valid_tree, valid_at = root, edit_count()
     finally:
         thaw(root)
         settle()

@@ -174,3 +174,24 @@ def test_names_that_are_kept_follow_edits():
     assert str(second).startswith("%0 =")
     second.result.name = "renamed"
     assert str(second).startswith("%renamed =")
+
+
+def test_the_printer_trusts_the_verifier_only_until_the_next_edit():
+    module = parse("shape.counted(%a)")
+    calls.clear()
+    assert lines_of(module) == ["shape.counted(%a)"]
+    assert calls == ["print"]
+    module.body.operations[0].result.type = pyir.ir.f32
+    assert '"shape.counted"' in str(module)
+
+
+def test_the_printer_does_not_trust_the_verifier_about_a_class_that_came_later():
+    module = parse('"shape.later"(%a, %b) : (i32, i32) -> ()')
+
+    class Later(Op, name="shape.later"):
+        x: Value = operand(i32)
+        syntax = "$x attr-dict"
+
+    with pytest.raises(VerificationError):
+        module.verify()
+    assert '"shape.later"(%a, %b)' in str(module)

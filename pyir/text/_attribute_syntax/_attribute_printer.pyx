@@ -13,7 +13,9 @@ from libc.string cimport memcpy, memmove
 
 from pyir._storage._containers cimport free_stack, push
 from pyir._storage._interned cimport Attribute, DictionaryAttr, Interned, Location, Type
-from pyir.text._attribute_syntax._aliases cimport AliasTable, Use, traits_of
+from pyir.text._attribute_syntax._aliases cimport (
+    HAS_IDENTITY, HEAVY, WANTS_ALIAS, AliasTable, Use, traits_of,
+)
 from pyir.text._lexer cimport continues_identifier, load_word, starts_identifier
 
 from pyir.ir import attributes, dense, locations, opaque, parametrized
@@ -321,6 +323,8 @@ def text_of(Interned value not None, bint complete=False):
     """
     if not isinstance(value, (Type, Attribute)):
         raise TypeError(f"expected a type or an attribute, not {type(value).__name__}")
+    if value.text is not None and not traits_of(value) & (HEAVY | HAS_IDENTITY | WANTS_ALIAS):
+        return (<bytes>value.text).decode("utf-8", "surrogateescape")
     cdef AttributePrinter printer = AttributePrinter(not complete)
     print_whole(printer, value)
     text = printer.finish(None)

@@ -46,6 +46,7 @@ from pyir.text._formats._syntax cimport (
     STRIPPED, TYPES, VALUE, WITHOUT_TYPE, Step, Syntax, checked_brackets, field_named, syntax_of,
 )
 
+from pyir.analysis._verifier import is_known_valid
 from pyir.errors import DefinitionError, IRError
 from pyir.ir._enums import flags_text
 from pyir.ir.attributes import ArrayAttr
@@ -90,6 +91,7 @@ cdef class Frame:
 cdef class Printer(AttributePrinter):
     cdef bint is_generic, has_locations
     cdef bint is_exact            # for pickles: no indentation, and no dangling operands
+    cdef bint is_valid            # the verifier has said so, and need not be asked again
     cdef bint is_one_line         # regions are left out
     cdef uint32_t aliased         # the `text_flags` that keep a type from being written at once
     cdef frozenset generic_dialects  # each with its dot; None if there are none
@@ -161,6 +163,7 @@ def print_op(
             names = names_around(naming_root(node), generic)
         printer = new_printer(names, local_scope or not is_whole, most_elements)
         printer.has_locations, printer.is_exact = locations, is_exact
+        printer.is_valid = is_known_valid(op)
         printer.generic_dialects = generic_dialects or None
         metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
         if is_whole and not is_exact and is_metadata(metadata):

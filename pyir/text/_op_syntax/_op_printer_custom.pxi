@@ -24,7 +24,7 @@ cdef inline bint has_plain_control(OpNode* op, Syntax syntax) noexcept:
     )
 
 
-cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
+cdef bint suits_syntax(OpNode* op, Syntax syntax, bint is_valid) except -1:
     """Whether the custom form would read back as this op.
 
     A format loses nothing of an op that fits its fields. Hooks may rely on `verify_op` as well.
@@ -38,9 +38,10 @@ cdef bint suits_syntax(OpNode* op, Syntax syntax) except -1:
     for index in range(0, len(entries), 2):
         if entries[index] in syntax.declared:
             return False
-    if not fits_fields(op, syntax) or not syntax.schema.has_inferable_types(op):
+    is_valid &= (<OpInfo>op.info).verifier_cache is not None  # else its class is new since then
+    if not (is_valid or fits_fields(op, syntax)) or not syntax.schema.has_inferable_types(op):
         return False
-    if syntax.has_hooks and syntax.verify_op is not None:
+    if syntax.has_hooks and syntax.verify_op is not None and not is_valid:
         try:
             syntax.verify_op(op_handle(op))
         except Exception:  # it counts on nested ops being valid, so it may fail in any way

@@ -44,7 +44,7 @@ cdef bint start_custom(Printer printer, OpNode* op, Syntax syntax, str default_d
         return False
     cdef size_t shape = find_shape(&printer.shapes, op, <void*><size_t>(op == printer.root))
     cdef size_t known = shape_value(&printer.shapes, shape)[0]
-    if not (known and syntax.suits_by_shape) and not suits_syntax(op, syntax):
+    if not (known and syntax.suits_by_shape) and not suits_syntax(op, syntax, printer.is_valid):
         return False
     if syntax.short_name is not None and syntax.dialect == default_dialect:
         write_text(printer, syntax.short_name)

@@ -29,7 +29,7 @@ from pyir._storage._handles cimport (
     live_value, location_at, op_handle, region_handle, value_handle,
 )
 from pyir._storage._interned cimport (
-    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, hooks,
+    EMPTY_DICTIONARY, Attribute, DictionaryAttr, Interned, Type, hooks, intern,
 )
 from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span,

@@ -364,15 +364,19 @@ cdef int write_attribute(Printer printer, Step step, Attribute attribute) except
 
 cdef DictionaryAttr with_properties(DictionaryAttr dictionary, Frame frame, object shown):
     """Add the properties that the syntax has not shown and that the parser would not supply."""
-    cdef tuple entries = (<DictionaryAttr>frame.op.properties)._parameters
+    cdef tuple entries = (<DictionaryAttr>frame.op.properties)._parameters, added = ()
     cdef Py_ssize_t index
     for index in range(0, len(entries), 2):
         name, value = entries[index], entries[index + 1]
         if name not in shown:
             default = frame.syntax.declared.get(name)
             if default is not True and default is not value:
-                dictionary = dictionary.replace(name, value)
-    return dictionary
+                added += (name, value)
+    if not added:
+        return dictionary
+    if dictionary is EMPTY_DICTIONARY:
+        return <DictionaryAttr>intern(DictionaryAttr, added)
+    return DictionaryAttr.of(dict(dictionary.items()) | dict(zip(added[::2], added[1::2])))
 
 
 cdef int write_attr_dict(Printer printer, Frame frame, object shown, bint has_keyword) except -1:

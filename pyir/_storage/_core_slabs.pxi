@@ -2,19 +2,24 @@
 #
 # Nodes of all sizes are cut from a slab one after another, so IR that was read or built in order is
 # swept in order. With a pool for each size, a sweep took several times as long. A freed node waits
-# for another of its size, and a slab goes back to the system when its last node does.
+# for another of its size, and a slab goes back to the system when its last node does. A few are
+# kept back, since the system cannot align a new slab in the hole that an old one leaves.
 
 cdef enum:
     GRAIN = 16
     TYPICAL_SIZE = 160
+    NODES_FOR_A_SPARE = 4096
     MAX_GRAINS = 63       # a larger node is allocated alone, and its size counts as 0 grains
     GRAINS_SHIFT = 10     # an op keeps its size in the high bits of its flags
     SLAB_ALIGNMENT = 1 << 16
-    SLAB_SIZE = SLAB_ALIGNMENT - 2 * GRAIN  # leaves room for malloc's header, so that slabs abut
+    SLAB_SIZE = SLAB_ALIGNMENT - GRAIN  # with malloc's header, exactly: only then do slabs abut
 
 cdef struct Slab:
     size_t used
     size_t live_nodes
+
+cdef struct Spare:
+    Spare* next
 
 cdef struct Gap:
     Gap* next
@@ -22,6 +27,8 @@ cdef struct Gap:
     size_t grains
 
 cdef Slab* open_slab = NULL
+cdef Spare* spares = NULL
+cdef Py_ssize_t spare_count = 0
 cdef Gap* gaps[MAX_GRAINS + 1]
 cdef Py_ssize_t node_count = 0
 
@@ -47,8 +54,15 @@ cdef inline void unlink_gap(Gap* gap) noexcept:
         gap.next.back = gap.back
 
 
+cdef Slab* take_spare() noexcept:
+    global spares, spare_count
+    cdef Spare* spare = spares
+    spares, spare_count = spare.next, spare_count - 1
+    return <Slab*>spare
+
+
 cdef Slab* new_slab() noexcept:
-    cdef Slab* slab = <Slab*>allocate_aligned(SLAB_ALIGNMENT, SLAB_SIZE)
+    cdef Slab* slab = take_spare() if spares else <Slab*>allocate_aligned(SLAB_ALIGNMENT, SLAB_SIZE)
     while slab == NULL:
         spend_reserve()
         slab = <Slab*>allocate_aligned(SLAB_ALIGNMENT, SLAB_SIZE)
@@ -93,6 +107,7 @@ cdef void free_node(void* node, size_t grains) noexcept:
 
 
 cdef void empty_slab(Slab* slab) noexcept:
+    global spares, spare_count
     cdef size_t offset = GRAIN
     cdef Gap* gap
     while offset < slab.used:
@@ -101,7 +116,10 @@ cdef void empty_slab(Slab* slab) noexcept:
         offset += gap.grains * GRAIN
     slab.used = GRAIN
     if slab != open_slab:
-        free_aligned(slab)
+        (<Spare*>slab).next = spares
+        spares, spare_count = <Spare*>slab, spare_count + 1
+    while spare_count > node_count // NODES_FOR_A_SPARE:
+        free_aligned(take_spare())
 
 
 cdef inline void free_block(BlockNode* block) noexcept:

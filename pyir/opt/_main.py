@@ -31,6 +31,7 @@ _Result = TypeVar("_Result")
 
 # What shells report for a process that was ended by SIGINT or SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # The name of an llvm op, unlike that of a type or an attribute. The group matches in generic form.
 LLVM_OP = rb'llvm\.(?:(?<="llvm\.)[\w.]+("\()|(?<![!#\w.@"]llvm\.)(?![\w.]+ *=))'
 PRINT_AFTER: dict[str, Literal["all", "change", "diff"]] = {
@@ -131,16 +132,22 @@ class Session:
         (path,) = self.options.inputs or ["-"]
         return "<stdin>" if path == "-" else path
 
-    def parse(self, first_line: int, source: bytes) -> None:
+    def parse(self, first_line: int, source: bytes) -> Operation:
         self.generic_dialects.clear()
         if "mlir-print-op-generic" not in self.options.switched_off and has_generic_llvm(source):
             self.generic_dialects.add("llvm")
-        self.module = parse(
+        return parse(
             source,
             filename=self.filename,
+            verify=False,  # not until the text has been dropped
             first_line=first_line,
             keep_names="keep-names" in self.switches,
         )
+
+    def read_last(self, chunks: list[tuple[int, bytes]]) -> Operation:
+        self.module = self.parse(*chunks.pop())
+        self.module.verify()
+        return self.module
 
     def render(self, module: Operation) -> str:
         if self.options.special_outputs():
@@ -152,9 +159,7 @@ class Session:
     def process(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[str]:
         """Take the last chunk through every stage. Its text is dropped as soon as it is parsed."""
         self.module = None
-        self.timed("Parser", lambda: self.parse(*chunks.pop()))
-        module = self.module
-        assert module is not None
+        module = self.timed("Parser", lambda: self.read_last(chunks))
         manager._run_on_valid(module, None)
         self.timings += manager.timings
         if manager.passes and "verify-each" in self.options.switched_off:
@@ -273,6 +278,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run pyir-opt with these arguments, or those of the process, and return its exit status."""
     if arguments is None:
         prepare_standard_error()
+        gc.freeze()  # what is loaded stays, and passes make few cycles
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         session = Session(Options(sys.argv[1:] if arguments is None else arguments))
         with warnings.catch_warnings():

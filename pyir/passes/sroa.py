@@ -15,7 +15,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from enum import Enum
 from itertools import pairwise
 
@@ -99,13 +98,12 @@ class SROA(Pass):
 _Outcome = Enum("_Outcome", "KEPT SPLIT MORE_TO_DO")
 
 
-@dataclass
 class _Part:
-    offset: int
-    size: int
-    type: Type
-    accesses: list[tuple[Operation, Type]] = field(default_factory=list)
-    address: Value = field(init=False)
+    address: Value
+
+    def __init__(self, offset: int, size: int, type: Type) -> None:
+        self.offset, self.size, self.type = offset, size, type
+        self.accesses: list[tuple[Operation, Type]] = []
 
     @property
     def end(self) -> int:

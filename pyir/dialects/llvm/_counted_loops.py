@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pyir.dialects.llvm._arithmetic import ICmp
@@ -56,23 +55,21 @@ def accessed_type(access: Load | Store) -> Type:
     return access.result.type if isinstance(access, Load) else access.value.type
 
 
-@dataclass
 class CountedLoop:
     """A block that repeats until `counter`, one of its arguments, reaches `bound`."""
 
-    block: Block
-    entry: Edge
-    back: Edge
-    layout: DataLayout
-    steps: dict[Value, Step] = field(default_factory=dict)
-    sums: dict[Value, Operation] = field(default_factory=dict)
-    lanewise: list[Operation] = field(default_factory=list)
-    checks: list[tuple[Load | Store, Load | Store]] = field(default_factory=list)
-    counter: Value = field(init=False)
-    bound: Value = field(init=False)
-    order: str = field(init=False)  # the strict predicate that holds short of the bound, or "ne"
-    lanes: int = field(init=False)
-    is_backward: bool = field(init=False)
+    counter: Value
+    bound: Value
+    order: str  # the strict predicate that holds short of the bound, or "ne"
+    lanes: int
+    is_backward: bool
+
+    def __init__(self, block: Block, entry: Edge, back: Edge, layout: DataLayout) -> None:
+        self.block, self.entry, self.back, self.layout = block, entry, back, layout
+        self.steps: dict[Value, Step] = {}
+        self.sums: dict[Value, Operation] = {}
+        self.lanewise: list[Operation] = []
+        self.checks: list[tuple[Load | Store, Load | Store]] = []
 
     @classmethod
     def of(cls, branch: CondBranch) -> CountedLoop | None:

@@ -63,6 +63,8 @@ cdef OpNode* clone_op(OpNode* op, PointerMap* copies) noexcept:
 
 
 cdef OpNode* clone_region(RegionNode* region, OpInfo holder, PointerMap* copies) noexcept:
+    global edits
+    edits += 1  # as in `clone_op`
     cdef Stack pairs = new_stack()
     cdef OpNode* root = new_op(holder, 0, 0, 0, 1)
     copy_blocks(region, op_regions(root), copies, &pairs)

@@ -18,9 +18,9 @@ from pyir._storage._containers cimport (
 )
 from pyir._core cimport (
     DEAD, ORDERED, BlockNode, EdgeNode, OpNode, RegionNode, Use, ValueNode, defining_op, edge_count,
-    freeze, is_before, is_graph_region, lay_out_edges, might_be_terminator, op_attributes, op_edges,
-    op_operands, op_regions, op_results, op_traits, parent_op, region_count, root_of, settle,
-    symbol_name, tag_block, thaw, value_block,
+    freeze, is_before, is_frozen, is_graph_region, lay_out_edges, might_be_terminator,
+    op_attributes, op_edges, op_operands, op_regions, op_results, op_traits, parent_op,
+    region_count, root_of, settle, symbol_name, tag_block, thaw, value_block,
 )
 from pyir._storage._edits cimport edit_count
 from pyir._storage._handles cimport Operation, live_op, op_handle
@@ -309,12 +309,13 @@ def verify(Operation op not None):
     global valid_tree, valid_at
     cdef Verifier verifier = Verifier.__new__(Verifier)
     cdef OpNode* root = live_op(op)
+    cdef bint is_mid_edit = is_frozen(root)
     valid_tree = NULL
     freeze(root)
     try:
         verifier.check_tree(root)
         verifier.run_checks()
-        if root.block == NULL and not root.operand_count:
+        if root.block == NULL and not root.operand_count and not is_mid_edit:
             valid_tree, valid_at = root, edit_count()
     finally:
         thaw(root)

@@ -195,3 +195,15 @@ def test_the_printer_does_not_trust_the_verifier_about_a_class_that_came_later()
     with pytest.raises(VerificationError):
         module.verify()
     assert '"shape.later"(%a, %b)' in str(module)
+
+
+def test_names_that_a_listener_saw_in_the_middle_of_an_edit_are_not_kept():
+    first, second = pyir.parse(INPUTS).body.operations
+    seen = []
+
+    class Printing(pyir.Listener):
+        def notify_operation_erased(self, op):
+            seen.append(str(second))
+
+    pyir.Rewriter(Printing()).erase_op(first)
+    assert [text[:2] for text in (*seen, str(second))] == ["%1", "%0"]

@@ -19,7 +19,7 @@ from pyir._storage._containers cimport (
 )
 from pyir._core cimport (
     HAS_CONTROL, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, RegionNode,
-    ValueNode, block_parent, edge_count, freeze, get_name, lay_out_edges, next_op_into,
+    ValueNode, block_parent, edge_count, freeze, get_name, is_frozen, lay_out_edges, next_op_into,
     op_attributes, op_edges, op_operands, op_place, op_regions, op_results, op_traits, parent_op,
     prefetch_after, region_count, set_name, settle, tag_block, tagged_block, thaw,
 )
@@ -154,13 +154,14 @@ def print_op(
     cdef OpNode* node = live_op(op)
     cdef bint is_whole = is_exact or node.block == NULL
     cdef Printer printer
+    cdef bint is_mid_edit = is_frozen(node)
     freeze(node)
     try:
         if is_exact or naming_root(node) == node:
             names = new_names(generic, is_exact)
             name_all(names, node)
         else:
-            names = names_around(naming_root(node), generic)
+            names = names_around(naming_root(node), generic, is_mid_edit)
         printer = new_printer(names, local_scope or not is_whole, most_elements)
         printer.has_locations, printer.is_exact = locations, is_exact
         printer.is_valid = is_known_valid(op)
@@ -186,9 +187,11 @@ def print_blocks(source, bint generic):
     cdef BlockNode* block = live_block(<Block?>source) if region == NULL else region.first
     cdef void* node = tag_block(block) if region == NULL else <void*>region.owner
     cdef Printer printer
+    cdef bint is_mid_edit = is_frozen(node)
     freeze(node)
     try:
-        names = names_around(naming_root(node if block == NULL else tag_block(block)), generic)
+        root = naming_root(node if block == NULL else tag_block(block))
+        names = names_around(root, generic, is_mid_edit)
         printer = new_printer(names, True)
         frame.default_dialect = dialect_inside(region.owner if region else block_parent(block))
         if region != NULL:
@@ -378,6 +381,9 @@ cdef int start_op(Printer printer, OpNode* op, str dialect) except -1:
         printer.visit_location(location_at(op_place(op)))
     while index < op.result_count:
         label = find_label(printer.names, &op_results(op)[index], op_results(op)[index].scratch)
+        if label == NULL:
+            forget_names()
+            raise IRError("the IR changed without notice: print it again")
         write_label(printer, label)
         if label.group_size > 1:
             write_char(printer, b":")

@@ -58,11 +58,14 @@ cdef dict recent_names = {}
 cdef unsigned long long named_at = 0
 
 
-cdef Names names_around(void* root, bint is_generic):
-    """The names in a function, kept until any IR is edited so that printing each op is linear."""
+cdef Names names_around(void* root, bint is_generic, bint is_mid_edit):
+    """The names in a function, kept until any IR is edited so that printing each op is linear.
+
+    An edit is counted when it starts, so what a listener sees in the middle of one is not kept.
+    """
     global named_at
     cdef unsigned long long edits = edit_count()
-    if named_at != edits:
+    if named_at != edits or is_mid_edit:
         forget_names()
         named_at = edits
     key = <size_t>root * 2 + is_generic
@@ -71,7 +74,9 @@ cdef Names names_around(void* root, bint is_generic):
         names = new_names(is_generic, False)
         name_all(names, root)
         names.constants = names.taken = names.scope = None
-    if edit_count() == edits and (tagged_block(root) != NULL or region_count(<OpNode*>root)):
+    if is_mid_edit or edit_count() != edits:
+        return names
+    if tagged_block(root) != NULL or region_count(<OpNode*>root):
         recent_names[key] = names
         if len(recent_names) > MOST_RECENT:
             del recent_names[next(iter(recent_names))]

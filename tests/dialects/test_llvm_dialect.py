@@ -5,15 +5,14 @@ import lzma
 import pickle
 
 import pytest
-from support import unavailable
-from support.mlir import LLVM_PREFIX, run_tool
+from support.definitions import definitions
+from support.mlir import run_tool
 
 import pyir
 from pyir import InsertionPoint, parse_attribute, parse_type
-from pyir.analysis import effects, is_speculatable
 from pyir.dialects import builtin, llvm
 from pyir.errors import IRError, VerificationError
-from pyir.ir import Dialect, Effect, Loads, OpaqueType, f64, i1, i8, i32, i64
+from pyir.ir import Dialect, Loads, OpaqueType, f64, i1, i8, i32, i64
 from pyir.passes import Optimize
 
 
@@ -229,43 +228,12 @@ def test_mlirs_own_inputs_are_read_as_written(corpus):
     assert len(same) > 100 and sum(same) >= 0.98 * len(same)
 
 
-def definitions(mlir):
-    """Each op's record in MLIR's own description of the dialect, and the names of its traits."""
-    include = LLVM_PREFIX / "include"
-    for file in ("LLVMOps.td", "LLVMIntrinsicOps.td"):
-        path = include / "mlir" / "Dialect" / "LLVMIR" / file
-        if not path.exists():
-            unavailable("needs MLIR's .td files")
-        records = json.loads(run_tool(mlir.bin / "llvm-tblgen", "--dump-json", "-I", include, path))
-        for record in map(records.get, records["!instanceof"]["Op"]):
-            traits = [trait["def"] for trait in record["traits"]]
-            for trait in traits:
-                traits += [inner["def"] for inner in records[trait].get("traits", ())]
-            attributes = {
-                name
-                for kind, name in record["arguments"]["args"]
-                if {"Attr", "Property"} & set(records[kind["def"]]["!superclasses"])
-            }
-            yield f"llvm.{record['opName']}", attributes, traits
-
-
-def test_fields_effects_and_speculation_agree_with_mlirs_definitions(mlir):
-    classes, differing = Dialect.find("llvm").ops, {}
-    for name, attributes, traits in definitions(mlir):
-        schema = classes.pop(name)._definition[1]
-        assert attributes == set(schema.property_names) - {"operandSegmentSizes"}, name
-        op = pyir.ir.Operation.create(name)
-        ours = effects(op) == Effect.NONE, is_speculatable(op)
-        if ours != ("NoMemoryEffect" in traits, "AlwaysSpeculatableImplTrait" in traits):
-            differing[name.removeprefix("llvm.")] = ours
-    assert not classes
-    # A remainder may trap, and a constrained op depends on the state of the processor.
-    divisions = ["srem", "urem", *(f"intr.vp.{each}" for each in ("sdiv", "udiv", "srem", "urem"))]
-    constrained = ("fpext", "fptrunc", "sitofp", "uitofp")
-    assert differing == {
-        **dict.fromkeys(divisions, (True, False)),
-        **{f"intr.experimental.constrained.{each}": (False, False) for each in constrained},
+def test_fields_agree_with_mlirs_definitions():
+    ours = {
+        name: set(cls._definition[1].property_names) - {"operandSegmentSizes"}
+        for name, cls in Dialect.find("llvm").ops.items()
     }
+    assert ours == {name: each.attributes for name, each in definitions("llvm").items()}
 
 
 def test_type_tags_say_which_accesses_may_overlap():

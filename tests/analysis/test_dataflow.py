@@ -238,3 +238,59 @@ def test_the_ranges_of_counters():
         (-(2**31), 2**31 - 2),
         (0, 2**31 - 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("both", "targets", "is_narrowed"),
+    [
+        ("andi", "^in, ^end", True),
+        ("andi", "^end, ^in", False),
+        ("ori", "^in, ^end", False),
+        ("ori", "^end, ^in", True),
+    ],
+)
+def test_a_combined_condition_tells_of_its_parts_on_one_edge_only(both, targets, is_narrowed):
+    module = pyir.parse(f"""func.func @f(%x: i8, %c: i1) {{
+      %ten = arith.constant 10 : i8
+      %small = arith.cmpi ult, %x, %ten : i8
+      %both = arith.{both} %small, %c : i1
+      cf.cond_br %both, {targets}
+      ^in: %wide = arith.extui %x : i8 to i32 return
+      ^end: return }}""")
+    found = integer_ranges(module)[next(module.walk(arith.ExtUI)).result]
+    assert ((found.unsigned_min, found.unsigned_max) != (0, 255)) == is_narrowed
+
+
+def test_frozen_poison_may_be_any_number():
+    module = pyir.parse("""func.func @f(%x: i8) {
+      %small = llvm.lshr %x, %x : i8
+      %seven = arith.constant 7 : i8
+      %masked = llvm.and %small, %seven : i8
+      %frozen = llvm.freeze %masked : i8
+      return }""")
+    ranges, freeze = integer_ranges(module), next(module.walk("llvm.freeze"))
+    assert [ranges[each].unsigned_max for each in (*freeze.operands, freeze.result)] == [7, 255]
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "constant"),
+    [("andi", 0, 0), ("andi", -1, None), ("ori", -1, -1), ("ori", 0, None), ("muli", 1, None)],
+)
+def test_only_some_constants_decide_a_result_alone(name, number, constant):
+    module = pyir.parse(f"""func.func @main(%x: i32) -> i32 {{
+      %k = arith.constant {number} : i32
+      %r = arith.{name} %x, %k : i32
+      return %r : i32 }}""")
+    SCCP().run(module)
+    assert returned(module)[0].constant == constant
+
+
+@pytest.mark.parametrize(("other", "constant"), [(1, 1), (2, None)])
+def test_wide_constants_meet_only_if_they_are_equal(other, constant):
+    module = pyir.parse(f"""func.func @main(%c: i1) -> i128 {{
+      %a = arith.constant 1 : i128
+      %b = arith.constant {other} : i128
+      cf.cond_br %c, ^join(%a : i128), ^join(%b : i128)
+      ^join(%r: i128): return %r : i128 }}""")
+    SCCP().run(module)
+    assert returned(module)[0].constant == constant

@@ -52,3 +52,18 @@ llvm.func weak @replaceable() {
   llvm.call @replaceable() : () -> ()
   llvm.return
 }
+
+// One accumulator cannot both add and multiply.
+// CHECK-LABEL: @two_operations(
+// CHECK:         call @two_operations
+func.func @two_operations(%n: i32, %c: i1) -> i32 {
+  cf.cond_br %c, ^add, ^multiply
+^add:
+  %a = call @two_operations(%n, %c) : (i32, i1) -> i32
+  %sum = arith.addi %a, %n : i32
+  return %sum : i32
+^multiply:
+  %b = call @two_operations(%n, %c) : (i32, i1) -> i32
+  %product = arith.muli %b, %n : i32
+  return %product : i32
+}

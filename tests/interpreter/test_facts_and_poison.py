@@ -195,6 +195,15 @@ def test_depending_on_poison_is_an_error_that_names_its_cause(body, returned):
         interpreter.call("f", 70)
 
 
+def test_poison_in_one_lane_does_not_reach_the_caller():
+    module = pyir.parse("""func.func @f(%v: vector<2xi8>) -> vector<2xi8> {
+      %r = arith.shli %v, %v : vector<2xi8>
+      return %r : vector<2xi8> }""")
+    assert list(Interpreter(module).call("f", [1, 2])) == [2, 8]
+    with pytest.raises(UndefinedResultError, match="shift by 70"):
+        Interpreter(module).call("f", [1, 70])
+
+
 def test_poison_is_blamed_on_the_op_that_made_it():
     with pytest.raises(InterpreterError, match=r"(?s)^p.mlir:4:12: .*'scf.if' at p.mlir:8:7 dep"):
         with_poison("scf.if %c {}").call("f", 70)
@@ -251,6 +260,18 @@ def test_an_error_shows_the_calls_that_led_to_it():
     ]
 
 
+def test_an_index_past_its_row_is_refused_though_it_lies_in_the_buffer():
+    module = pyir.parse("""func.func @f(%i: index, %j: index, %x: i32) -> memref<2x2xi32> {
+      %m = memref.alloc() : memref<2x2xi32>
+      memref.store %x, %m[%i, %j] : memref<2x2xi32>
+      return %m : memref<2x2xi32> }""")
+    buffer = Interpreter(module).call("f", 1, 0, 7)
+    assert buffer[1, 0] == 7
+    for access in lambda: buffer[0, 2], lambda: Interpreter(module).call("f", 0, 2, 7):
+        with pytest.raises(InterpreterError, match="out of bounds"):
+            access()
+
+
 def test_a_vast_buffer_costs_only_what_is_written():
     buffer = Buffer.allocate([1 << 30, 1 << 30])
     buffer[5, 7], buffer[(1 << 30) - 1, 0] = 1, 2
@@ -287,6 +308,19 @@ def test_a_lost_effect_is_a_miscompile_but_a_true_assertion_is_none():
     assert PassManager([Erase("cf.assert", None)], samples=samples).run(logging_module(1))
     with pytest.raises(MiscompileError, match=r"before: nothing; it has an effect with \(5\)"):
         PassManager([Erase(Log, None)], samples=samples).run(logging_module(1))
+
+
+def test_hoisting_a_shift_that_gives_unused_poison_is_no_miscompile():
+    module = pyir.parse("""func.func @f(%trips: i64, %s: i64) -> i64 {
+      %zero = arith.constant 0 : i64
+      %one = arith.constant 1 : i64
+      %r = scf.for %i = %zero to %trips step %one iter_args(%last = %zero) -> i64 : i64 {
+        %bit = arith.shli %one, %s : i64
+        scf.yield %bit : i64
+      }
+      return %r : i64 }""")
+    samples = Samples("f", [(2, 3), (0, 70)])
+    assert PassManager([pyir.passes.LoopInvariantCodeMotion()], samples=samples).run(module)
 
 
 def test_nested_passes_run_the_samples_once_and_the_guilty_one_is_still_found():

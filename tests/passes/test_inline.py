@@ -207,3 +207,36 @@ def test_one_call_can_be_inlined_by_hand():
 def test_bad_options_are_refused(options):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         Inline(**options)
+
+
+def llvm_pair(ours="", theirs="", body="", kind="internal"):
+    return f"""llvm.func @one(...) -> i32
+    llvm.func @other(...) -> i32
+    llvm.comdat @groups {{ llvm.comdat_selector @group any }}
+    llvm.func {kind} @callee() {theirs} {{ {body} llvm.return }}
+    llvm.func @main() {ours} {{ llvm.call @callee() : () -> () llvm.return }}"""
+
+
+@pytest.mark.parametrize(
+    ("attribute", "fitting", "clashing"),
+    [
+        ("target_features = #llvm.target_features<[{}]>", '"+sse2"', '"+avx2"'),
+        ("personality = {}", "@one", "@other"),
+    ],
+)
+def test_a_callee_must_not_need_what_its_caller_lacks(attribute, fitting, clashing):
+    fits, clashes = (f"attributes {{{attribute.format(each)}}}" for each in (fitting, clashing))
+    assert [calls_left(inlined(llvm_pair(fits, theirs))) for theirs in (fits, clashes)] == [0, 1]
+
+
+@pytest.mark.parametrize("group", ["", "comdat(@groups::@group)"])
+def test_a_callee_is_not_erased_from_its_group(group):
+    module = inlined(llvm_pair(theirs=group, kind="linkonce_odr"))
+    assert (calls_left(module), module.lookup_symbol("callee") is not None) == (0, bool(group))
+
+
+@pytest.mark.parametrize("mark", ["", "tail "])
+def test_a_tail_call_stays_one_only_in_the_place_of_another(mark):
+    text = llvm_pair(body="llvm.call tail @main() : () -> ()").replace("@main() :", "@last() :")
+    text = text.replace("llvm.call @callee", f"llvm.call {mark}@callee") + "llvm.func @last()"
+    assert f"llvm.call {mark}@last" in str(inlined(text))

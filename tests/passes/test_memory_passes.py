@@ -16,14 +16,24 @@ PRELUDE = """
 #a_char = #llvm.tbaa_tag<base_type = #char, access_type = #char, offset = 0>
 #an_int = #llvm.tbaa_tag<base_type = #int, access_type = #int, offset = 0>
 #a_long = #llvm.tbaa_tag<base_type = #long, access_type = #long, offset = 0>
+#other_root = #llvm.tbaa_root<id = "Fortran">
+#real = #llvm.tbaa_type_desc<id = "real", members = {<#other_root, 0>}>
+#a_real = #llvm.tbaa_tag<base_type = #real, access_type = #real, offset = 0>
 llvm.mlir.global @g(1 : i32) : i32
 llvm.mlir.global @h(2 : i32) : i32
 llvm.mlir.global constant @k(3 : i32) : i32
+llvm.mlir.global weak constant @w(4 : i32) : i32
 llvm.func @unknown()
 llvm.func @lend(!llvm.ptr)
 llvm.func @use(i32)
 llvm.func @set(%p: !llvm.ptr, %x: i32) {
   llvm.store %x, %p : i32, !llvm.ptr
+  llvm.return
+}
+llvm.func @set_second(%p: !llvm.ptr, %q: !llvm.ptr, %x: i32) {
+  llvm.br ^set(%q : !llvm.ptr)
+^set(%a: !llvm.ptr):
+  llvm.store %x, %a : i32, !llvm.ptr
   llvm.return
 }
 llvm.func weak @weak_nothing() { llvm.return }
@@ -52,6 +62,8 @@ llvm.func @f(%p: !llvm.ptr, %q: !llvm.ptr, %r: !llvm.ptr {llvm.noalias}, %x: i32
   %s8 = llvm.getelementptr %s[8] : (!llvm.ptr) -> !llvm.ptr, i8
 """
 UNKNOWN = "llvm.call @unknown() : () -> ();"
+FLOAT_STORE = "%f = llvm.bitcast %y : i32 to f32; llvm.store %f, %p : f32, !llvm.ptr;"
+SET_SECOND = "llvm.call @set_second(%h, %g, %y) : (!llvm.ptr, !llvm.ptr, i32) -> ();"
 LEND = "llvm.call @lend(%s) : (!llvm.ptr) -> ();"
 
 
@@ -70,6 +82,17 @@ def use(value="%v"):
 def copy(target, source):
     types = "(!llvm.ptr, !llvm.ptr, i64) -> ()"
     return f'"llvm.intr.memcpy"({target}, {source}, %eight) <{{isVolatile = false}}> : {types};'
+
+
+def moved(address, bytes, name="%a"):
+    return f"{name} = llvm.getelementptr {address}[{bytes}] : (!llvm.ptr) -> !llvm.ptr, i8;"
+
+
+def indexed_loop(body):
+    """`%a` is another element of `%p` in each round."""
+    return f"""llvm.br ^a(%x : i32); ^a(%i: i32):
+        %a = llvm.getelementptr %p[%i] : (!llvm.ptr, i32) -> !llvm.ptr, i32; {body}
+        %n = llvm.add %i, %one : i32; llvm.cond_br %c, ^a(%n : i32), ^b; ^b:"""
 
 
 def diamond(left, right):
@@ -118,6 +141,9 @@ def count(function, name):
             True,
         ),
         (store("%p") + "llvm.br ^a; ^a:" + UNKNOWN + "llvm.cond_br %c, ^a, ^b; ^b:", "%p", False),
+        (diamond(store("%p"), FLOAT_STORE), "%p", False),
+        (store("%g") + SET_SECOND, "%g", False),
+        ("%w = llvm.mlir.addressof @w : !llvm.ptr;", "%w", False),
         ("", "%k", True),
         ("", "%g", False),
     ],
@@ -128,7 +154,7 @@ def test_a_load_is_replaced_only_if_its_value_is_known(before, address, is_known
 
 
 @pytest.mark.parametrize(
-    ("tag", "loads"), [("#a_long", 0), ("#an_int", 1), ("#a_char", 1), ("", 1)]
+    ("tag", "loads"), [("#a_long", 0), ("#an_int", 1), ("#a_char", 1), ("#a_real", 1), ("", 1)]
 )
 def test_alias_classes_keep_accesses_apart(tag, loads):
     body = store("%p") + store("%q", tag=tag) + load("%p", tag="#an_int") + use()
@@ -140,6 +166,27 @@ def test_an_address_is_followed_through_a_block_argument():
         ^r: {store("%q", "%y")} llvm.br ^j(%q : !llvm.ptr); ^j(%a: !llvm.ptr):
         {load("%a")} {use()}"""
     assert count(after("eliminate-redundant-loads", body), "load") == 0
+
+
+def test_two_edges_from_one_block_may_pass_different_addresses():
+    body = f"""{store("%p")} {store("%r", "%y")}
+        llvm.cond_br %c, ^j(%p : !llvm.ptr), ^j(%r : !llvm.ptr); ^j(%a: !llvm.ptr):
+        {load("%a")} {use()}"""
+    function = after("eliminate-redundant-loads", body)
+    assert next(function.walk("llvm.call")).operands[0] not in function.arguments
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        indexed_loop(load("%a") + store("%r", "%v") + store("%a", "%y")),
+        f"""{store("%p")} llvm.br ^a(%p : !llvm.ptr); ^a(%a: !llvm.ptr): {load("%a")}
+        {store("%r", "%v")} llvm.cond_br %c, ^a(%q : !llvm.ptr), ^b; ^b:""",
+    ],
+)
+def test_a_load_of_another_address_in_each_round_stays_in_its_loop(body):
+    function = after("eliminate-redundant-loads", body)
+    assert [op.parent_block for op in function.walk("llvm.load")] == [function.body.blocks[1]]
 
 
 @pytest.mark.parametrize(("between", "block"), [("", 2), ("llvm.call @nothing() : () -> ();", 3)])
@@ -164,6 +211,8 @@ def test_a_load_moves_to_the_edge_that_lacks_it_unless_it_might_not_run(between,
         (store("%p4") + copy("%p", "%q"), 1),
         (store("%p") + diamond(store("%p", "%y"), store("%p", "%one")), 2),
         (store("%p") + diamond(store("%p", "%y"), ""), 2),
+        (indexed_loop(store("%a")) + store("%a", "%y"), 2),
+        (store("%p4") + copy("%p", "%r").replace("false", "true"), 1),
         (LEND + store("%s"), 0),
         (store("%s") + LEND, 1),
         (load("%p") + store("%p", "%v"), 0),
@@ -191,6 +240,7 @@ def test_a_store_goes_only_if_nothing_can_tell(body, stores):
         (store("%s") + store("%s8", "%y") + load("%s8") + use(), False),
         (store("%s") + store("%s4", "%y") + LEND, False),
         (copy("%s", "%p") + load("%s4") + use(), True),
+        (copy("%s", "%p").replace("false", "true") + load("%s4") + use(), False),
         (store("%s4") + copy("%p", "%s"), True),
         (copy("%s", "%p") + "%v = llvm.load %s : !llvm.ptr -> i1;" + copy("%q", "%s"), False),
         (copy("%s4", "%p") + load("%s4") + use(), False),
@@ -241,6 +291,10 @@ KEEP = store("%r", "%v")
         (loop("", load("%g") + use()), "load", False),
         (loop("", load("%s4") + use()), "load", True),
         (loop("", load("%s8") + use()), "load", False),
+        (moved("%s", -4) + loop("", load("%a") + use()), "load", False),
+        (moved("%g", 2) + loop("", load("%a") + KEEP), "load", False),
+        (loop(f"llvm.br ^m; ^m: {DIVIDE} {KEEP}"), "udiv", True),
+        (loop(f"{UNKNOWN} llvm.br ^m; ^m: {DIVIDE} {KEEP}"), "udiv", False),
     ],
 )
 def test_what_may_trap_is_hoisted_only_if_it_would_run(body, name, is_hoisted):
@@ -280,8 +334,66 @@ def test_a_loop_op_is_guarded_so_that_a_division_can_leave_it(before, guard, par
         assert [Interpreter(module).call("f", 0, to, 8) for to in (0, 2)] == [8, 16]
 
 
-def test_a_header_with_a_call_is_not_copied():
-    assert count(after("rotate-loops", loop(UNKNOWN, store("%p"))), "cond_br") == 1
+def in_loop_op(nest, inside="%v = arith.divui %x, %x : i32", guard="false"):
+    """What is around the op that makes `%v` once it has been hoisted as far as it may be."""
+    body = f"step %one : i32 {{ {inside} memref.store %v, %out[] : memref<i32> }}"
+    module = pyir.parse(f"""func.func @f(%from: i32, %to: i32, %x: i32, %out: memref<i32>) {{
+      %one = arith.constant 1 : i32
+      %minus = arith.constant -1 : i32
+      %less = arith.cmpi slt, %from, %to : i32
+      %at_most = arith.cmpi sle, %from, %to : i32
+      {nest.replace("BODY", body)}
+      return }}""")
+    PassManager.parse(f"loop-invariant-code-motion{{guard={guard}}}").run(module)
+    return next(module.walk("memref.store")).operands[0].defining_op.parent_op
+
+
+@pytest.mark.parametrize(
+    ("nest", "runs"),
+    [
+        ("scf.for %i = %minus to %one BODY", True),
+        ("scf.for %i = %one to %one BODY", False),
+        ("scf.for unsigned %i = %minus to %one BODY", False),
+        ("scf.if %less { scf.for %i = %from to %to BODY }", True),
+        ("scf.if %less {} else { scf.for %i = %from to %to BODY }", False),
+        ("scf.if %less { scf.for %i = %to to %from BODY }", False),
+        ("scf.if %less { scf.for unsigned %i = %from to %to BODY }", False),
+        ("scf.if %at_most { scf.for %i = %from to %to BODY }", False),
+    ],
+)
+def test_a_division_leaves_a_loop_op_only_if_that_certainly_runs(nest, runs):
+    assert (in_loop_op(nest).name != "scf.for") == runs
+
+
+@pytest.mark.parametrize(("keyword", "predicate"), [("", "slt"), ("unsigned", "ult")])
+def test_a_guard_has_the_signedness_of_its_loop(keyword, predicate):
+    guard = in_loop_op(f"scf.for {keyword} %i = %from to %to BODY", guard="true")
+    assert f"cmpi {predicate}," in str(guard.condition.defining_op)
+
+
+@pytest.mark.parametrize(("allocation", "parent"), [("alloca", "func.func"), ("alloc", "scf.for")])
+def test_heap_memory_may_have_been_freed_and_is_not_read_early(allocation, parent):
+    nest = f"""%m = memref.{allocation}() : memref<i32> "ext.may_free"(%m) : (memref<i32>) -> ()
+        scf.for %i = %from to %to BODY"""
+    assert in_loop_op(nest, "%v = memref.load %m[] : memref<i32>").name == parent
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "copies"),
+    [
+        ("%n = llvm.mlir.constant(3 : i32) : i32;", use("%n"), 2),
+        (
+            "%n = llvm.mlir.constant(3 : i32) : i32;",
+            'llvm.call_intrinsic "llvm.x"(%n) : (i32) -> ();',
+            1,
+        ),
+        (UNKNOWN, store("%p"), 1),
+        ('"ext.unknown"() : () -> ();', store("%p"), 1),
+        ("llvm.blocktag <id = 0>;", store("%p"), 1),
+    ],
+)
+def test_a_header_is_copied_only_if_all_its_ops_can_be(header, body, copies):
+    assert count(after("rotate-loops", loop(header, body)), "cond_br") == copies
 
 
 def test_a_cycle_with_two_ways_in_is_left_alone():

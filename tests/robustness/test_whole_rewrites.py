@@ -101,6 +101,39 @@ def test_a_signal_leaves_the_module_whole(name):
             check_whole(module, seed)
 
 
+SMALL = """
+func.func private @above_five(%x: i32) -> i32 {
+  %five = arith.constant 5 : i32
+  %is_above = arith.cmpi slt, %five, %x : i32
+  cf.cond_br %is_above, ^above, ^below
+^above:
+  return %x : i32
+^below:
+  return %five : i32
+}
+func.func @f(%x: i32) -> i32 {
+  %true = arith.constant true
+  cf.cond_br %true, ^call, ^never
+^call:
+  %r = call @above_five(%x) : (i32) -> i32
+  return %r : i32
+^never:
+  return %x : i32
+}"""
+
+
+@pytest.mark.parametrize("name", ["canonicalize", "inline", "sccp", "simplify-cfg"])
+def test_a_small_module_is_whole_after_every_event(name):
+    (chosen,), listener = PassManager.parse(name).passes, Failing()
+    chosen.run(pyir.parse(SMALL), listener)
+    for event in range(1, listener.events + 1):
+        module = pyir.parse(SMALL)
+        with pytest.raises(StopError):
+            chosen.run(module, Failing(event))
+        module.verify()
+        assert [Interpreter(module).call("f", x) for x in (1, 9)] == [5, 9]
+
+
 SUM = "func.func @f(%x: i32) -> i32 {\n%a = arith.addi %x, %x : i32\nreturn %a : i32\n}"
 
 

@@ -37,3 +37,20 @@ llvm.func @returns_twice(%p: !llvm.ptr, %n: i64) {
   llvm.call @use(%n, %n, %n) : (i64, i64, i64) -> ()
   llvm.return
 }
+
+llvm.mlir.global private @buffer("abc\00")
+
+// CHECK-LABEL: @text_that_may_change(
+// CHECK:         llvm.call tail @strlen
+llvm.func @text_that_may_change() -> i64 {
+  %buffer = llvm.mlir.addressof @buffer : !llvm.ptr
+  %0 = llvm.call @strlen(%buffer) : (!llvm.ptr) -> i64
+  llvm.return %0 : i64
+}
+
+// CHECK-LABEL: @argument_in_the_frame(
+// CHECK:         llvm.call @strlen
+llvm.func @argument_in_the_frame(%p: !llvm.ptr {llvm.byval = i64}) -> i64 {
+  %0 = llvm.call @strlen(%p) : (!llvm.ptr) -> i64
+  llvm.return %0 : i64
+}

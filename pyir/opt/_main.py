@@ -56,6 +56,11 @@ class Session:
                 is_offered = isinstance(value, RewritePattern) and not name.startswith("_")
                 if is_offered and value not in [*self.patterns, *canonicalization_patterns()]:
                     self.patterns.append(value)
+        if self.patterns:
+            from pyir.native._to_llvm import _lowerings
+
+            lowerings = _lowerings()
+            self.patterns = [each for each in self.patterns if each not in lowerings]
 
     def create_pass(self, name: str, options: str) -> Pass:
         find_pass(name)

@@ -31,8 +31,9 @@ def _output(module: Operation, options: Options) -> str:
         engine = options.last("engine")
         return "".join(line for call in calls for line in _results(module, call, engine))
     if "emit-llvm" in options.switches:
-        from pyir.native import emit_llvm
+        from pyir.native import ConvertToLLVM, emit_llvm
 
+        ConvertToLLVM(full=True).run(module)
         return emit_llvm(module)
     flag = "dot-cfg" if "dot-cfg" in options.values else "dot-dominators"
     name = (options.last(flag) or "").removeprefix("@")

@@ -263,6 +263,21 @@ def test_load_gives_patterns_to_canonicalize(tmp_path):
     assert "return %arg0 : i64" in done.stdout
 
 
+def test_a_loaded_lowering_is_applied_only_on_the_way_to_native_code(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from pyir.native import lowering\n"
+        "from pyir.rewrite import pattern\n"
+        "@lowering\n"
+        "@pattern(root='mine.identity')\n"
+        "def lower_identity(op):\n"
+        "    return op.operands[0]\n"
+    )
+    text = SQUARE.replace("arith.muli %x, %x : i64", '"mine.identity"(%x) : (i64) -> i64')
+    flags = "-O2", "--load", tmp_path / "mine.py"
+    assert "mine.identity" in run_pyir_opt(*flags, input=text).stdout
+    assert "ret i64 %0" in run_pyir_opt(*flags, "--emit-llvm", input=text).stdout
+
+
 def test_a_fault_in_loaded_code_keeps_its_traceback(tmp_path):
     (tmp_path / "faulty.py").write_text(
         "import pyir\n"

@@ -340,7 +340,9 @@ cdef class Run:
         if top.counter_kind:
             choice = top.trips == 0  # `_program` lists the body first
         if choice >= len(targets) or (choice < 0 and len(targets) != 1):
-            raise InterpreterError("nothing says where control goes next")
+            raise InterpreterError(
+                "nothing says where control goes next: an op that chooses needs `BranchOn`"
+            )
         top.region = targets[max(choice, 0)]
         if top.region == OUTSIDE:
             self.resume()

@@ -85,7 +85,10 @@ def computing(op: Operation, computation: Computation) -> Method:
 
 def as_buffer(address: object) -> Buffer:
     if not isinstance(address, Buffer):
-        raise InterpreterError(f"its address is a {type(address).__name__}, not a Buffer")
+        raise InterpreterError(
+            f"its address is a {type(address).__name__}, not a Buffer: "
+            "make one with `Buffer.allocate(shape)`, and fill it with `assign`"
+        )
     return address
 
 

@@ -5,15 +5,17 @@ Each names fields of the op's class. For an op with no class, give positions and
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import Enum, IntFlag
 from typing import Any, TypeVar
 
 from pyir._storage._handles import Operation, Region, Value
+from pyir._storage._interned import Type
 from pyir._storage._opinfo import TableSlot
-from pyir.errors import DefinitionError
+from pyir.errors import DefinitionError, VerificationError
 from pyir.ir import _call_table
 from pyir.ir._call_table import CallTable
+from pyir.ir._control import ReturnLike
 from pyir.ir._draft import Draft
 from pyir.ir._schema import FieldKind
 from pyir.ir.attributes import ArrayAttr, SymbolRefAttr, TypeAttr
@@ -30,6 +32,12 @@ def _table(draft: Draft) -> CallTable:
 
 def _without(items: Sequence[_Item], positions: Collection[int]) -> list[_Item]:
     return [item for position, item in enumerate(items) if position not in positions]
+
+
+def _check_types(what: str, values: Iterable[Value], wanted: Sequence[Type], whose: str) -> None:
+    if (types := [value.type for value in values]) != list(wanted):
+        found, stated = (", ".join(map(str, each)) for each in (types, wanted))
+        raise VerificationError(f"{what} ({found}), but {whose} signature says ({stated})")
 
 
 def _narrow_attribute_lists(
@@ -148,6 +156,17 @@ class FunctionLike(Interface):
         """Whether a call may return again later, as `setjmp` does. No caller is then inlined."""
         return False
 
+    def verify(self, op: Operation) -> None:
+        """Check that the body takes and gives what the signature says."""
+        signature, body = self.signature(op), self.body(op)
+        if signature is None or not body.blocks:
+            return
+        _check_types("has a body that takes", body.entry_block.arguments, signature.inputs, "its")
+        for last in (block.terminator for block in body.blocks):
+            if last is not None and (returns := ReturnLike.of(last)) is not None:
+                what = f"has a '{last.name}' that gives"
+                _check_types(what, returns.values(last), signature.results, "its")
+
     def _compile(self, draft: Draft) -> None:
         signature = None if self._signature is None else draft.property(self._signature)
         _table(draft).set_function(draft.region(self._body), signature)
@@ -199,6 +218,14 @@ class CallLike(Interface):
         The copy has its call-site locations, and still has its arguments and its returns. It may
         be given uses of the values that the call can use, and edges to the call's successors.
         """
+
+    def verify(self, op: Operation) -> None:
+        """Check the call against the callee's signature, if the callee is there and has one."""
+        callee = self.resolve(op)
+        function = None if callee is None else FunctionLike.of(callee)
+        if callee is not None and function and (signature := function.signature(callee)):
+            _check_types("passes", self.arguments(op), signature.inputs, "the callee's")
+            _check_types("has the results", op.results, signature.results, "the callee's")
 
     def _compile(self, draft: Draft) -> None:
         callee, arguments = self._callee, self._arguments

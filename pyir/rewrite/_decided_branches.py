@@ -11,7 +11,9 @@ from pyir.ir import (
     BranchOn,
     Edge,
     IntegerAttr,
+    LoopLike,
     Operation,
+    RecursiveEffects,
     Region,
     RegionFlow,
     ReturnLike,
@@ -19,7 +21,7 @@ from pyir.ir import (
 )
 from pyir.ir._dialect import build_branch
 from pyir.rewrite._patterns import _generic_patterns, pattern
-from pyir.rewrite.guards import _is_decided
+from pyir.rewrite.guards import _is_decided, is_constant, terminator_of
 
 
 def _choice(op: Operation) -> int | None:
@@ -66,7 +68,16 @@ def _take_region(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
     passed, region = flow.passed_values(op), targets[choice]
     if region is None:
         return passed if _can_stand_for(op, passed) else None
-    if not _runs_once_in_place(op, flow, region):
+    if flow.targets(op, region) != [None]:
+        return None
+    return _run_in_place(op, region, passed, rewriter)
+
+
+def _run_in_place(
+    op: Operation, region: Region, passed: Sequence[Value], rewriter: Rewriter
+) -> Sequence[Value] | None:
+    """Put a region that runs just once before its op, and give what it hands to the results."""
+    if len(region.blocks) != 1 or region.is_graph or op.has_trait(AllocationScope) or op.successors:
         return None
     block = region.entry_block
     last = block.operations[-1] if block.operations else op
@@ -81,12 +92,6 @@ def _take_region(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
     values = leaving.values(last)
     last.erase()
     return values
-
-
-def _runs_once_in_place(op: Operation, flow: RegionFlow, region: Region) -> bool:
-    if len(region.blocks) != 1 or region.is_graph or op.has_trait(AllocationScope):
-        return False
-    return flow.targets(op, region) == [None] and not op.successors
 
 
 def _can_stand_for(op: Operation, values: Sequence[Value]) -> bool:
@@ -118,4 +123,19 @@ def take_known_case(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None
     return _take_region(op, rewriter)
 
 
+@pattern(root=LoopLike, when=terminator_of(0, where=is_constant()))
+def leave_loop_at_first_test(op: Operation, rewriter: Rewriter) -> Sequence[Value] | None:
+    """A loop that starts with a region that always leaves it is just that region."""
+    flow, test = RegionFlow.of(op), op.regions[0]
+    if flow is None or not op.has_trait(RecursiveEffects) or _has_stated_effects(op):
+        return None
+    if flow.targets(op) != [test] or (last := test.entry_block.terminator) is None:
+        return None
+    choice, targets = _choice(last), flow.targets(op, test)
+    if choice is None or choice >= len(targets) or targets[choice] is not None:
+        return None
+    return _run_in_place(op, test, flow.passed_values(op), rewriter)
+
+
 _generic_patterns += take_constant_branch, take_constant_case, take_known_branch, take_known_case
+_generic_patterns.append(leave_loop_at_first_test)

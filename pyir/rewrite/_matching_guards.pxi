@@ -90,7 +90,9 @@ cdef Items find_items(OpNode* op, FieldKey wanted, FieldKind usual) noexcept:
             return Items(usual, 0, 0)
         usual = EDGE if (<Field>field).kind == SUCCESSOR else (<Field>field).kind
         return Items(usual, span.start, span.count)
-    if usual != OPERAND:
+    if usual == REGION:
+        total = region_count(op)
+    elif usual != OPERAND:
         total = edge_count(op) if usual == EDGE else op.result_count if usual == RESULT else 0
     if key is None:
         return Items(usual, 0, total)
@@ -334,10 +336,11 @@ cdef class Tester:
             return is_decided(op, test.choices[0] is True, test.choices[1] is True)
         if kind == IS_EMPTY:
             return is_empty_field(test, op)
+        cdef FieldKind by_position = REGION if kind == TERMINATOR_OF else OPERAND
         cdef Items items = find_items(
             op,
             test.first_field,
-            EDGE if SOLE_EDGE <= kind <= TARGET_IS else RESULT if kind == IS_UNUSED else OPERAND,
+            EDGE if SOLE_EDGE <= kind <= TARGET_IS else RESULT if kind == IS_UNUSED else by_position,
         )
         cdef uint32_t offset
         for offset in range(items.count):

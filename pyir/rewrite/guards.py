@@ -205,7 +205,7 @@ def is_empty(field: str) -> Guard:
     return Guard(_Kind.IS_EMPTY, (field,))
 
 
-def terminator_of(field: str, *, where: Guard) -> Guard:
+def terminator_of(field: _Field, *, where: Guard) -> Guard:
     """`where` holds for the last op of the entry block of a region."""
     return Guard(_Kind.TERMINATOR_OF, (field,), parts=(_checked_guard(where),))
 

@@ -24,6 +24,7 @@ from pyir.ir import (
     Type,
     UnitAttr,
     Value,
+    self_contained,
 )
 from pyir.ir._draft import Draft
 from pyir.ir._schema import Field, FieldKind, Schema
@@ -37,6 +38,7 @@ from pyir.scalars._operations import (
     Scalar,
     ScalarFlag,
 )
+from pyir.scalars._types import is_float_like, is_integer_like
 
 _MOST_REMEMBERED = 4096
 
@@ -102,6 +104,17 @@ class Computes(Interface):
 
     def __repr__(self) -> str:
         return f"Computes({self.scalar})"
+
+    @self_contained
+    def verify(self, op: Operation) -> None:
+        """Refuse an operation for integers on floats, and the other way round."""
+        if self.scalar in (Scalar.SELECT, Scalar.FREEZE, Scalar.BITCAST) or not op.operands:
+            return
+        type = op.operands[0].type
+        wants_floats = self.scalar.value >= Scalar.FLOAT_TO_SIGNED.value
+        if is_integer_like(type) if wants_floats else is_float_like(type):
+            wanted = "floats" if wants_floats else "integers"
+            raise VerificationError(f"computes {self.scalar.name}, which takes {wanted}, on {type}")
 
     def _compile(self, draft: Draft) -> None:
         scalar, schema = self.scalar, draft.schema

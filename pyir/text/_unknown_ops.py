@@ -61,6 +61,7 @@ def custom_objection(name: str, default_prefix: str) -> str:
     return generic_objection(name) or (
         f"pyir does not know the custom syntax of '{name[:100]}', an op of the {dialect} dialect"
         f"{_question(_closest(name, _classes(), 0.88)) or '.'} "
-        "Convert the file to generic form with `mlir-opt --mlir-print-op-generic`, or import the "
-        "dialect from its TableGen file with `python -m pyir.tablegen`"
+        "If it is defined in Python, import its module first, or give that to `pyir-opt --load`. "
+        "If not, convert the file to generic form with `mlir-opt --mlir-print-op-generic`, or "
+        "import the dialect from its TableGen file with `python -m pyir.tablegen`"
     )

@@ -91,8 +91,9 @@ def pair():
     ],
 )
 def test_flags_and_predicates_are_read_in_each_form(name, properties, expected):
+    t = "f32" if name == "fcmp" else "i32"
     module = pyir.parse(
-        f'%a = "x.y"() : () -> i32\n"bare.{name}"(%a, %a) <{{{properties}}}> : (i32, i32) -> i32'
+        f'%a = "x.y"() : () -> {t}\n"bare.{name}"(%a, %a) <{{{properties}}}> : ({t}, {t}) -> i32'
     )
     assert computation_of(next(iter(module.walk(f"bare.{name}")))) == expected
 

@@ -29,6 +29,7 @@ from pyir.ir import (
     Results,
     ReturnLike,
     SymbolRefAttr,
+    Trait,
     Type,
     UnitAttr,
     Value,
@@ -64,10 +65,15 @@ def _linkage(stated: Attribute | None) -> Linkage | None:
     return Linkage.REPLACEABLE if is_replaceable else None
 
 
+class _Call(CallLike):
+    verify = Trait.verify  # the ops check more, in MLIR's words
+
+
 class _Function(FunctionLike):
     """Lowering hands LLVM's attributes on, so what they mean counts already."""
 
     implied_traits = (*FunctionLike.implied_traits, LinkageFrom("llvm.linkage", _linkage))
+    verify = Trait.verify  # the ops check more, in MLIR's words
 
     def opaque_arguments(self, op: Operation) -> Collection[int]:
         listed = op.properties.get("arg_attrs")
@@ -229,7 +235,7 @@ class Return(Op, name="func.return", traits=[Pure, ReturnLike, HasParent("func.f
             _check_types("operands", self.operands, expected, f"@{function.sym_name} returns")
 
 
-class Call(InterpretedOp, name="func.call", traits=[CallLike("callee", "arguments")]):
+class Call(InterpretedOp, name="func.call", traits=[_Call("callee", "arguments")]):
     """Calls a function, given as an op or by name.
 
     The result types are the callee's. Pass them to call a function that does not exist yet.
@@ -267,9 +273,7 @@ class Call(InterpretedOp, name="func.call", traits=[CallLike("callee", "argument
         _check_types("results", self.results, signature.results, f"@{name} returns")
 
 
-class CallIndirect(
-    InterpretedOp, name="func.call_indirect", traits=[CallLike("callee", "arguments")]
-):
+class CallIndirect(InterpretedOp, name="func.call_indirect", traits=[_Call("callee", "arguments")]):
     """Calls a value of function type."""
 
     callee: Value = operand(FunctionType)

@@ -72,6 +72,8 @@ def _forget_returned(op: Operation) -> None:
 
 
 class _Function(FunctionLike):
+    verify = ir.Trait.verify  # the ops check themselves, and allow variable arguments
+
     def signature(self, op: Any) -> ir.FunctionType | None:
         return ir.FunctionType(op.function_type.inputs, op.function_type.results)
 
@@ -113,6 +115,8 @@ class _Function(FunctionLike):
 
 
 class _Call(CallLike):
+    verify = ir.Trait.verify  # the ops check themselves, and allow variable arguments
+
     def narrow(self, op: Operation, arguments: Collection[int], results: Collection[int]) -> None:
         super().narrow(op, arguments, results)
         if results:

@@ -8,6 +8,8 @@ from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, Schema,
 )
 
+import warnings
+
 from pyir.errors import DefinitionError
 from pyir.ir._enums import KeywordFlag, members_by_keyword
 from pyir.ir._shapes import is_self_contained

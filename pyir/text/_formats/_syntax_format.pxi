@@ -101,11 +101,37 @@ cdef class FormatReader:
             if field.kind != ATTRIBUTE and field.kind != RESULT and field not in self.placed:
                 raise mistake(f"${field.name} is missing")
         self.check_types()
+        if self.has_region_after_dictionary():
+            warnings.warn(
+                f"in the syntax of '{syntax.schema.op_name}', a region can follow `attr-dict`, "
+                "and would be read as attributes: write `attr-dict-with-keyword`",
+                SyntaxWarning,
+            )
         syntax.steps = self.steps
         syntax.shown = frozenset(
             [field.property_name for field in self.placed if field.kind == ATTRIBUTE]
         )
         return 0
+
+    cdef bint has_region_after_dictionary(self) except -1:
+        """Whether only parts that may be left out lie between them. Both start with a brace."""
+        cdef set following = set()
+        cdef Py_ssize_t position
+        cdef Step step
+        for position in range(len(self.steps)):
+            step = self.steps[position]
+            if step.kind == ATTR_DICT and not step.is_keyword:
+                following.add(position + 1)
+            elif position in following:
+                if step.kind == REGIONS:
+                    return True
+                if step.kind in (GROUP, JUMP):
+                    following.add(step.target)
+                if step.kind in (GROUP, SPACE, NEWLINE) or (
+                    step.kind == OPERANDS and step.fields and may_be_absent(<Field>step.fields[0])
+                ):
+                    following.add(position + 1)
+        return False
 
     cdef int check_types(self) except -1:
         cdef Field field

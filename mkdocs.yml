@@ -27,6 +27,7 @@ nav:
       - from-mlir.md
   - Guides:
       - guides/define-a-dialect.md
+      - guides/control-flow.md
       - guides/memory.md
       - guides/rules.md
       - guides/patterns.md
@@ -46,6 +47,7 @@ nav:
       - passes/loops-and-branches.md
       - passes/loop-lowering.md
       - passes/lowering.md
+      - passes/dialect-passes.md
       - pass-manager.md
       - command-line.md
   - Topics:

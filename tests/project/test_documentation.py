@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support import ROOT
+from support.environment import run_pyir_opt
 from support.pages import check_page, script_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -23,3 +24,9 @@ def test_the_links_of_a_page_lead_to_files(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_catalogue_lists_every_pass():
+    passes = run_pyir_opt("--help").stdout.partition("\nOptions (")[0]
+    catalogue = (ROOT / "docs/passes.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"(?m)^  (--\S+)", passes)) == set(re.findall(r"`(--[^`]+)`", catalogue))

@@ -107,3 +107,18 @@ def interpret_each_case(n: int) -> Callable[[], object]:
         f"cf.switch %i : i64, [default: ^end{cases}]\n^end:"
     ).parent_op
     return lambda: Interpreter(module).call("f", 0, 1, True)
+
+
+@loop
+def samples_under_nested(n: int) -> Callable[[], object]:
+    import pyir
+    from pyir.interpreter import Samples
+    from pyir.passes import CSE, Nested, PassManager
+
+    names = [f"@f{i}" for i in range(max(1, n // 10))]
+    body = "%unused = arith.muli %x, %x : i64\nreturn"
+    functions = "\n".join(f"func.func {name}(%x: i64) {{ {body} }}" for name in names)
+    calls = "\n".join(f"call {name}(%x) : (i64) -> ()" for name in names)
+    module = pyir.parse(f"{functions}\nfunc.func @main(%x: i64) {{ {calls}\nreturn }}")
+    manager = PassManager([Nested("func.func", [CSE()])], samples=Samples("main", [(5,)]))
+    return lambda: manager.run(module)

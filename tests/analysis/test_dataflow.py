@@ -264,12 +264,12 @@ def test_a_combined_condition_tells_of_its_parts_on_one_edge_only(both, targets,
 def test_frozen_poison_may_be_any_number():
     module = pyir.parse("""func.func @f(%x: i8) {
       %small = llvm.lshr %x, %x : i8
-      %seven = arith.constant 7 : i8
-      %masked = llvm.and %small, %seven : i8
+      %zero = arith.constant 0 : i8
+      %masked = llvm.and %small, %zero : i8
       %frozen = llvm.freeze %masked : i8
       return }""")
     ranges, freeze = integer_ranges(module), next(module.walk("llvm.freeze"))
-    assert [ranges[each].unsigned_max for each in (*freeze.operands, freeze.result)] == [7, 255]
+    assert [ranges[each].unsigned_max for each in (*freeze.operands, freeze.result)] == [0, 255]
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,10 @@ import pytest
 import pyir
 from pyir.analysis import AliasAnalysis, LoopInfo
 from pyir.interpreter import Interpreter
-from pyir.ir import Loads, declare_ops
+from pyir.ir import Loads, TakesBlockAddress, Writes, declare_ops
 from pyir.passes import JumpThreading, Mem2Reg, PassManager, SimplifyCFG
+
+declare_ops("addressed.label", [Writes, TakesBlockAddress])
 
 PRELUDE = """
 #root = #llvm.tbaa_root<id = "C">
@@ -389,7 +391,7 @@ def test_heap_memory_may_have_been_freed_and_is_not_read_early(allocation, paren
         ),
         (UNKNOWN, store("%p"), 1),
         ('"ext.unknown"() : () -> ();', store("%p"), 1),
-        ("llvm.blocktag <id = 0>;", store("%p"), 1),
+        ('"addressed.label"() : () -> ();', store("%p"), 1),
     ],
 )
 def test_a_header_is_copied_only_if_all_its_ops_can_be(header, body, copies):

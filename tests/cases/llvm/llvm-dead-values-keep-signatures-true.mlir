@@ -15,7 +15,7 @@ llvm.func internal @gives_back(%x: i32 {llvm.returned}) -> i32 {
 }
 
 llvm.func @main(%x: i32) {
-  llvm.call @variadic(%x, %x) vararg(!llvm.func<void (i32, ...)>) : (i32, i32) -> ()
+  llvm.call @variadic(%x) vararg(!llvm.func<void (i32, ...)>) : (i32) -> ()
   %unused = llvm.call @gives_back(%x) : (i32) -> i32
   llvm.return
 }

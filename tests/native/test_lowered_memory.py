@@ -375,58 +375,58 @@ def test_vectors_are_stored_and_scanned(llvmlite, numpy):
     assert scans == ((1, 2, 3, 5, 7, 9), (5, 7, 9), (1, 2, 3, 2, 4, 6))
 
 
-class Define(Op, name="facts.define", traits=[ir.FunctionLike("body")]):
+class Define(Op, name="plain.define", traits=[ir.FunctionLike("body")]):
     sym_name: str
     body = region()
 
 
-class Give(Op, name="facts.give", traits=[ir.ReturnLike]):
+class Give(Op, name="plain.give", traits=[ir.ReturnLike]):
     values: Values
 
 
-class Apply(Op, name="facts.apply", traits=[ir.CallLike("callee", "arguments")]):
+class Apply(Op, name="plain.apply", traits=[ir.CallLike("callee", "arguments")]):
     callee: str = ir.attribute(ir.SymbolRefAttr)
     arguments: Values
     results: Results
 
 
-class Number(Op, name="facts.number", traits=[ir.ConstantLike]):
+class Number(Op, name="plain.number", traits=[ir.ConstantLike]):
     value: ir.Attribute
     result: Result
 
 
-class Plus(Op, name="facts.plus", traits=[Computes(Scalar.ADD)]):
+class Plus(Op, name="plain.plus", traits=[Computes(Scalar.ADD)]):
     lhs: Value
     rhs: Value
     result: Result
 
 
-class Less(Op, name="facts.less", traits=[Computes(Scalar.COMPARE, predicate=Predicate.SLT)]):
+class Less(Op, name="plain.less", traits=[Computes(Scalar.COMPARE, predicate=Predicate.SLT)]):
     lhs: Value
     rhs: Value
     result: Result
 
 
-class Variable(Op, name="facts.variable", traits=[ir.AllocatesSlot(initial="value")]):
+class Variable(Op, name="plain.variable", traits=[ir.AllocatesSlot(initial="value")]):
     value: Value
     result: Result
 
 
-class Get(Op, name="facts.get", traits=[ir.Loads("place")]):
+class Get(Op, name="plain.get", traits=[ir.Loads("place")]):
     place: Value
     result: Result
 
 
-class Set(Op, name="facts.set", traits=[ir.Stores("value", "place")]):
+class Set(Op, name="plain.set", traits=[ir.Stores("value", "place")]):
     value: Value
     place: Value
 
 
-class Jump(Op, name="facts.jump", traits=[ir.Terminator]):
+class Jump(Op, name="plain.jump", traits=[ir.Terminator]):
     to: Edge
 
 
-class Pick(Op, name="facts.pick", traits=[ir.Terminator, ir.BranchOn("key", "keys")]):
+class Pick(Op, name="plain.pick", traits=[ir.Terminator, ir.BranchOn("key", "keys")]):
     key: Value
     keys: Sequence[int]
     default: Edge
@@ -435,7 +435,7 @@ class Pick(Op, name="facts.pick", traits=[ir.Terminator, ir.BranchOn("key", "key
 
 class When(
     Op,
-    name="facts.when",
+    name="plain.when",
     traits=[ir.RecursiveEffects, ir.RegionFlow(["then", None]), ir.BranchOn("test")],
 ):
     test: Value
@@ -444,7 +444,7 @@ class When(
 
 class Repeat(
     Op,
-    name="facts.repeat",
+    name="plain.repeat",
     traits=[ir.RecursiveEffects, ir.LoopLike("body", bounds=("low", "high", "step"))],
 ):
     low: Value
@@ -455,48 +455,48 @@ class Repeat(
 
 def test_a_dialect_that_only_states_facts_is_compiled(llvmlite):
     jit = compiled("""
-    "facts.define"() <{sym_name = "twice"}> ({ ^entry(%x: i32):
-      %y = "facts.plus"(%x, %x) : (i32, i32) -> i32
-      "facts.give"(%y) : (i32) -> ()
+    "plain.define"() <{sym_name = "twice"}> ({ ^entry(%x: i32):
+      %y = "plain.plus"(%x, %x) : (i32, i32) -> i32
+      "plain.give"(%y) : (i32) -> ()
     }) : () -> ()
-    "facts.define"() <{sym_name = "f"}> ({ ^entry(%n: i32, %limit: i32):
-      %one = "facts.number"() <{value = 1 : i32}> : () -> i32
-      %v = "facts.variable"(%one) : (i32) -> !facts.place
-      "facts.repeat"(%one, %n, %one) ({ ^body(%i: i32):
-        %old = "facts.get"(%v) : (!facts.place) -> i32
-        %small = "facts.less"(%old, %limit) : (i32, i32) -> i1
-        "facts.when"(%small) ({
-          %new = "facts.apply"(%old) <{callee = @twice}> : (i32) -> i32
-          "facts.set"(%new, %v) : (i32, !facts.place) -> ()
-          "facts.give"() : () -> ()
+    "plain.define"() <{sym_name = "f"}> ({ ^entry(%n: i32, %limit: i32):
+      %one = "plain.number"() <{value = 1 : i32}> : () -> i32
+      %v = "plain.variable"(%one) : (i32) -> !plain.place
+      "plain.repeat"(%one, %n, %one) ({ ^body(%i: i32):
+        %old = "plain.get"(%v) : (!plain.place) -> i32
+        %small = "plain.less"(%old, %limit) : (i32, i32) -> i1
+        "plain.when"(%small) ({
+          %new = "plain.apply"(%old) <{callee = @twice}> : (i32) -> i32
+          "plain.set"(%new, %v) : (i32, !plain.place) -> ()
+          "plain.give"() : () -> ()
         }) : (i1) -> ()
-        "facts.give"() : () -> ()
+        "plain.give"() : () -> ()
       }) : (i32, i32, i32) -> ()
-      %r = "facts.get"(%v) : (!facts.place) -> i32
-      "facts.pick"(%n, %r)[^end, ^seven] <{keys = array<i64: 7>,
+      %r = "plain.get"(%v) : (!plain.place) -> i32
+      "plain.pick"(%n, %r)[^end, ^seven] <{keys = array<i64: 7>,
           operandSegmentSizes = array<i32: 1, 1, 0>}> : (i32, i32) -> ()
     ^seven:
-      "facts.jump"(%n)[^end] : (i32) -> ()
+      "plain.jump"(%n)[^end] : (i32) -> ()
     ^end(%result: i32):
-      "facts.give"(%result) : (i32) -> ()
+      "plain.give"(%result) : (i32) -> ()
     }) : () -> ()""")
     assert [jit.call("f", *each) for each in [(4, 100), (20, 100), (7, 100)]] == [8, 128, 7]
 
 
 def test_a_slot_has_room_for_what_a_function_lowered_before_it_stores(monkeypatch):
-    class Address(ir.ParametrizedType, name="facts.address"):
+    class Address(ir.ParametrizedType, name="plain.address"):
         pass
 
     monkeypatch.setattr("pyir.native._to_llvm._type_rules", {})
     type_lowering(lambda type: llvm.ptr if isinstance(type, Address) else None)
     module = pyir.parse("""
-    func.func @set(%place: !facts.address, %wide: i64) {
-      "facts.set"(%wide, %place) : (i64, !facts.address) -> ()
+    func.func @set(%place: !plain.address, %wide: i64) {
+      "plain.set"(%wide, %place) : (i64, !plain.address) -> ()
       return
     }
     func.func @f(%narrow: i8, %wide: i64) {
-      %place = "facts.variable"(%narrow) : (i8) -> !facts.address
-      call @set(%place, %wide) : (!facts.address, i64) -> ()
+      %place = "plain.variable"(%narrow) : (i8) -> !plain.address
+      call @set(%place, %wide) : (!plain.address, i64) -> ()
       return
     }""")
     ConvertToLLVM().run(module)

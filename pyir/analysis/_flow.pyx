@@ -39,6 +39,7 @@ from pyir.ir._control_table cimport (
 from pyir.ir._schema cimport Schema
 from pyir.scalars._compute cimport scalar_of
 
+from pyir._core import live_node_count
 from pyir.ir._calls import FunctionLike
 from pyir.scalars import ResultRange
 

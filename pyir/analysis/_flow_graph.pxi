@@ -1,5 +1,8 @@
 # Part of _flow.pyx: building the graph.
 
+cdef enum:
+    MOST_RESERVED = 1 << 22
+
 cdef enum FunctionFlag:
     FOLLOWED = 1   # its body is the one that runs, so calls get what it returns
     ENCLOSED = 2   # all its calls are in sight, so it gets only what they pass
@@ -103,6 +106,10 @@ cdef FlowGraph flow_graph(Operation root, bint for_removal):
     graph.root, graph.for_removal, graph.kept = root, for_removal, []
     if op_traits(live_op(root)) & SYMBOL_TABLE:
         survey_functions(graph, copied)
+        # Growing would leave old copies behind, while room that is not used takes no memory.
+        graph.cell_room = graph.step_room = min(live_node_count() + 64, MOST_RESERVED)
+        graph.cells = <Cell*>reallocate(NULL, graph.cell_room * sizeof(Cell))
+        graph.steps = <Step*>reallocate(NULL, graph.step_room * sizeof(Step))
     add_cell(graph, NULL)
     add_step(graph, NULL, 0, 0)
     add_area(graph, NULL)

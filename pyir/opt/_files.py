@@ -8,9 +8,11 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from pyir.opt._options import UsageError
+
+Text: TypeAlias = str | Iterator[str]
 
 SPLIT_MARKER = "// -----"
 SLICE = 1 << 20  # characters encoded at a time, so that a large text is never held twice
@@ -60,13 +62,14 @@ def load_module(path: str) -> ModuleType:
     return module
 
 
-def _write(file: BinaryIO, pieces: Sequence[str]) -> None:
+def _write(file: BinaryIO, pieces: Sequence[Text]) -> None:
     for piece in pieces:
-        for start in range(0, len(piece), SLICE):
-            file.write(piece[start : start + SLICE].encode("utf-8", "surrogateescape"))
+        for part in [piece] if isinstance(piece, str) else piece:
+            for start in range(0, len(part), SLICE):
+                file.write(part[start : start + SLICE].encode("utf-8", "surrogateescape"))
 
 
-def _replace(path: str, old: os.stat_result | None, pieces: Sequence[str]) -> None:
+def _replace(path: str, old: os.stat_result | None, pieces: Sequence[Text]) -> None:
     """Write a new file beside `path` and rename it, so that `path` is always whole."""
     from contextlib import suppress
 
@@ -94,7 +97,7 @@ def _status(path: str) -> os.stat_result | None:
         return None
 
 
-def write_output(path: str, pieces: Sequence[str]) -> None:
+def write_output(path: str, pieces: Sequence[Text]) -> None:
     try:
         if path == "-":
             if sys.stdout is not None:

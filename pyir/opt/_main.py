@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from pyir._storage._handles import Operation, count_ops
 from pyir.errors import IRError, ParseError, VerificationError
 from pyir.ir._dialect import on_unknown_dialect
-from pyir.opt._files import SPLIT_MARKER, load_module, read_input, split_chunks, write_output
+from pyir.opt._files import SPLIT_MARKER, Text, load_module, read_input, split_chunks, write_output
 from pyir.opt._options import Options, UsageError, find_pass, help_text
 from pyir.opt._plugins import offer_plugins
 from pyir.passes import MiscompileError, Pass, PassManager, PassTiming
@@ -23,6 +23,7 @@ from pyir.passes._manager import _dump, _timing_table
 from pyir.passes._pipeline import create_pass, parse_pipeline
 from pyir.rewrite import RewritePattern, canonicalization_patterns
 from pyir.text import parse
+from pyir.text._modules import _op_text
 
 if TYPE_CHECKING:
     from pyir.interpreter import Samples
@@ -31,6 +32,7 @@ _Result = TypeVar("_Result")
 
 # What shells report for a process that was ended by SIGINT or SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+PART_SIZE = 1 << 23
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # The name of an llvm op, unlike that of a type or an attribute. The group matches in generic form.
 LLVM_OP = rb'llvm\.(?:(?<="llvm\.)[\w.]+("\()|(?<![!#\w.@"]llvm\.)(?![\w.]+ *=))'
@@ -154,14 +156,15 @@ class Session:
         self.module.verify()
         return self.module
 
-    def render(self, module: Operation) -> str:
+    def render(self, module: Operation) -> Text:
         if self.options.special_outputs():
             from pyir.opt._outputs import special_output
 
             return special_output(module, self.options)
-        return module.to_text(**self.text_options())
+        text: Text = _op_text(module, **self.text_options(), part_size=PART_SIZE)
+        return text
 
-    def process(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[str]:
+    def process(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[Text]:
         """Take the last chunk through every stage. Its text is dropped as soon as it is parsed."""
         self.module = None
         module = self.timed("Parser", lambda: self.read_last(chunks))
@@ -170,9 +173,11 @@ class Session:
         if manager.passes and "verify-each" in self.options.switched_off:
             module.verify()
         text = self.timed("Output", lambda: self.render(module))
-        return [text, "" if text.endswith("\n") or not text else "\n"]
+        return [text, "\n"] if isinstance(text, str) and text[-1:] not in "\n" else [text]
 
-    def process_expecting(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[str]:
+    def process_expecting(
+        self, manager: PassManager, chunks: list[tuple[int, bytes]]
+    ) -> list[Text]:
         """Like `process`, but the errors must be those that the text announces."""
         from pyir.opt._expectations import complaints
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from pyir._storage._handles import Block, Operation, Region
 from pyir._storage._interned import installed_hooks
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Regions: TypeAlias = Iterator[object]
 """What a parse or print hook returns if it yields regions."""
 
+_Text = TypeVar("_Text")
 _BYTECODE_MAGIC = b"ML\xefR"
 _TO_TEXT = "convert it with `mlir-opt --mlir-print-op-generic`"
 
@@ -94,7 +95,7 @@ def _not_text(before: bytes, culprit: str, filename: str, first_line: int) -> Pa
     return ParseError(message, filename, first_line + before.count(b"\n"), column)
 
 
-def _custom_if_possible(write: Callable[[bool], str], owner: Operation | None) -> str:
+def _custom_if_possible(write: Callable[[bool], _Text], owner: Operation | None) -> _Text:
     """A hook may fail on IR that does not verify. On IR that does, that is the hook's fault."""
     try:
         return write(False)
@@ -118,7 +119,9 @@ def _op_text(
     locations: bool = False,
     local_scope: bool = False,
     elide_elements_over: int | None = None,
-) -> str:
+    part_size: int = 0,
+) -> Any:
+    """A str, or an iterator over parts if the text is longer than a `part_size` that is given."""
     most, dialects = -1, frozenset[str]()
     if isinstance(generic, Iterable):
         names = [generic] if isinstance(generic, str) else generic
@@ -126,8 +129,8 @@ def _op_text(
     if elide_elements_over is not None:
         most = _parameters.bounded(elide_elements_over, 0, sys.maxsize, "elide_elements_over")
 
-    def write(generic: bool) -> str:
-        return print_op(op, generic, locations, False, local_scope, most, dialects)
+    def write(generic: bool) -> Any:
+        return print_op(op, generic, locations, False, local_scope, most, dialects, part_size)
 
     return write(True) if generic else _custom_if_possible(write, op)
 

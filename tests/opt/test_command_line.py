@@ -13,6 +13,7 @@ from support import ROOT, python_environment, run_pyir_opt
 import pyir
 from pyir.opt import main
 from pyir.passes import SimplifyRegions
+from pyir.text._modules import _op_text
 
 DEMO = ROOT / "examples" / "demo.mlir"
 SQUARE = """func.func @square(%x: i64) -> i64 {
@@ -317,3 +318,19 @@ def test_a_rewrite_that_does_not_converge_is_a_warning(tmp_path):
     (line,) = done.stderr.splitlines()
     assert line.startswith("pyir-opt: warning: ")
     assert "pattern 'flip'" in line
+
+
+@pytest.mark.parametrize("generic", [False, True])
+@pytest.mark.parametrize("locations", [False, True])
+def test_a_long_text_written_in_parts_is_the_same(opt, monkeypatch, generic, locations):
+    body = "".join(
+        f'  %{n} = arith.addi %x, %x {{m = affine_map<(i) -> ({n % 900})>}} : i64 loc("é":{n}:1)\n'
+        for n in range(5000)
+    )
+    text = f"func.func @f(%x: i64) {{\n{body}  return\n}}\n"
+    options = {"generic": generic, "locations": locations}
+    assert len(list(_op_text(pyir.parse(text), **options, part_size=1))) == 5
+    monkeypatch.setattr("pyir.opt._main.PART_SIZE", 1)
+    flags = ["--mlir-print-op-generic"] * generic + ["--mlir-print-debuginfo"] * locations
+    expected = pyir.parse(text, filename="in.mlir").to_text(**options)
+    assert opt(*flags, text=text) == (0, expected, "")

@@ -46,6 +46,7 @@ cdef class AttributePrinter(Buffer):
     cdef dict stripped_texts
     cdef list held                  # the values of the holes
     cdef Stack holes                # for each: its offset in the buffer, and how to print it
+    cdef list packed                # None, or what `set_aside` has taken, each with its last hole
 
     cdef int print_type(self, Type type) except -1
     # `i32, f32`
@@ -76,6 +77,11 @@ cdef class AttributePrinter(Buffer):
     # The whole text: aliases, the buffer, location aliases, resources. If there are sections after
     # the buffer, they start on a new line. `metadata` is None or what the parser's `finish` gave.
     cdef str finish(self, Attribute metadata)
+
+    # Moves the buffer, compressed, to `packed`: aliases come first, so none of it can go out yet.
+    cdef int set_aside(self) except -1
+    # In place of `finish`, after that: an iterator over the parts of the whole text.
+    cdef object finish_in_parts(self, Attribute metadata)
 
 
 cdef inline int write_bytes(Buffer buffer, const char* start, size_t count) except -1:

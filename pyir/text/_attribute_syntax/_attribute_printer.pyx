@@ -191,8 +191,33 @@ cdef class AttributePrinter(Buffer):
 
     cdef str finish(self, Attribute metadata):
         if self.held or metadata is not None or (<AliasTable>self.aliases).pre_order:
-            assemble(self, metadata)
+            definitions = name_aliases(self)
+            fill_holes(self, definitions, 0, self.holes.size)
+            write_last_sections(self, definitions, metadata)
         return self.take()
+
+    cdef int set_aside(self) except -1:
+        import zlib
+        self.packed.append((zlib.compress(self.data[:self.size], 1), self.holes.size))
+        self.size = 0
+        return 0
+
+    cdef object finish_in_parts(self, Attribute metadata):
+        self.set_aside()
+        return parts_of(self, name_aliases(self), metadata)
+
+
+def parts_of(AttributePrinter printer not None, list definitions not None, Attribute metadata):
+    import zlib
+    cdef size_t first_hole = 0
+    for index, (packed, end_hole) in enumerate(printer.packed):
+        if index:
+            yield printer.take()
+        write_cached(printer, zlib.decompress(packed))
+        fill_holes(printer, [] if index else definitions, first_hole, end_hole)
+        first_hole = end_hole
+    write_last_sections(printer, definitions, metadata)
+    yield printer.take()
 
 
 cdef inline bint is_plain(AttributePrinter printer, Interned value) except -1:
@@ -227,8 +252,7 @@ cdef int leave_hole(AttributePrinter printer, Interned value, int style, bint ea
     return 0
 
 
-cdef int assemble(AttributePrinter printer, Attribute metadata) except -1:
-    """Replace the buffer with the whole text."""
+cdef list name_aliases(AttributePrinter printer):
     cdef AliasTable table = <AliasTable>printer.aliases
     cdef list held = printer.held
     cdef size_t index
@@ -238,9 +262,13 @@ cdef int assemble(AttributePrinter printer, Attribute metadata) except -1:
         early = <size_t>printer.holes.items[index] % 8 != IN_LOCATION
         if use is None or not use.entered or (early and not use.needed_early):
             table.visit(<Interned>held[index], early)
-    cdef list definitions = table.assign_names()
+    return table.assign_names()
 
-    fill_holes(printer, definitions)
+
+cdef int write_last_sections(
+    AttributePrinter printer, list definitions, Attribute metadata
+) except -1:
+    cdef AliasTable table = <AliasTable>printer.aliases
     printer.holes.size, printer.held = 0, []
     write_definitions(printer, definitions, False)
     if metadata is not None or table.resources:
@@ -251,7 +279,7 @@ cdef int assemble(AttributePrinter printer, Attribute metadata) except -1:
     return 0
 
 
-cdef int fill_holes(AttributePrinter printer, list definitions) except -1:
+cdef int fill_holes(AttributePrinter printer, list definitions, size_t first, size_t end) except -1:
     """Put the early definitions in front, and the values in their holes, moving the text once."""
     cdef Buffer fillings = Buffer()
     cdef list starts = []
@@ -259,7 +287,7 @@ cdef int fill_holes(AttributePrinter printer, list definitions) except -1:
     swap_contents(printer, fillings)
     try:
         write_definitions(printer, definitions, True)
-        for index in range(printer.holes.size):
+        for index in range(first, end):
             starts.append(printer.size)
             style = <size_t>printer.holes.items[index] % 8
             fill_hole(printer, <Interned>printer.held[index], style)
@@ -271,7 +299,7 @@ cdef int fill_holes(AttributePrinter printer, list definitions) except -1:
     cdef size_t stop = printer.size, shift = fillings.size
     printer.size += shift
     for index in reversed(range(len(starts))):
-        offset, start = <size_t>printer.holes.items[index] // 8, starts[index]
+        offset, start = <size_t>printer.holes.items[first + index] // 8, starts[index]
         memmove(printer.data + offset + shift, printer.data + offset, stop - offset)
         memcpy(printer.data + offset + start, fillings.data + start, shift - start)
         stop, shift = offset, start

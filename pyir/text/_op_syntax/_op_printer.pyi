@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Mapping, Sequence
-from typing import final
+from typing import Any, final
 
 from pyir._storage._handles import Block, Operation, Region, Value
 from pyir._storage._interned import Attribute, DictionaryAttr, Type
@@ -73,7 +73,8 @@ def print_op(
     local_scope: bool = False,
     most_elements: int = -1,
     generic_dialects: frozenset[str] = ...,
-) -> str: ...
+    part_size: int = 0,
+) -> Any: ...
 def forget_names(*_: object) -> None: ...
 def print_blocks(source: Block | Region, generic: bool) -> str: ...
 def line_texts(region: Region, generic: bool = False) -> dict[Operation | Block | Value, str]: ...

@@ -101,6 +101,7 @@ cdef class Printer(AttributePrinter):
     cdef Frame hooked             # the one whose hook is running, or None
     cdef OpPrinter writer
     cdef size_t depth
+    cdef size_t part_size         # how long the buffer gets before it is set aside, or 0
     cdef Stack numbers            # room to sort predecessors in
     cdef ShapeTable shapes
     cdef list templates
@@ -148,8 +149,12 @@ cdef void* naming_root(void* node) noexcept:
 def print_op(
     Operation op not None, bint generic, bint locations, bint is_exact=False,
     bint local_scope=False, Py_ssize_t most_elements=-1, frozenset generic_dialects=frozenset(),
+    size_t part_size=0,
 ):
-    """The text of an op. With `is_exact`, it stands alone and shows no names."""
+    """The text of an op. With `is_exact`, it stands alone and shows no names.
+
+    Given a `part_size`, a longer text is never held whole: the result iterates over its parts.
+    """
     cdef Names names
     cdef OpNode* node = live_op(op)
     cdef bint is_whole = is_exact or node.block == NULL
@@ -165,6 +170,7 @@ def print_op(
         printer = new_printer(names, local_scope or not is_whole, most_elements)
         printer.has_locations, printer.is_exact = locations, is_exact
         printer.is_valid = is_known_valid(op)
+        printer.packed, printer.part_size = [], part_size
         printer.generic_dialects = generic_dialects or None
         metadata = (<DictionaryAttr>op_attributes(node)).get(FILE_METADATA)
         if is_whole and not is_exact and is_metadata(metadata):
@@ -174,7 +180,7 @@ def print_op(
         run(printer, node, None)
         if is_whole:
             write_char(printer, b"\n")
-        return printer.finish(metadata)
+        return printer.finish_in_parts(metadata) if printer.packed else printer.finish(metadata)
     finally:
         thaw(node)
         settle()
@@ -268,6 +274,8 @@ cdef int run(Printer printer, OpNode* op, Frame frame) except -1:
             count += 1
             if count % 1024 == 0:
                 PyErr_CheckSignals()
+                if 0 < printer.part_size < printer.size and printer.recording is None:
+                    printer.set_aside()
             if op != NULL:
                 frame.next_op = op.next
                 prefetch_after(op)

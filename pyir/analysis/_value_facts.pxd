@@ -33,13 +33,19 @@ cdef struct Constraint:  # `subject predicate bound` holds along a link
 
 @cython.final
 cdef class Ranges(Solver):
-    cdef Range* facts  # of the cells that are REACHED and not SATURATED
+    cdef Range* facts  # of the cells that are REACHED and not SATURATED, which few are
+    cdef uint32_t* places  # for each cell, that of its fact
+    cdef uint32_t fact_count
     cdef uint8_t* changes
     cdef Constraint* constraints
     cdef uint32_t constraint_count
     cdef uint32_t* first_of_subject
     cdef uint32_t* first_of_bound
     cdef uint32_t* entrances  # for each area, how many links open it
+
+
+cdef inline Range* range_of(Ranges ranges, uint32_t cell) noexcept:
+    return &ranges.facts[ranges.places[cell]]
 
 
 cdef Constants solve_constants(FlowGraph graph)

@@ -25,7 +25,7 @@ cdef inline bint depends_on_machine(Computation* c) noexcept:
 
 cdef inline Range known_range(Ranges ranges, uint32_t cell, uint32_t width) noexcept:
     if ranges.cell_states[cell] & (REACHED | SATURATED) == REACHED:
-        return ranges.facts[cell]
+        return range_of(ranges, cell)[0]
     return full_range(width)
 
 
@@ -69,7 +69,7 @@ cdef int widen_to(Ranges ranges, uint32_t cell, Range r, uint32_t width) except 
     if ranges.cell_states[cell] & SATURATED:
         return 0
     if ranges.cell_states[cell]:
-        old = ranges.facts[cell]
+        old = range_of(ranges, cell)[0]
         r = united(old, r)
         if is_same_range(old, r):
             return 0
@@ -81,7 +81,10 @@ cdef int widen_to(Ranges ranges, uint32_t cell, Range r, uint32_t width) except 
             r = jumped(old, r, full)
     if is_same_range(r, full):
         return ranges.give_up(cell)
-    ranges.facts[cell] = r
+    if not ranges.places[cell]:
+        ranges.fact_count += 1
+        ranges.places[cell] = ranges.fact_count
+    range_of(ranges, cell)[0] = r
     ranges.note(cell, False)
     return reconsider_subjects(ranges, cell)
 
@@ -130,6 +133,7 @@ cdef class Ranges(Solver):
         PyMem_Free(self.facts)
         PyMem_Free(self.changes)
         PyMem_Free(self.constraints)
+        PyMem_Free(self.places)
         PyMem_Free(self.first_of_subject)
         PyMem_Free(self.first_of_bound)
         PyMem_Free(self.entrances)
@@ -195,7 +199,7 @@ cdef class Ranges(Solver):
         cdef uint64_t bits
         if not width or self.cell_states[condition] & SATURATED:
             return open_choice(self, index, -1)
-        cdef Range r = self.facts[condition]
+        cdef Range r = range_of(self, condition)[0]
         if r.umin == r.umax:
             return open_choice(self, index, choice_for(step.op, r.umin))
         for link in range(step.first_link, step.end_link):
@@ -277,7 +281,8 @@ cdef Ranges solve_ranges(FlowGraph graph):
     cdef uint32_t index
     ranges.start(graph, None)
     ranges.only_scalars = True
-    ranges.facts = <Range*>reallocate(NULL, graph.cell_count * sizeof(Range))
+    ranges.facts = <Range*>reallocate(NULL, (graph.cell_count + 1) * sizeof(Range))
+    ranges.places = new_counters(graph.cell_count)
     ranges.changes = <uint8_t*>allocate_zeroed(graph.cell_count, 1)
     ranges.first_of_subject = new_counters(graph.cell_count)
     ranges.first_of_bound = new_counters(graph.cell_count)

@@ -32,7 +32,7 @@ _Result = TypeVar("_Result")
 
 # What shells report for a process that was ended by SIGINT or SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
-PART_SIZE = 1 << 23
+MOST_OPS_PRINTED_WHOLE, PART_SIZE = 100_000, 1 << 20
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # The name of an llvm op, unlike that of a type or an attribute. The group matches in generic form.
 LLVM_OP = rb'llvm\.(?:(?<="llvm\.)[\w.]+("\()|(?<![!#\w.@"]llvm\.)(?![\w.]+ *=))'
@@ -161,7 +161,8 @@ class Session:
             from pyir.opt._outputs import special_output
 
             return special_output(module, self.options)
-        text: Text = _op_text(module, **self.text_options(), part_size=PART_SIZE)
+        part_size = PART_SIZE if count_ops(module) > MOST_OPS_PRINTED_WHOLE else 0
+        text: Text = _op_text(module, **self.text_options(), part_size=part_size)
         return text
 
     def process(self, manager: PassManager, chunks: list[tuple[int, bytes]]) -> list[Text]:

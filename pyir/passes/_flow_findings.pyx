@@ -24,7 +24,7 @@ from pyir.analysis._flow cimport (
     Step, area_of, cell_of, flow_graph, step_of,
 )
 from pyir.analysis._value_facts cimport (
-    Constant, Constants, Range, Ranges, operand_range, solve_constants, solve_ranges,
+    Constant, Constants, Range, Ranges, operand_range, range_of, solve_constants, solve_ranges,
 )
 from pyir.ir._call_table cimport is_call
 from pyir.ir._schema cimport sizes_attribute
@@ -144,9 +144,9 @@ cdef list pooled_constants(Solver solver):
                 fact = (<Constants>solver).facts[cell]
             elif is_constant and not leads:
                 continue
-            elif (<Ranges>solver).facts[cell].umin == (<Ranges>solver).facts[cell].umax:
+            elif range_of(<Ranges>solver, cell).umin == range_of(<Ranges>solver, cell).umax:
                 origin = op if op != NULL else block_parent(graph.areas[area].block)
-                fact = Constant(origin, (<Ranges>solver).facts[cell].umin, True)
+                fact = Constant(origin, range_of(<Ranges>solver, cell).umin, True)
             else:
                 continue
             if value.first_use != NULL or (op != NULL and not edge_count(op) and not is_call(op)):

@@ -52,6 +52,7 @@ class CallSite(NamedTuple):
     - `wish`: that of the call, or of the callee if the call has none.
     - `in_loop`, `is_cold`: whether the call repeats, or leads to neither a branch nor a return.
     - `is_last_use`: whether the callee would then be erased.
+    - `is_leaf`: whether the callee calls nothing itself.
     """
 
     call: Operation
@@ -63,6 +64,7 @@ class CallSite(NamedTuple):
     in_loop: bool
     is_cold: bool
     is_last_use: bool
+    is_leaf: bool = True
 
 
 class Inline(Pass):
@@ -70,7 +72,8 @@ class Inline(Pass):
 
     - `default_pipeline`: the passes that simplify, as a list or as text. With `only_changed`, they
       run only on functions into which something was inlined.
-    - `threshold`: by how much one call may make the code grow. In a loop it counts double.
+    - `threshold`: by how much one call may make the code grow. In a loop it counts double, and for
+      a callee that makes calls of its own, half.
     - `cost_model`: a function of a `CallSite` that decides in place of `is_worth_inlining`.
     - `max_growth`: the most ops that may be added, as a share of those there were.
     - `max_iterations`: the most rounds over the call graph.
@@ -112,7 +115,7 @@ class Inline(Pass):
         """The cost model. It is not asked if the wish is `ALWAYS` or `NEVER`."""
         if site.is_last_use:
             return site.size <= max(_LARGEST_LAST_USE, self._threshold)
-        allowed = self._threshold
+        allowed = self._threshold if site.is_leaf else self._threshold // 2
         if site.is_cold or site.wish is Inlining.RELUCTANT:
             allowed = 0
         elif site.in_loop or site.wish is Inlining.EAGER:
@@ -230,7 +233,7 @@ class _Inliner:
         if wish is Inlining.NEVER or (callee.depth >= _DEEPEST and body.op_count > _SMALL):
             return False
         if wish is not Inlining.ALWAYS:
-            facts = body.size, body.savings(call), wish, in_loop, cold, is_last
+            facts = body.size, body.savings(call), wish, in_loop, cold, is_last, not callee.calls
             if not self.is_worth(CallSite(call, caller.op, callee.op, *facts)):
                 return False
             if body.slots and not self.has_room_on_stack(caller, measured.stack_size):

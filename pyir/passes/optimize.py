@@ -38,10 +38,13 @@ def _level_1(patterns: _Patterns) -> list[Pass]:
 
 
 def _level_2(patterns: _Patterns) -> list[Pass]:
+    # Second rounds of these two find little that the later passes do not.
+    once = Canonicalize(patterns, peepholes=True, max_iterations=1)
+    simplify = [SROA(), Mem2Reg(), SimplifyCFG(), once, CSE(), EliminateTailRecursion()]
     return [
         SymbolDCE(),
         DialectPasses("early"),
-        Inline([*_level_1(patterns), EliminateTailRecursion()]),
+        Inline(simplify, max_iterations=1),
         SymbolDCE(),
         DialectPasses("middle"),
         SCCP(),

@@ -330,6 +330,7 @@ def test_a_long_text_written_in_parts_is_the_same(opt, monkeypatch, generic, loc
     text = f"func.func @f(%x: i64) {{\n{body}  return\n}}\n"
     options = {"generic": generic, "locations": locations}
     assert len(list(_op_text(pyir.parse(text), **options, part_size=1))) == 5
+    monkeypatch.setattr("pyir.opt._main.MOST_OPS_PRINTED_WHOLE", 0)
     monkeypatch.setattr("pyir.opt._main.PART_SIZE", 1)
     flags = ["--mlir-print-op-generic"] * generic + ["--mlir-print-debuginfo"] * locations
     expected = pyir.parse(text, filename="in.mlir").to_text(**options)

@@ -135,8 +135,19 @@ def test_the_cost_model_sees_the_simplified_callee_and_can_be_replaced():
     padding = " ".join(f"%dead{n} = arith.muli %x, %x : i32" for n in range(99))
     module, seen = pyir.parse(callee(padding) + IN_FOR.replace(CALL, CALL + CALL[4:])), []
     Inline("cse", cost_model=seen.append).run(module)
-    assert [site[3:] for site in seen] == 2 * [(0, 5, pyir.ir.Inlining.DEFAULT, True, False, False)]
+    expected = 0, 5, pyir.ir.Inlining.DEFAULT, True, False, False, True
+    assert [site[3:] for site in seen] == 2 * [expected]
     assert calls_left(module) == 2
+
+
+@pytest.mark.parametrize(("own_call", "left"), [("", 0), ("call @outside() : () -> ()", 3)])
+def test_a_callee_that_makes_calls_gets_half_the_threshold(own_call, left):
+    stores = 25 * "memref.store %x, %m[] : memref<i32> "
+    calls = 2 * "call @callee(%x, %m) : (i32, memref<i32>) -> () "
+    text = f"""func.func private @outside()
+    func.func private @callee(%x: i32, %m: memref<i32>) {{ {stores} {own_call} return }}
+    func.func @main(%x: i32, %m: memref<i32>) {{ {calls} return }}"""
+    assert str(inlined(text)).count("call @") == left
 
 
 def test_a_large_callee_goes_only_where_it_is_used_once_or_a_constant_removes_most_of_it():

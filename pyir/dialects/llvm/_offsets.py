@@ -40,7 +40,11 @@ def offsets_of(layout: DataLayout, op: GetElementPtr) -> tuple[int, list[int]] |
 
 def signed_constant(value: Value) -> int | None:
     """A constant has the type of its result, to which its attribute is extended or cut."""
-    stated, type = value.constant_attribute, value.type
+    return _signed(value.constant_attribute, value.type)
+
+
+@lru_cache(maxsize=1024)
+def _signed(stated: object, type: object) -> int | None:
     if not isinstance(stated, IntegerAttr) or not isinstance(type, IntegerType):
         return None
     return (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyir._storage._opinfo import defined_ops, op_info
-from pyir.ir._dialect import Dialect, load_standard_dialects
+from pyir.ir._dialect import STANDARD_DIALECTS, Dialect, load_standard_dialects
 
 
 def _classes() -> list[str]:
@@ -56,6 +56,8 @@ def custom_objection(name: str, default_prefix: str) -> str:
         classes = _classes()
         short = [each.removeprefix(default_prefix) for each in classes]
         guesses = sorted(each for each in classes if each.partition(".")[2] == name)
+        usual = [each for each in guesses if each.partition(".")[0] in STANDARD_DIALECTS]
+        guesses = usual or guesses  # whichever other dialects happen to be loaded
         return f"unknown op '{name[:100]}'{_question(guesses or _closest(name, short, 0.7))}"
     dialect = name.partition(".")[0][:100]
     return generic_objection(name) or (

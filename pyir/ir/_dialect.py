@@ -162,6 +162,11 @@ def _listed_patterns(sources: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys(found))
 
 
+def is_deferred(name: str) -> bool:
+    """Whether an op of this name will be defined when it is first mentioned."""
+    return name in _deferred_ops
+
+
 def _load_op(name: str) -> None:
     Dialect.find(name.partition(".")[0])
     if (define := _deferred_ops.pop(name, None)) is not None:

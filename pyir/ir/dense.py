@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import operator
+import struct
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Literal, Self
 
 from pyir._storage._interned import Attribute, Type, installed_hooks
@@ -107,6 +109,12 @@ class DenseArrayAttr(Attribute):
             raise TypeError(f"expected an integer or float type, not {element_type!r}")
         if element_type.width != 1 and element_type.width % 8:
             raise ValueError("a dense array's element width must be 1 or a multiple of 8")
+        values = list(values)
+        if (element_type is i64 or element_type is i32) and set(map(type, values)) <= {int}:
+            # A number past the signed range is wrapped or refused below.
+            with suppress(struct.error):
+                data = struct.pack(f"={len(values)}{'q' if element_type is i64 else 'i'}", *values)
+                return DenseArrayAttr._intern(element_type, data)
         parts = [pack_element(value, element_type, sys.byteorder) for value in values]
         return DenseArrayAttr._intern(element_type, b"".join(parts))
 

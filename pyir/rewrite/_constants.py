@@ -58,6 +58,21 @@ def _as_attribute(value: object, type: Type) -> Attribute:
     return to_attribute(value)
 
 
+def _as_constant(value: object, type: Type) -> Attribute | None:
+    if isinstance(type, ShapedType):
+        if not type.has_static_shape and isinstance(value, int | float):
+            return None  # no constant has that shape
+        width = getattr(type.element_type, "width", 0)
+        if isinstance(value, int) and width > WIDEST_LISTED_ELEMENT:
+            return None  # even a zero would take that many bits
+    return _as_attribute(value, type)
+
+
+def _inserted(op: Operation | None) -> Operation | None:
+    point = InsertionPoint.current()
+    return op if point is None or op is None else point.insert(op)
+
+
 class NoConstantError(IRError):
     """No op can hold a constant."""
 
@@ -67,28 +82,28 @@ class Materializer:
 
     def __init__(self) -> None:
         self._kinds: dict[str, list[OpInfo]] = {}
-        self._accepted: set[tuple[OpInfo, Attribute, Type]] = set()
+        self._accepted: dict[tuple[str, Attribute, Type], OpInfo] = {}
 
     def __call__(self, op: Operation, value: object, type: Type) -> Operation | Value | None:
-        is_dynamic = isinstance(type, ShapedType) and not type.has_static_shape
-        if is_dynamic and isinstance(value, int | float):
-            return None  # no constant has that shape
-        element = type.element_type if isinstance(type, ShapedType) else None
-        if isinstance(value, int) and getattr(element, "width", 0) > WIDEST_LISTED_ELEMENT:
-            return None  # even a zero would take that many bits
-        attribute = _as_attribute(value, type)
+        if not isinstance(value, Attribute) and (value := _as_constant(value, type)) is None:
+            return None
         dialect = op.name.partition(".")[0]
+        if (kind := self._accepted.get((dialect, value, type))) is not None:
+            return _inserted(constant_op(kind, value, type, False))
+        return self._build_first(dialect, value, type)
+
+    def _build_first(
+        self, dialect: str, attribute: Attribute, type: Type
+    ) -> Operation | Value | None:
         for candidate in (dialect, _FALLBACK_DIALECT):
             found = Dialect.find(candidate)
             if found is not None and found.constant is not None:
                 return found.constant(attribute, type)
             for kind in self._constant_kinds(candidate):
-                is_known = (kind, attribute, type) in self._accepted
-                constant = constant_op(kind, attribute, type, not is_known)
-                if constant is not None and (is_known or _passes_own_checks(constant)):
-                    self._accepted.add((kind, attribute, type))
-                    point = InsertionPoint.current()
-                    return constant if point is None else point.insert(constant)
+                constant = constant_op(kind, attribute, type)
+                if constant is not None and _passes_own_checks(constant):
+                    self._accepted[dialect, attribute, type] = kind
+                    return _inserted(constant)
         raise NoConstantError(
             f"no ConstantLike op of '{dialect}' or '{_FALLBACK_DIALECT}' can hold {attribute} as a "
             f"{type}: define one, or a constant_materializer"

@@ -49,6 +49,8 @@ def _elements(value: Value) -> tuple[Any, ...] | None:
 
 def fold_constants(op: Operation) -> list[Attribute] | None:
     """The results of an op whose operands are constants, if they are all defined."""
+    if None in [value.constant_attribute for value in op.operands]:
+        return None
     computation, trait = computation_of(op), Computes.of(op)
     types = [value.type for value in (*op.operands, *op.results)]
     if computation is None or trait is None or not all(map(_is_foldable, types)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyir._storage._opinfo import defined_ops, op_info
-from pyir.ir._dialect import STANDARD_DIALECTS, Dialect, load_standard_dialects
+from pyir.ir._dialect import STANDARD_DIALECTS, Dialect, is_deferred, load_standard_dialects
 
 
 def _classes() -> list[str]:
@@ -38,7 +38,7 @@ def generic_objection(name: str) -> str | None:
 
 def name_objection(name: str) -> str | None:
     """Why a name that is given to select ops would match none, or None if it might."""
-    if name and op_info(name).name in defined_ops():
+    if is_deferred(name) or (name and op_info(name).name in defined_ops()):
         return None
     if "." not in name:
         return f"an op's name has the form 'dialect.op', unlike {name[:100]!r}"

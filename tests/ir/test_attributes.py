@@ -66,6 +66,7 @@ def test_accessors_and_match():
     assert ir.BoolAttr(True).signed_value == -1
     assert ir.DenseElementsAttr(MATRIX, 3).to_python() == [[3, 3], [3, 3]]
     assert ir.DenseArrayAttr(i32, [1, -2, 3])[-2] == -2
+    assert ir.DenseArrayAttr(i32, iter([-1, 7])) is ir.DenseArrayAttr(i32, [(1 << 32) - 1, 7])
     assert pickle.loads(pickle.dumps(d0 + s0)) is d0 + s0
     match parse_type("memref<?x4x!a.b<c>>"):
         case ir.MemRefType((None, columns), ir.OpaqueType(name, body)):

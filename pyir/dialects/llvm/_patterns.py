@@ -16,7 +16,6 @@ from pyir.dialects.llvm._types import ptr
 from pyir.ir import (
     DenseArrayAttr,
     DenseElementsAttr,
-    IntegerAttr,
     IntegerType,
     Operation,
     Value,
@@ -205,7 +204,8 @@ def switch_on_narrow_flag(op: Switch) -> None:
     if not isinstance(narrow.type, IntegerType) or narrow.type.width not in (8, 16, 32):
         return
     least = 0 if extension.name == "llvm.zext" else -1 << narrow.type.width - 1
-    if all(0 <= number - least < 1 << narrow.type.width for number in numbers.values):
-        wrapped = [IntegerAttr.wrapping(number, narrow.type).value for number in numbers.values]
+    cases, half = numbers.values, 1 << narrow.type.width - 1
+    if all(0 <= number - least < 2 * half for number in cases):
+        wrapped = [(number + half) % (2 * half) - half for number in cases]
         op.flag = narrow
         op.case_values = DenseElementsAttr(VectorType([len(wrapped)], narrow.type), wrapped)

@@ -7,6 +7,7 @@ whatever the replacement needs of types is a condition of the match.
 from __future__ import annotations
 
 from enum import IntEnum
+from functools import cache
 from typing import Any
 
 from pyir.errors import DefinitionError
@@ -21,11 +22,15 @@ MOST_CLAUSES = 4
 NONE, ALL_MATCHED = -1, -2
 
 _TESTS = between(Scalar.FCOMPARE, Scalar.IS_NORMAL) | {Scalar.COMPARE}
-_POSSIBLE = [each.possible_flags.value for each in Scalar]
 _FROM_FLOAT = between(Scalar.FLOAT_TO_SIGNED, Scalar.FPOWER_INTEGER)
 _UNTYPED = (Scalar.SELECT, Scalar.FREEZE, Scalar.BITCAST)
 _TO_FLOAT = CASTS - between(Scalar.ZERO_EXTEND, Scalar.BITCAST)
 _TO_FLOAT -= {Scalar.FLOAT_TO_SIGNED, Scalar.FLOAT_TO_UNSIGNED}
+
+
+@cache
+def _possible_flags(scalar: int) -> int:
+    return Scalar(scalar).possible_flags.value
 
 
 class Sort(IntEnum):
@@ -108,7 +113,7 @@ class Compiled:
         self.nodes.append(node)
         if kind is Kind.OPERATION:
             node.scalar = term._detail._value_
-            node.possible = _POSSIBLE[node.scalar]
+            node.possible = _possible_flags(node.scalar)
         elif kind is Kind.HAS_FLAGS:
             node.flags = term._detail.value
         elif kind in (Kind.INTEGER, Kind.FLOAT, Kind.USER_OP):

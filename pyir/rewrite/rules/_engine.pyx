@@ -46,6 +46,7 @@ cdef enum:
     UNCOMPILED = -3
     CONSTANT_BIT = 63  # in a signature; scalars from OTHER_BIT on share that bit
     OTHER_BIT = 62
+    MOST_COMPARED = 4
 
 cdef enum NodeKind:
     VARIABLE, CONSTANT, SAME, ATTRIBUTE, OPERATION, USER_OP, INTEGER, FLOAT, WIDTH
@@ -183,15 +184,29 @@ include "_engine_search.pxi"
 cdef uint64_t signature_of(OpNode* op, int depth) noexcept:
     """A bit for each kind of thing among the operands, or at depth 2 among their operands."""
     cdef uint64_t signature = 0
-    cdef uint32_t index
+    cdef uint32_t index, at
     cdef ValueNode* value
+    cdef OpNode* inner
     for index in range(op.operand_count):
         value = op_operands(op)[index].value
         if depth == 1:
-            signature |= signature_of_value(value)
+            signature |= signature_of_value(value) | signature_of_repeat(op, index, value)
         elif signature_of_value(value):
-            signature |= signature_of(defining_op(value), 1)
+            inner = defining_op(value)
+            for at in range(inner.operand_count):
+                value = op_operands(inner)[at].value
+                signature |= signature_of_value(value)
+                signature |= signature_of_repeat(op, op.operand_count, value)
     return signature
+
+
+cdef inline uint64_t signature_of_repeat(OpNode* op, uint32_t count, ValueNode* value) noexcept:
+    """A bit if the value may be among the first `count` operands."""
+    cdef uint32_t index
+    for index in range(count):
+        if index == MOST_COMPARED or op_operands(op)[index].value == value:
+            return bit(REPEAT_BIT)
+    return 0
 
 
 cdef struct Entry:
@@ -230,14 +245,17 @@ cdef class RuleGroup(Rule):
 
     cdef int try_from(self, OpNode* op, int start, Match* m, bint waits) noexcept:
         """The first rule that matches, NONE, or UNCOMPILED if `wanted` has to be compiled first."""
-        cdef uint64_t signature = signature_of(op, 1)
+        cdef uint64_t signature = signature_of(op, 1), far = 0
+        cdef bint knows_far = False
         cdef int index, blocker, scalar = s.scalar_of(op)
         cdef Entry* entry
         for index in range(start, self.count):
             entry = &self.entries[index]
             if entry.near & ~signature or (self.waits and entry.scalar != scalar):
                 continue
-            if entry.far and entry.far & ~signature_of(op, 2):
+            if entry.far and not knows_far:
+                far, knows_far = signature_of(op, 2), True
+            if entry.far & ~far:
                 continue
             if entry.program == NULL:
                 self.wanted = index

@@ -5,6 +5,7 @@ cdef enum:
     ZERO_BIT = 58
     ONE_BIT = 59
     ALL_ONES_BIT = 60
+    REPEAT_BIT = 61  # a value that is also another operand of the root
 
 
 cdef uint64_t signature_of_constant(ValueNode* value) noexcept:

@@ -50,17 +50,18 @@ def node_rows(rule: Compiled) -> list[tuple[Any, ...]]:
     for node in rule.nodes:
         slot = node.slot.find().number
         binds = node.index < rule.matched and slot not in bound and node.kind is not Kind.ATTRIBUTE
-        bound |= {slot} if binds else set()
+        if binds:
+            bound.add(slot)
         modes = [node.modes.get(mode, NONE) for mode in range(16)] if node.modes else [0] * 16
         if node.index >= rule.matched and node.modes and node.mode_source == NONE:
             modes = [*node.modes.values()] * 16
-        keywords = [each.index for each in node.keywords.values() if isinstance(each, Node)]
-        numbers = [
-            *(node.kind, node.scalar, slot, node.parent, node.position, node.mode_source),
-            *(node.flags, node.possible, node.commutes, node.is_fixed, binds, *modes),
-            *(len(node.clauses), *[number for clause in node.clauses for number in clause]),
-            *(len(node.operands), len(keywords), *node.operands, *keywords),
+        keywords = node.keywords and [
+            each.index for each in node.keywords.values() if isinstance(each, Node)
         ]
+        numbers = [node.kind, node.scalar, slot, node.parent, node.position, node.mode_source]
+        numbers += node.flags, node.possible, node.commutes, node.is_fixed, binds
+        numbers += *modes, len(node.clauses), *sum(node.clauses, ())
+        numbers += len(node.operands), len(keywords), *node.operands, *keywords
         rows.append((numbers, node.extra, node.field))
     return rows
 

@@ -17,7 +17,8 @@ from pyir.rewrite.rules._engine import Program, RuleGroup
 from pyir.rewrite.rules._terms import Kind, Term, as_term
 from pyir.scalars import Computes, Scalar
 
-_CONSTANT_BIT, _LAST_SCALAR = 1 << 63, 62
+_CONSTANT_BIT, _REPEAT_BIT, _LAST_SCALAR = 1 << 63, 1 << 61, 62
+_SCALAR_TABLE = int(TableSlot.SCALAR_TABLE)
 _LITERAL_BITS = {0: 1 << 58, 1: 1 << 59, -1: 1 << 60}
 _SUMS = {Scalar.ADD.value, Scalar.SUB.value}
 
@@ -31,7 +32,7 @@ def _signature(term: Term) -> int:
 
 
 def stated_scalar(info: OpInfo) -> int | None:
-    table = info.tables[TableSlot.SCALAR_TABLE]
+    table = info.tables[_SCALAR_TABLE]
     return None if table is None else int(table.scalar)
 
 
@@ -66,10 +67,13 @@ class Rule(RewritePattern):
     def _signatures(self) -> tuple[int, int, int]:
         """The root's scalar, and what `signature_of` in the engine must find at depths 1 and 2."""
         root, near, far = self._terms[0], 0, 0
+        varying = [id(operand) for operand in root._operands if not operand._is_fixed]
+        if len(set(varying)) < len(varying):
+            near = _REPEAT_BIT
         for operand in root._operands:
             near |= (bit := _signature(operand))
             for inner in operand._operands if bit and not operand._is_fixed else ():
-                far |= _signature(inner)
+                far |= _signature(inner) | _REPEAT_BIT * (id(inner) in varying)
         return root._detail._value_ if root._kind is Kind.OPERATION else -1, near, far
 
     def match_and_rewrite(self, op: Any, rewriter: Rewriter) -> bool:

@@ -6,7 +6,6 @@ from pyir._storage._exports import export_later
 from pyir.analysis import _equivalence, _verifier  # noqa: F401  (they install their hooks)
 from pyir.analysis._dominance import DominanceInfo, PostDominanceInfo
 from pyir.analysis._effects import effects, is_pure, is_speculatable, is_trivially_dead
-from pyir.analysis._slices import backward_slice, topological_sort
 from pyir.analysis._walk import Walk, walk
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from pyir.analysis._frontiers import DominanceFrontiers
     from pyir.analysis._liveness import Liveness
     from pyir.analysis._loops import Loop, LoopInfo
+    from pyir.analysis._slices import backward_slice, topological_sort
     from pyir.analysis._symbols import SymbolUses
 
 export_later(
@@ -32,6 +32,7 @@ export_later(
     _frontiers="DominanceFrontiers",
     _liveness="Liveness",
     _loops="Loop LoopInfo",
+    _slices="backward_slice topological_sort",
     _symbols="SymbolUses",
 )
 

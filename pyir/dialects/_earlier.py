@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyir.interpreter import interpret_by_facts
+from pyir import interpreter as running
+from pyir import rewrite
 from pyir.ir import Op
-from pyir.rewrite import RewritePattern, canonicalization_patterns, fold_by_facts
+from pyir.rewrite import RewritePattern, canonicalization_patterns
 
 
 class InterpretedOp(Op):
@@ -14,7 +15,7 @@ class InterpretedOp(Op):
 
     def interpret(self, interpreter: Any, *operands: Any) -> Any:
         """Do what the op's facts say."""
-        return interpret_by_facts(self, interpreter, *operands)
+        return running.interpret_by_facts(self, interpreter, *operands)
 
     # The interpreter and the driver pass over a method with this mark, and read the facts in C.
     vars(interpret)["_restates_facts"] = interpret
@@ -25,7 +26,7 @@ class FoldedOp(InterpretedOp):
 
     def fold(self) -> Any:
         """The constants, or the earlier value, that the op's facts give for its results."""
-        return fold_by_facts(self)
+        return rewrite.fold_by_facts(self)
 
     vars(fold)["_restates_facts"] = fold
 

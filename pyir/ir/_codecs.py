@@ -163,6 +163,11 @@ def codec_for(kinds: tuple[Any, ...], storage: Any) -> Codec | None:
     """The codec for an annotation that is a union of `kinds`, or None if there is none."""
     if not all(isinstance(kind, type) for kind in kinds):
         return None
+    return _codec_for_classes(kinds, storage)
+
+
+@lru_cache(128)
+def _codec_for_classes(kinds: tuple[Any, ...], storage: Any) -> Codec | None:
     if all(issubclass(kind, Attribute) for kind in kinds):
         return _verbatim(kinds, storage)
     if all(issubclass(kind, Type) for kind in kinds):

@@ -5,7 +5,7 @@ in *units*, which are whole elements unless an op's `Extent` says that they are 
 names fields of the op's class, or positions if it has none. An op has one of these roles.
 """
 
-from __future__ import annotations
+# Annotations are not postponed here, because a NamedTuple would compile each of its own.
 
 from collections.abc import Collection, Hashable, Sequence
 from math import prod

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from functools import lru_cache
-from types import CodeType, FunctionType
+from functools import cache
+from types import FunctionType
 from typing import Any, ClassVar, dataclass_transform, get_origin
 
 from pyir._storage._handles import Edge, Operation, Value
@@ -28,7 +28,21 @@ _definition_checks: list[Callable[[type[Op], Schema], object]] = []
 
 _RESERVED = frozenset(dir(Operation)) | {"op_name", "syntax", "verify_op", "fold", "interpret"}
 
-_NO_GROUPS = Groups(b"", None, ())
+_SIZES_NAMES = {
+    "operands": "operandSegmentSizes",
+    "results": "resultSegmentSizes",
+    "regions": None,
+    "successors": None,
+}
+# The lists of an op in which each kind of field has a place.
+_FAMILIES: dict[FieldKind, tuple[str, ...]] = {
+    FieldKind.OPERAND: ("operands",),
+    FieldKind.RESULT: ("results",),
+    FieldKind.ATTRIBUTE: (),
+    FieldKind.REGION: ("regions",),
+    FieldKind.EDGE: ("operands", "successors"),
+    FieldKind.SUCCESSOR: ("successors",),
+}
 _SIZE_TRAITS = {
     "operands": (_shapes.SameVariadicOperandSize, _shapes.AttrSizedOperandSegments),
     "results": (_shapes.SameVariadicResultSize, _shapes.AttrSizedResultSegments),
@@ -156,28 +170,32 @@ def _field_order(annotations: dict[str, Any], namespace: dict[str, Any]) -> list
     return [name for name in order if name != "syntax" and not name.startswith("_")]
 
 
-@lru_cache(512)
-def _compiled(annotation: str) -> CodeType:
-    return compile(annotation.strip(), "<annotation>", "eval")
-
-
 def _evaluate(annotation: object, cls: type, scope: Any) -> Any:
     if not isinstance(annotation, str):
         return annotation
-    module = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
     if annotation in scope:
         return scope[annotation]
+    module = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
     try:
-        return eval(_compiled(annotation), module, scope)
+        return eval(annotation.strip(), module, scope)
     except (NameError, AttributeError, TypeError, SyntaxError) as error:
         raise DefinitionError(f"its annotation cannot be evaluated: {error}") from None
 
 
-def _groups(
-    plans: list[FieldPlan], sizes_name: str | None, noun: str, traits: tuple[Trait, ...]
-) -> Groups:
-    if not plans:
-        return _NO_GROUPS
+def _is_single(plan: FieldPlan) -> bool:
+    return plan.arity is GroupKind.SINGLE and plan.kind is not FieldKind.EDGE
+
+
+@cache
+def _single_groups(count: int) -> Groups:
+    return Groups(bytes([GroupKind.SINGLE] * count), None, (None,) * count)
+
+
+def _groups(plans: list[FieldPlan], noun: str, traits: tuple[Trait, ...]) -> Groups:
+    equal, sized = _SIZE_TRAITS.get(noun, (None, None))
+    if not plans or (all(map(_is_single, plans)) and sized not in traits):
+        return _single_groups(len(plans))
+    sizes_name = _SIZES_NAMES[noun]
     # Each edge forwards any number of operands, even when it is a single successor.
     forwards = [noun == "operands" and plan.kind is FieldKind.EDGE for plan in plans]
     kinds = bytes(
@@ -187,7 +205,6 @@ def _groups(
     several_vary = len(kinds) - kinds.count(GroupKind.SINGLE) > 1
     if several_vary and sizes_name is None:
         raise DefinitionError(f"only one field of {noun} can be a sequence")
-    equal, sized = _SIZE_TRAITS.get(noun, (None, None))
     if equal in traits and (any(forwards) or sized in traits):
         raise DefinitionError(f"{equal} goes neither with edges nor with {sized}")
     has_sizes = sized in traits or (several_vary and equal not in traits)
@@ -209,35 +226,27 @@ def _name_segments(plan: FieldPlan, plans: list[FieldPlan]) -> None:
 def _make_schema(
     name: str, plans: list[FieldPlan], traits: tuple[Trait, ...], may_stand_alone: bool
 ) -> Schema:
-    def of_kind(*kinds: FieldKind) -> list[FieldPlan]:
-        return [plan for plan in plans if plan.kind in kinds]
-
-    operands = of_kind(FieldKind.OPERAND, FieldKind.EDGE)
-    for plan in operands:
-        if plan.kind is FieldKind.OPERAND and plan.property_name is not None:
+    families: dict[str, list[FieldPlan]] = {noun: [] for noun in _SIZES_NAMES}
+    for plan in plans:
+        for noun in _FAMILIES[plan.kind]:
+            families[noun].append(plan)
+        if plan.property_name is not None and plan.kind is FieldKind.OPERAND:
             _name_segments(plan, plans)
-    families = [
-        (operands, "operandSegmentSizes", "operands"),
-        (of_kind(FieldKind.RESULT), "resultSegmentSizes", "results"),
-        (of_kind(FieldKind.REGION), None, "regions"),
-        (of_kind(FieldKind.EDGE, FieldKind.SUCCESSOR), None, "successors"),
-    ]
-    groups = [_groups(*family, traits) for family in families]
-    places = {
-        plan: (group, family_groups)
-        for (members, _, _), family_groups in zip(families, groups, strict=True)
-        for group, plan in enumerate(members)
-    }
+    groups = {noun: _groups(members, noun, traits) for noun, members in families.items()}
     fields = {}
     for position, plan in enumerate(plans):
-        group, own_groups = places.get(plan, (0, None))
-        operand_group = operands.index(plan) if plan.kind is FieldKind.EDGE else -1
+        group, own_groups, operand_group = 0, None, -1
+        for noun in _FAMILIES[plan.kind]:
+            if own_groups is not None:  # an edge, whose operands came first
+                operand_group = group
+            group, own_groups = families[noun].index(plan), groups[noun]
         fields[plan.name] = Field(plan, position, group, own_groups, operand_group)
     for plan in plans:
         if plan.like is not None:
             _link_types(fields[plan.name], plan.like, fields)
+    operands, results, regions, successors = groups.values()
     return Schema(
-        name, tuple(fields.values()), groups[0], groups[1], groups[2], groups[3], may_stand_alone
+        name, tuple(fields.values()), operands, results, regions, successors, may_stand_alone
     )
 
 

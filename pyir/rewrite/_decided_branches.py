@@ -20,7 +20,7 @@ from pyir.ir import (
     Value,
 )
 from pyir.ir._dialect import build_branch
-from pyir.rewrite._patterns import _generic_patterns, pattern
+from pyir.rewrite._patterns import pattern
 from pyir.rewrite.guards import _is_decided, is_constant, terminator_of
 
 
@@ -137,5 +137,10 @@ def leave_loop_at_first_test(op: Operation, rewriter: Rewriter) -> Sequence[Valu
     return _run_in_place(op, test, flow.passed_values(op), rewriter)
 
 
-_generic_patterns += take_constant_branch, take_constant_case, take_known_branch, take_known_case
-_generic_patterns.append(leave_loop_at_first_test)
+DECIDED_BRANCHES = (
+    take_constant_branch,
+    take_constant_case,
+    take_known_branch,
+    take_known_case,
+    leave_loop_at_first_test,
+)

@@ -11,7 +11,7 @@ from pyir.ir import BranchOn, Dialect, Terminator
 from pyir.ir._kinds import has_trait
 from pyir.rewrite._driver import apply_patterns_once
 from pyir.rewrite._matching import JoinRule, Rule, ShortcutRule
-from pyir.rewrite._patterns import RewritePattern, _generic_patterns
+from pyir.rewrite._patterns import RewritePattern
 
 
 class _JumpPattern(RewritePattern):
@@ -62,7 +62,7 @@ skip_forwarding_blocks_if_false = _JumpPattern(
 )
 skip_forwarding_cases = _JumpPattern("skip_forwarding_cases", 0, _shortcut(True, 0))
 
-_generic_patterns += (
+JUMPS = (
     join_blocks,
     skip_forwarding_blocks,
     skip_forwarding_blocks_if_false,

@@ -27,8 +27,6 @@ _Materializer = TypeVar(
 )
 
 _canonicalizations: dict[object, RewritePattern] = {}
-# The patterns that hold for every dialect, because they ask only about traits.
-_generic_patterns: list[RewritePattern] = []
 
 
 def _annotated_root(function: Any, position: int, scope: Mapping[str, Any]) -> Any:
@@ -265,11 +263,14 @@ def canonicalization_patterns() -> list[RewritePattern]:
 
 def _patterns_in_use() -> list[RewritePattern]:
     """No op of a dialect can exist before that is loaded, so its patterns can wait as well."""
-    from pyir.rewrite.rules._canonical import CANONICAL  # not needed to import pyir
+    # These hold for every dialect, as they ask only about traits. Importing pyir needs none.
+    from pyir.rewrite._decided_branches import DECIDED_BRANCHES
+    from pyir.rewrite._jumps import JUMPS
+    from pyir.rewrite.rules._canonical import CANONICAL
 
     of_dialects = [each for dialect in loaded_dialects() for each in dialect.patterns]
     return [
-        *dict.fromkeys([*_generic_patterns, *CANONICAL, *of_dialects]),
+        *dict.fromkeys([*DECIDED_BRANCHES, *JUMPS, *CANONICAL, *of_dialects]),
         *_canonicalizations.values(),
     ]
 

@@ -1,6 +1,6 @@
 """What one op computes, and its results for given operands."""
 
-from __future__ import annotations
+# Annotations are not postponed here, because a NamedTuple would compile each of its own.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from pyir.errors import InterpreterError, UndefinedResultError
 from pyir.ir import IntegerType, Operation, ShapedType, Type
-from pyir.scalars._arithmetic import Context, PoisonError, compute
 from pyir.scalars._compute import decode
 from pyir.scalars._constants import CONTAINERS, NUMBER_TYPES, element_of
 from pyir.scalars._numbers import RoundingMode, numbers_of
@@ -90,6 +89,8 @@ def _select(condition: Any, true: Any, false: Any) -> Any:
 
 @lru_cache(maxsize=1024)
 def _scalar_function(computation: Computation, source: Type, target: Type) -> Callable[..., Any]:
+    from pyir.scalars._arithmetic import Context, PoisonError, compute  # building IR needs none
+
     scalar, flags, predicate, rounding = computation
     if scalar is Scalar.SELECT:
         return _select

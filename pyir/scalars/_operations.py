@@ -8,6 +8,10 @@ from enum import Enum, Flag, auto
 class Scalar(Enum):
     """An operation on single numbers. `_S` reads integers as signed, and `_U` as unsigned."""
 
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return count  # that of Enum sorts the earlier values each time
+
     # Integers, which wrap. A shift by the width or more gives poison.
     ADD = 0
     SUB = auto()

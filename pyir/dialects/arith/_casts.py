@@ -30,7 +30,7 @@ from pyir.ir import (
     self_contained,
 )
 from pyir.rewrite import folder
-from pyir.rewrite.guards import all_constant
+from pyir.rewrite.guards import all_constant, defined_by, is_constant
 from pyir.scalars import (
     Computation,
     Computes,
@@ -116,6 +116,7 @@ class ExtF(
 
     syntax = f"$input {_FASTMATH} {_TYPES}"
 
+    @folder(when=is_constant("input") | defined_by("input", _Narrowing))
     def fold(self) -> Any:
         """A truncation is undone if both ops allow contraction."""
         inner = self.input.defining_op

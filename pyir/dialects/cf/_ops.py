@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pyir.dialects._earlier import InterpretedOp
-from pyir.errors import VerificationError
-from pyir.interpreter import Interpreter, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     BranchOn,
     DenseElementsAttr,
@@ -32,6 +31,7 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
+    from pyir.interpreter import Interpreter
     from pyir.text import OpParser, OpPrinter
 
 _WIDEST_FLAG = 4096  # bits: the widest element that a list of case values can have

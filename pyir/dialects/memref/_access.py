@@ -20,7 +20,6 @@ from pyir.dialects.memref._constraints import (
 )
 from pyir.dialects.memref._layouts import shapes_may_be_equal
 from pyir.errors import VerificationError
-from pyir.interpreter import Buffer
 from pyir.ir import (
     Block,
     BlockArgument,
@@ -54,7 +53,7 @@ from pyir.rewrite.guards import defined_by
 from pyir.scalars import Computation, Scalar
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter, Steps
+    from pyir.interpreter import Buffer, Interpreter, Steps
     from pyir.text import OpParser, OpPrinter, Regions
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from pyir import interpreter as running
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._earlier import InterpretedOp
 from pyir.dialects._structure import check_passed, checked_terminator, is_shipped, types_of
@@ -17,8 +18,7 @@ from pyir.dialects.memref._constraints import (
     ranked_type,
 )
 from pyir.dialects.memref._layouts import symbol_count
-from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     Allocates,
     AllocatesSlot,
@@ -53,7 +53,7 @@ from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter
+    from pyir.interpreter import Buffer, Interpreter
     from pyir.text import OpParser, OpPrinter, Regions
 
 
@@ -73,9 +73,9 @@ def allocate(
     if not isinstance(layout, StridedLayoutAttr):
         if layout is not None:
             raise InterpreterError(f"the layout of '{type}' is not supported")
-        return Buffer.allocate(shape, origin=origin, fill=fill)
+        return running.Buffer.allocate(shape, origin=origin, fill=fill)
     offset, *strides = filled((layout.offset, *layout.strides))
-    return Buffer.allocate(shape, strides, offset, origin=origin, fill=fill)
+    return running.Buffer.allocate(shape, strides, offset, origin=origin, fill=fill)
 
 
 class _StackSlot(AllocatesSlot):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from pyir.dialects._structure import as_value
 from pyir.dialects.memref._layouts import find_strides, has_identity_layout, may_be_equal
-from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     Attribute,
     IntegerAttr,
@@ -19,6 +18,9 @@ from pyir.ir import (
     UnrankedMemRefType,
     Value,
 )
+
+if TYPE_CHECKING:
+    from pyir.interpreter import Buffer
 
 ANY_MEMREF = (MemRefType, UnrankedMemRefType)
 

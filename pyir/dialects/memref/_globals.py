@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pyir.dialects.memref._allocation import allocate
 from pyir.dialects.memref._constraints import is_alignment
-from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     AddressOf,
     Attribute,
@@ -29,7 +28,7 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter
+    from pyir.interpreter import Buffer, Interpreter
     from pyir.text import OpParser, OpPrinter
 
 _ELEMENTS = (DenseElementsAttr, DenseResourceElementsAttr, SparseElementsAttr)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
+from operator import itemgetter
 
 from pyir.analysis import effects
 from pyir.dialects import arith
@@ -39,6 +40,7 @@ from pyir.errors import VerificationError
 from pyir.ir import (
     Attribute,
     DenseArrayAttr,
+    DictionaryAttr,
     Effect,
     IntegerAttr,
     MemRefType,
@@ -181,6 +183,8 @@ def _more_static_source(memref: Value) -> Value:
 
 
 _ANY_STRIDE = -(1 << 63) + 1
+_STATIC_LISTS = "static_offsets", "static_sizes", "static_strides"
+_static_lists = itemgetter(*_STATIC_LISTS)
 _HAS_CONSTANTS = (
     is_constant("dynamic_offsets") | is_constant("dynamic_sizes") | is_constant("dynamic_strides")
 )
@@ -203,16 +207,30 @@ def _resolved_list(
 
 
 @lru_cache(maxsize=256)
-def _slice_in_bounds(whole: MemRefType, *lists: Sizes) -> MemRefType | None:
-    """Code that never runs may be out of bounds, but the verifier must not be able to tell."""
-    if slice_overflows(whole, lists[0], lists[2]):
+def _sharper_slice(
+    whole: MemRefType, lists: tuple[DenseArrayAttr, ...], constants: tuple[Attribute | None, ...]
+) -> tuple[DictionaryAttr, tuple[bool, ...], MemRefType] | None:
+    """The properties of a subview, which indices stay operands, and its type at full rank."""
+    properties, counts, numbers = {}, [1], []
+    needed: tuple[bool, ...] = ()
+    for name, listed, least in zip(_STATIC_LISTS, lists, (0, 0, _ANY_STRIDE), strict=True):
+        own = constants[len(needed) : len(needed) + listed.values.count(DYNAMIC)]
+        properties[name], known, stay = _resolved_list(listed, own, least)
+        needed += stay
+        counts.append(sum(stay))
+        numbers.append(known)
+    if slice_overflows(whole, numbers[0], numbers[2]):
         return None
-    return slice_type(whole, *lists) if out_of_bounds(whole.shape, *lists) is None else None
+    # Code that never runs may be out of bounds, but the verifier must not be able to tell.
+    if out_of_bounds(whole.shape, *numbers) is not None:
+        return None
+    properties["operandSegmentSizes"] = _segment_sizes(*counts)
+    return DictionaryAttr.of(properties), needed, slice_type(whole, *numbers)
 
 
-def _sharper_type(op: SubView, whole: MemRefType, lists: Sequence[Sizes]) -> MemRefType | None:
-    full, old = _slice_in_bounds(whole, *lists), ranked_type(op.result)
-    if full is None or len(full.shape) == len(old.shape):
+def _reduced_like(op: SubView, full: MemRefType) -> MemRefType | None:
+    old = ranked_type(op.result)
+    if len(full.shape) == len(old.shape):
         return full
     kept, (strides, offset) = op._kept_dimensions(), strides_of(full)
     shape = [full.shape[position] for position in kept]
@@ -223,23 +241,16 @@ def _sharper_type(op: SubView, whole: MemRefType, lists: Sequence[Sizes]) -> Mem
 @pattern(when=_HAS_CONSTANTS | defined_by("source", Cast))
 def sharpen_subview(op: SubView) -> Value | None:
     """Constants, and what a cast of the source hides, go into the type."""
-    source, old = _more_static_source(op.source), op.properties
-    properties: dict[str, object] = {}
-    operands, counts, lists = [source], [1], []
-    for name, values, least in (
-        ("static_offsets", op.dynamic_offsets, 0),
-        ("static_sizes", op.dynamic_sizes, 0),
-        ("static_strides", op.dynamic_strides, _ANY_STRIDE),
-    ):
-        constants = tuple([value.constant_attribute for value in values])
-        properties[name], numbers, needed = _resolved_list(old[name], constants, least)
-        operands += compress(values, needed)
-        counts.append(sum(needed))
-        lists.append(numbers)
-    is_same = source is op.source and len(operands) == len(op.operands)
-    if is_same or (type := _sharper_type(op, ranked_type(source), lists)) is None:
+    old_source, *indices = op.operands
+    source = _more_static_source(old_source)
+    constants = tuple([value.constant_attribute for value in indices])
+    found = _sharper_slice(ranked_type(source), _static_lists(op.properties), constants)
+    if found is None:
         return None
-    properties["operandSegmentSizes"] = _segment_sizes(*counts)
+    properties, needed, full = found
+    if (source is old_source and all(needed)) or (type := _reduced_like(op, full)) is None:
+        return None
+    operands = [source, *compress(indices, needed)]
     return _as_type(Operation.create(op.name, operands, [type], properties=properties), op)
 
 

@@ -18,8 +18,7 @@ from pyir.dialects.memref._constraints import (
 from pyir.dialects.memref._layouts import strides_of
 from pyir.dialects.memref._reshapes import ExpandShape, View
 from pyir.dialects.memref._slices import ReinterpretCast, SubView
-from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     IntegerAttr,
     MemRefType,
@@ -42,7 +41,7 @@ from pyir.rewrite.guards import defined_by, has_type, is_constant
 from pyir.scalars import ResultRange
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter
+    from pyir.interpreter import Buffer, Interpreter
 
 
 def _has_dimensions(type: Type) -> bool:

@@ -34,8 +34,7 @@ from pyir.dialects.memref._layouts import (
     transposed_type,
 )
 from pyir.dialects.memref._slices import evaluate
-from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
@@ -63,7 +62,7 @@ from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, same_type
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter
+    from pyir.interpreter import Buffer, Interpreter
     from pyir.text import OpParser, OpPrinter
 
 

@@ -23,8 +23,7 @@ from pyir.dialects.memref._layouts import (
     slice_type,
     strides_of,
 )
-from pyir.errors import VerificationError
-from pyir.interpreter import Buffer, InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     MemRefType,
     Operation,
@@ -41,7 +40,7 @@ from pyir.ir import (
 )
 
 if TYPE_CHECKING:
-    from pyir.interpreter import Interpreter
+    from pyir.interpreter import Buffer, Interpreter
 
 _LISTS = ("offsets", "sizes", "strides")
 

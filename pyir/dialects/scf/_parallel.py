@@ -18,8 +18,7 @@ from pyir.dialects._structure import (
     types_of,
     with_constants,
 )
-from pyir.errors import VerificationError
-from pyir.interpreter import InterpreterError
+from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     AllocationScope,
     ArrayAttr,

@@ -1,6 +1,8 @@
 """Rules: rewrites of one line each, for every dialect that states what it computes."""
 
-from pyir.rewrite.rules._check import Counterexample, check_rule
+from typing import TYPE_CHECKING
+
+from pyir._storage._exports import export_later
 from pyir.rewrite.rules._rule import Rule, rule
 from pyir.rewrite.rules._terms import (
     Predicates,
@@ -46,6 +48,11 @@ from pyir.rewrite.rules._terms import (
     width,
     zero_extend,
 )
+
+if TYPE_CHECKING:
+    from pyir.rewrite.rules._check import Counterexample, check_rule
+
+export_later(__name__, _check="Counterexample check_rule")
 
 __all__ = [
     "Counterexample",

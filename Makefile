@@ -25,9 +25,10 @@ REQUIREMENTS := $(BIN)/python -c 'import sys, tomllib; \
 
 # Python itself is not instrumented, so the runtime is preloaded, and Python's own allocator is
 # turned off. Python does not free everything at exit, so the tests count nodes to find leaks.
+# Without libstdc++ beside it, the runtime would abort when JAX throws an exception.
 CHECKED := PYTHONPATH=$(CURDIR)/build/checked/lib PYTHONSAFEPATH=1 PYTHONMALLOC=malloc \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-  LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)
+  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)"
 
 .PHONY: demo test test-checked fuzz lint site benchmark profile build traced checked clean
 .PRECIOUS: $(VENV)/%.installed

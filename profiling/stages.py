@@ -109,6 +109,8 @@ def heap_bytes() -> int:
 def measure_heap(text: bytes) -> dict[str, Any]:
     import pyir
 
+    for dialect in DIALECTS:
+        pyir.ir.Dialect.find(dialect)
     before = heap_bytes()
     module = pyir.parse(text, verify=False)
     grown = heap_bytes() - before

@@ -186,6 +186,19 @@ cdef Interned intern(type cls, tuple parameters):
     return value
 
 
+@cython.final
+cdef class ParameterGetter:
+    """`lambda value: value._parameters[position]`, without the cost of a Python call."""
+
+    cdef object position
+
+    def __cinit__(self, position):
+        self.position = position
+
+    def __call__(self, Interned value not None, /):
+        return value._parameters[self.position]
+
+
 def interned_count():
     """How many types, attributes and locations are alive."""
     return population

@@ -6,7 +6,7 @@ from cpython.object cimport PyObject
 from libc.stdlib cimport free, malloc
 from libc.time cimport time, time_t
 
-from pyir._storage._platform cimport reset_variable, set_variable
+from pyir._storage._platform cimport reset_variable, return_addresses, set_variable, take_addresses
 
 import _signal
 
@@ -231,7 +231,7 @@ cdef bint refill_reserve() noexcept:
     chunks_spent = 0
     for index in range(chunks_wanted):
         if chunks[index] == NULL and not chunks_spent:
-            chunks[index] = malloc(<size_t>SMALLEST_CHUNK << index)
+            chunks[index] = take_addresses(<size_t>SMALLEST_CHUNK << index)
         chunks_spent += chunks[index] == NULL
     return not chunks_spent
 
@@ -241,7 +241,7 @@ cdef void spend_reserve() noexcept:
     cdef int index
     for index in range(chunks_wanted):
         if chunks[index] != NULL:
-            free(chunks[index])
+            return_addresses(chunks[index], <size_t>SMALLEST_CHUNK << index)
             chunks[index] = NULL
             chunks_spent += 1
             return

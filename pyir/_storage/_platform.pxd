@@ -43,12 +43,20 @@ cdef extern from *:
     #include <malloc.h>
     #define pyir_allocate_aligned(alignment, size) _aligned_malloc(size, alignment)
     #define pyir_free_aligned(memory) _aligned_free(memory)
+    #define pyir_take_addresses(size) malloc(size)
+    #define pyir_return_addresses(start, size) free(start)
     #else
+    #include <sys/mman.h>
     static inline void* pyir_allocate_aligned(size_t alignment, size_t size) {
         void* memory;
         return posix_memalign(&memory, alignment, size) ? NULL : memory;
     }
     #define pyir_free_aligned(memory) free(memory)
+    static inline void* pyir_take_addresses(size_t size) {
+        void* start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        return start == MAP_FAILED ? NULL : start;
+    }
+    #define pyir_return_addresses(start, size) munmap(start, size)
     #endif
 
     #if defined(__SANITIZE_ADDRESS__)
@@ -90,6 +98,9 @@ cdef extern from *:
     uint64_t multiply_high "pyir_multiply_high"(uint64_t left, uint64_t right)  # unsigned
     void* allocate_aligned "pyir_allocate_aligned"(size_t alignment, size_t size)
     void free_aligned "pyir_free_aligned"(void* memory)
+    # Straight from the system, which counts them against the process's limits; NULL if it refuses.
+    void* take_addresses "pyir_take_addresses"(size_t size)
+    void return_addresses "pyir_return_addresses"(void* start, size_t size)
 
     # The field `ob_refcnt` is missing from free-threaded builds.
     Py_ssize_t reference_count "Py_REFCNT"(PyObject* reference)

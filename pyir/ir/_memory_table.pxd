@@ -12,7 +12,7 @@ cpdef enum Role:    # address        value           indices       extra
     NO_ROLE
     LOAD            # read                           of the cell
     STORE           # written        what is stored  of the cell
-    SLOT            #                initial, if any counts
+    SLOT            # none           initial, if any counts
     VIEW            # the base                       of the view
     FREE            # freed
     COPY            # the target     the source                    the size, if any

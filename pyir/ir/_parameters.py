@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from operator import index
 from typing import Any, TypeVar
 
+from pyir._storage._interned import ParameterGetter
+
 _T = TypeVar("_T")
 
 INT64_MIN = -(1 << 63)
@@ -56,4 +58,4 @@ def text(value: str, role: str) -> str:
 
 def parameter(position: int | slice, doc: str) -> Any:
     """A read-only property for one of the parameters."""
-    return property(lambda self: self._parameters[position], doc=doc)
+    return property(ParameterGetter(position), doc=doc)

@@ -28,8 +28,9 @@ cdef enum:
 
 
 cdef class Lexer:
-    # Lexer(bytes source, str filename, int first_line=1) skips a byte-order mark.
-    cdef readonly bytes source
+    # Lexer(source, str filename, int first_line=1) reads bytes, skipping a byte-order mark, or a
+    # str of ASCII, which needs no copy.
+    cdef readonly object source
     cdef readonly str filename
     cdef const char* start
     cdef const char* cursor

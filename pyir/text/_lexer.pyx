@@ -1,10 +1,10 @@
 """The tokens of MLIR text, read straight from the bytes. See the .pxd for the contract."""
 
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
-from cpython.unicode cimport PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, strcspn, strlen, strncmp
 
@@ -85,17 +85,21 @@ cdef class Lexer:
     def __cinit__(self):
         self.source = b""
         self.filename = "-"
-        self.start = self.cursor = self.end = self.token_end = self.source
+        self.start = self.cursor = self.end = self.token_end = <bytes>self.source
         self.line_start = self.located = self.start
         self.line = 1
 
-    def __init__(self, bytes source not None, str filename not None, uint32_t first_line=1):
+    def __init__(self, source not None, str filename not None, uint32_t first_line=1):
         if self.source:
             raise TypeError("a lexer reads one text")
+        cdef Py_ssize_t size = 0
+        if type(source) is str:
+            self.start = PyUnicode_AsUTF8AndSize(source, &size)
+        else:
+            self.start, size = <bytes?>source, PyBytes_GET_SIZE(source)
         self.source, self.filename, self.line = source, filename, first_line
-        self.start = source
-        self.end = self.start + len(source)
-        if source.startswith(b"\xef\xbb\xbf"):
+        self.end = self.start + size
+        if strncmp(self.start, b"\xef\xbb\xbf", 3) == 0:
             self.start += 3
         self.line_start = self.located = self.start
         advance_to(self, self.start)

@@ -61,7 +61,9 @@ def parse_file(
     return parse(source, filename=filename, verify=verify, keep_names=keep_names)
 
 
-def _utf8(text: str | bytes, filename: str, first_line: int) -> bytes:
+def _utf8(text: str | bytes, filename: str, first_line: int) -> str | bytes:
+    if type(text) is str and text.isascii():
+        return text
     if isinstance(text, str):
         try:
             return text.encode("utf-8", "surrogateescape")

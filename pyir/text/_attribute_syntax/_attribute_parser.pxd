@@ -26,6 +26,7 @@ cdef class AttributeParser(Lexer):
     cdef list early_aliases         # the LocationAliases that were used before their definition
     cdef dict distinct_attributes
     cdef dict shared_pieces  # so that equal pieces of opaque text are one object
+    cdef set undefined_names  # of types and attributes whose dialects have been looked for
     cdef object resources           # read ahead when first needed
 
     cdef Type parse_type(self)

@@ -72,7 +72,7 @@ cdef class AttributeParser(Lexer):
     def __cinit__(self):
         self.numbered_aliases, self.early_aliases = [], []
         self.distinct_attributes = {}
-        self.shared_pieces = {}
+        self.shared_pieces, self.undefined_names = {}, set()
 
     cdef Type parse_type(self):
         cdef const char* start = self.cursor
@@ -260,7 +260,8 @@ cdef object read_extended(AttributeParser parser, Type type):
     cdef dict defined = DEFINED_TYPES if is_type else DEFINED_ATTRIBUTES
     cdef const char* body = name.start + name.length
     full_name = parser.name_of(name)
-    if full_name not in defined:
+    if full_name not in defined and full_name not in parser.undefined_names:
+        parser.undefined_names.add(full_name)
         _dialect.Dialect.find(full_name.partition(".")[0])
     try:
         if "." in full_name:

@@ -68,20 +68,21 @@ cdef class Buffer:
         return self.write_quoted(name)
 
     cdef int write_integer(self, long long number) except -1:
-        cdef char[40] digits  # twice what is needed, so that a copy of a fixed size is enough
-        cdef int first = 20
-        cdef unsigned long long rest = number
+        cdef unsigned long long rest = number, limit = 10
+        cdef size_t length = 1
         if number < 0:
             write_char(self, b"-")
             rest = 0 - rest
-        while rest or first == 20:
-            first -= 1
-            digits[first] = <char>(48 + rest % 10)
+        while rest >= limit:  # 10**19 is above every magnitude, and still fits
+            limit, length = limit * 10, length + 1
+        if self.capacity - self.size <= length:
+            self.grow(length)
+        cdef char* digits = self.data + self.size
+        self.size += length
+        while length:
+            length -= 1
+            digits[length] = <char>(48 + rest % 10)
             rest //= 10
-        if self.capacity - self.size <= 20:
-            self.grow(20)
-        memcpy(self.data + self.size, &digits[first], 20)
-        self.size += 20 - first
         return 0
 
 

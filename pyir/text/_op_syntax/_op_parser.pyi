@@ -79,5 +79,5 @@ class OpParser(AttributeReader):
         """
 
 def parse_source(
-    source: bytes, filename: str, first_line: int, keep_names: bool, is_exact: bool = False
+    source: bytes | str, filename: str, first_line: int, keep_names: bool, is_exact: bool = False
 ) -> Operation: ...

@@ -60,6 +60,10 @@ from pyir.text import _unknown_ops
 from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA
 from pyir.text._formats import _parametrized
 
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
 cdef enum:
     # 1,000 levels, and the modules and the function around them.
     MAX_DEPTH = 1008
@@ -175,6 +179,7 @@ cdef class Parser(AttributeParser):
     cdef Stack targets
     cdef Stack deferred           # nodes, each with the LocationAlias that it waits for
     cdef PointerMap defined       # from a key to 1 + the index of its binding
+    cdef Stack numbered           # the same for `%12`: these come in order, so a list stays cached
     cdef Binding* bindings
     cdef size_t binding_count, binding_capacity
     cdef PointerMap undefined     # from a key to 1 + the index of its last forward use
@@ -200,6 +205,7 @@ cdef class Parser(AttributeParser):
         free_stack(&self.region_starts)
         free_stack(&self.targets)
         free_stack(&self.deferred)
+        free_stack(&self.numbered)
         free_map(&self.defined)
         free_map(&self.undefined)
 
@@ -212,7 +218,7 @@ include "_op_parser_templates.pxi"
 
 
 def parse_source(
-    bytes source not None, str filename not None, uint32_t first_line, bint keep_names,
+    source not None, str filename not None, uint32_t first_line, bint keep_names,
     bint is_exact=False,
 ):
     """The module in `source`; with `is_exact`, its one op, just as it is written."""
@@ -223,6 +229,7 @@ def parse_source(
     parser.unfinished = []
     top.default_dialect = "builtin."
     start_block(top, new_block())
+    cdef bint was_collecting = PyGC_Disable()  # the collector would search live objects in vain
     try:
         read_ops(parser)
         check_labels(parser, top)
@@ -234,6 +241,8 @@ def parse_source(
         finish_ops(parser)
         return root
     finally:
+        if was_collecting:
+            PyGC_Enable()
         parser.frame = parser.hooked = parser.reader = None
         for top in parser.frames:
             discard_blocks(top)

@@ -95,8 +95,20 @@ cdef int bind_results(Parser parser, Header* header, OpNode* op) except -1:
     return 0
 
 
+cdef inline size_t* numbered_entry(Parser parser, void* key) noexcept:
+    """NULL unless the name is a number, and the text is long enough to have so many values."""
+    cdef size_t number = <size_t>key // 8
+    if <size_t>key % 8 != 1 or number > <size_t>(parser.end - parser.start) // 32:
+        return NULL
+    while parser.numbered.size <= number:
+        push(&parser.numbered, NULL)
+    return <size_t*>&parser.numbered.items[number]
+
+
 cdef int bind(Parser parser, Mention* name, ValueNode* first, uint32_t count) except -1:
-    cdef size_t* entry = map_entry(&parser.defined, name.key)
+    cdef size_t* entry = numbered_entry(parser, name.key)
+    if entry == NULL:
+        entry = map_entry(&parser.defined, name.key)
     if entry[0]:
         raise parser.error(name.position, f"redefinition of {quoted(parser, name.position)}")
     if parser.binding_count == parser.binding_capacity:
@@ -119,13 +131,19 @@ cdef int bind(Parser parser, Mention* name, ValueNode* first, uint32_t count) ex
 
 
 cdef void unbind_from(Parser parser, size_t base) noexcept:
+    cdef size_t* entry
     while parser.binding_count > base:
         parser.binding_count -= 1
-        map_remove(&parser.defined, parser.bindings[parser.binding_count].key)
+        entry = numbered_entry(parser, parser.bindings[parser.binding_count].key)
+        if entry == NULL:
+            map_remove(&parser.defined, parser.bindings[parser.binding_count].key)
+        else:
+            entry[0] = 0
 
 
 cdef inline int resolve_operand(Parser parser, Use* use, Mention* name, PyObject* type) except -1:
-    cdef size_t found = map_get(&parser.defined, name.key)
+    cdef size_t* entry = numbered_entry(parser, name.key)
+    cdef size_t found = map_get(&parser.defined, name.key) if entry == NULL else entry[0]
     if not found:
         await_definition(parser, use, name, type)
         return 0

@@ -41,6 +41,7 @@ def time_pyir(name: str, text: str) -> dict[str, Any]:
 
     for dialect in DIALECTS:
         pyir.ir.Dialect.find(dialect)
+    gc.collect()  # or what the imports left would be charged to some stage
 
     modules = []
     times: dict[str, Any] = {}
@@ -51,6 +52,7 @@ def time_pyir(name: str, text: str) -> dict[str, Any]:
     times["sweep_s"] = cpu_seconds(lambda: count_ops(module))
     if name != "none":
         chosen = pyir_passes()[name]()
+        chosen.run(pyir.parse(""))  # as for MLIR, the patterns are gathered before the clock starts
         times["pass_s"] = cpu_seconds(lambda: chosen.run(module))
     times["print_s"] = cpu_seconds(lambda: module.to_text(generic=True))
     times["print_custom_s"] = cpu_seconds(module.to_text)

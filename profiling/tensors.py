@@ -59,7 +59,7 @@ def main() -> None:
     rows = rows_beside_jaxlib(options.file, options.megabytes, options.repeat)
     print_table("Milliseconds", ["task", "pyir", "peer", "ratio"], rows)
     loads = []
-    for name in pyir.dialects.__all__:
+    for name in pyir.dialects._SHIPPED:
         command = [sys.executable, "-c", LOAD.format(name)]
         loads.append(
             [name, number(min(run_json(command, 60) for _ in range(options.repeat)) * 1e3)]

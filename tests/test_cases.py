@@ -20,7 +20,7 @@ TIME_LIMIT = 30
 PYTHON = shlex.quote(sys.executable)
 PRELUDE = f"""
 set -o pipefail
-PATH=$PATH:{shlex.quote(str(Mlir.bin))}
+PATH={shlex.quote(str(Mlir.bin))}:$PATH
 mlir-translate() {{ LD_PRELOAD= command mlir-translate "$@"; }}
 llc() {{ LD_PRELOAD= command llc "$@"; }}
 pyir-opt() {{ {PYTHON} -m pyir "$@"; }}

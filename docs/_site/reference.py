@@ -102,7 +102,7 @@ def _op_entry(name: str, cls: type, module: Any) -> str:
 
 def op_pages() -> dict[str, str]:
     pages = {}
-    for name in pyir.dialects.__all__:
+    for name in pyir.dialects._SHIPPED:
         module, dialect = getattr(pyir.dialects, name), pyir.ir.Dialect.find(name)
         ops = {} if dialect is None else dialect.ops
         others = {

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pyir.text  # noqa: F401  (it compiles the syntax of each op class as that is defined)
 from pyir.ir import Dialect
 
+# `import *` must not hide Python's `math` and `complex`, nor the type `index`.
 __all__ = [
     "affine",
     "arith",
@@ -17,12 +18,9 @@ __all__ = [
     "builtin",
     "cf",
     "chlo",
-    "complex",
     "func",
-    "index",
     "linalg",
     "llvm",
-    "math",
     "memref",
     "scf",
     "stablehlo",
@@ -30,8 +28,9 @@ __all__ = [
     "ub",
     "vector",
 ]
+_SHIPPED = sorted([*__all__, "complex", "index", "math"])
 
-for _name in __all__:
+for _name in _SHIPPED:
     Dialect.offer(_name, partial(__import__, f"{__name__}.{_name}"))
 # A data layout is an attribute of `dlti`, and its class comes with llvm.
 Dialect.offer("dlti", partial(__import__, f"{__name__}.llvm"))
@@ -44,12 +43,9 @@ if TYPE_CHECKING:
         builtin,
         cf,
         chlo,
-        complex,
         func,
-        index,
         linalg,
         llvm,
-        math,
         memref,
         scf,
         stablehlo,
@@ -57,9 +53,12 @@ if TYPE_CHECKING:
         ub,
         vector,
     )
+    from pyir.dialects import complex as complex
+    from pyir.dialects import index as index
+    from pyir.dialects import math as math
 else:
 
     def __getattr__(name):
-        if name not in __all__:
+        if name not in _SHIPPED:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return import_module(f"{__name__}.{name}")

@@ -127,6 +127,7 @@ cdef class Function:
 
 
 @cython.final
+@cython.internal
 @cython.freelist(16)
 cdef class Waiting:
     """An op that waits for a region or a callee, and where to go on afterwards."""
@@ -187,6 +188,7 @@ cdef class Machine:
 
 
 @cython.final
+@cython.internal
 cdef class Run:
     cdef Machine machine
     cdef list waiting

@@ -123,6 +123,7 @@ cdef class Slots:
 
 
 @cython.final
+@cython.internal
 @cython.no_gc
 cdef class Frame:
     cdef Cell* cells

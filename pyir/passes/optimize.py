@@ -45,7 +45,6 @@ def _level_2(patterns: _Patterns) -> list[Pass]:
         SymbolDCE(),
         DialectPasses("early"),
         Inline(simplify, max_iterations=1),
-        SymbolDCE(),
         DialectPasses("middle"),
         SCCP(),
         SROA(),

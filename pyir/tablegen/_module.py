@@ -50,7 +50,7 @@ class Module:
 
     def new_name(self, *choices: str) -> str:
         """The first of these that is free."""
-        taken = self._scope, vars(builtins), dialects.__all__
+        taken = self._scope, vars(builtins), dialects._SHIPPED
         free = (each for each in choices if unused_name(each, *taken) == each)
         return next(free, None) or unused_name(choices[-1], *taken)
 
@@ -69,7 +69,7 @@ class Module:
     def shipped_class(self, definition: Record) -> str | None:
         """How to refer to pyir's own class for a type or attribute of another dialect."""
         dialect, is_type = definition["dialect"]["name"], definition.is_a("TypeDef")
-        found = ir.Dialect.find(dialect) if dialect in dialects.__all__ else None
+        found = ir.Dialect.find(dialect) if dialect in dialects._SHIPPED else None
         known: dict[str, Any] = (
             {} if found is None else found.types if is_type else found.attributes
         )
@@ -86,7 +86,7 @@ class Module:
     def source(self) -> str:
         body = "\n\n\n".join(self._statements)
         code = re.sub(r'(?s)""".*?"""|"(?:\\.|[^"\\])*"|#[^\n]*', "", body)
-        used = [name for name in dialects.__all__ if re.search(rf"(?<![.\w]){name}\.", code)]
+        used = [name for name in dialects._SHIPPED if re.search(rf"(?<![.\w]){name}\.", code)]
         lines = [*docstring(f"The {self.dialect} dialect, imported from {self._origin}", ""), ""]
         if "Sequence[" in code:
             lines += "from collections.abc import Sequence", ""

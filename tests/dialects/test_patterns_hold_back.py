@@ -182,7 +182,7 @@ CASES = {
 CHOICE = re.compile(r"«(.*?)»", re.DOTALL)
 GENERIC = {p.name: p for p in canonicalization_patterns() if "dialects" not in p.__module__}
 OWN = {}
-for dialect in sorted(pyir.dialects.__all__):
+for dialect in sorted(pyir.dialects._SHIPPED):
     for each in Dialect.find(dialect).patterns:
         OWN[f"{dialect}.{each.name}" if each.name in GENERIC else each.name] = each
 PATTERNS = GENERIC | OWN

@@ -153,7 +153,7 @@ def test_a_dialect_lists_its_parts_and_gives_canonicalize_its_patterns():
 
 def test_a_shipped_dialect_loads_at_its_first_mention():
     script = """import sys, pyir
-loaded = lambda: [name for name in pyir.dialects.__all__ if f"pyir.dialects.{name}" in sys.modules]
+loaded = lambda: [name for name in pyir.dialects._SHIPPED if f"pyir.dialects.{name}" in sys.modules]
 assert loaded() == [], loaded()
 pyir.parse_attribute("#arith.overflow<nsw>")
 assert "arith" in loaded() and "func" not in loaded()

@@ -320,7 +320,7 @@ def test_a_trait_is_not_asked_for_by_name():
 
 
 def test_the_shipped_ops_pass_the_checks_that_their_import_skips():
-    for name in pyir.dialects.__all__:
+    for name in pyir.dialects._SHIPPED:
         assert pyir.ir.Dialect.find(name).ops
     shipped = [info for info in defined_ops().values() if "pyir.dialects." in repr(info.op_class)]
     assert len(shipped) > 100

@@ -292,3 +292,10 @@ module = pyir.parse('''func.func @f(%x: i8) -> (i8, i8) {
 Canonicalize().run(module)
 assert "return %0, %arg0" in str(module), str(module)
 """)
+
+
+def test_importing_every_dialect_hides_none_of_pythons_names():
+    names = {}
+    exec("import math\nfrom pyir.ir import index\nfrom pyir.dialects import *", names)
+    assert names["math"].pi > 3 and names["index"] is pyir.ir.index
+    assert "complex" not in names and names["arith"] is pyir.dialects.arith

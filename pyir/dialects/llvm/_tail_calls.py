@@ -22,7 +22,8 @@ _TAIL = TailCall("tail")
 
 
 def _last_calls(function: Func) -> Iterator[Call]:
-    pending: list[Operation] = list(function.walk(Return))
+    ends = (block.terminator for block in function.body.blocks)
+    pending: list[Operation] = [each for each in ends if isinstance(each, Return)]
     while pending:
         last = pending.pop()
         before = last.previous_op
@@ -58,9 +59,11 @@ class MarkTailCalls(Pass):
                 for each in functions
                 if (facts := FunctionLike.of(each)) and facts.returns_twice(each)
             }
-            for function in (each for each in functions if not _has_stack_memory(each)):
+            for function in functions:
                 calls = [each for each in _last_calls(function) if each.tail_call is NO_TAIL_CALL]
-                if calls and twice and any(each.callee in twice for each in function.walk(Call)):
+                if not calls or _has_stack_memory(function):
+                    continue
+                if twice and any(each.callee in twice for each in function.walk(Call)):
                     continue
                 for call in (each for each in calls if not each.bundle_sizes):
                     call.tail_call, marked = _TAIL, marked + 1

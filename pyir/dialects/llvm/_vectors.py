@@ -225,11 +225,14 @@ class VectorizeLoops(Pass):
 
 def _vectorize_in(function: Func) -> int:
     count = 0
-    for branch in [op for op in function.walk(CondBranch) if op.parent_block in op.successors]:
+    ends = {block: block.terminator for block in function.body.blocks}
+    for block, branch in ends.items():
+        if not isinstance(branch, CondBranch) or block not in branch.successors:
+            continue
         hints = str(branch.loop_annotation or "")
         if "isVectorized = true" in hints or "vectorize" in hints or "disableNonforced" in hints:
             continue
-        if (loop := CountedLoop.of(branch)) is None or branch.parent_op is not function:
+        if (loop := CountedLoop.of(branch)) is None:
             continue
         is_wanted = not function.optimize_none and not passed_through(function) & _UNWANTED
         if is_wanted and _has_vector_unit(function):

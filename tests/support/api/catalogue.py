@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 def public_objects(module=pyir):
     """Each (name, object) that `__all__` lists, through the submodules that it lists."""
     own = (name for name, member in vars(module).items() if _is_defined_in(module, name, member))
-    for name in getattr(module, "__all__", None) or own:
+    for name in getattr(module, "_SHIPPED", None) or getattr(module, "__all__", None) or own:
         member = getattr(module, name)
         yield from public_objects(member) if inspect.ismodule(member) else [(name, member)]
     if module is pyir:

@@ -9,6 +9,7 @@ from pyir.dialects._affine_maps import evaluate, input_position, numbers_for
 from pyir.dialects._shapes import check_same_elements, element_of, require, shape_of
 from pyir.dialects._structure import Operands, as_value
 from pyir.dialects.affine._operands import (
+    TAKES_SYMBOLS,
     check_operands,
     fold_constants,
     input_count,
@@ -20,7 +21,6 @@ from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
     Extent,
-    InlinedOnlyAtTopLevel,
     IntegerAttr,
     Loads,
     MemRefType,
@@ -108,7 +108,7 @@ class _Stored(Op):
     value: Value
 
 
-class _Access(Op, traits=[InlinedOnlyAtTopLevel]):
+class _Access(Op, traits=TAKES_SYMBOLS):
     """The subscripts are the results of `map`, whose inputs are the `indices`."""
 
     memref: Value = operand(MemRefType)
@@ -279,7 +279,7 @@ class Place(NamedTuple):
     indices: Sequence[Value]
 
 
-class _Transfer(Op, traits=[InlinedOnlyAtTopLevel]):
+class _Transfer(Op, traits=TAKES_SYMBOLS):
     """As in MLIR, the maps are plain attributes, and say where each part of the operands ends."""
 
     values: Values

@@ -12,6 +12,7 @@ from pyir.dialects._affine_maps import numbers_for
 from pyir.dialects._shapes import holds_i64, require
 from pyir.dialects._structure import Operands, as_value, check_passed, checked_terminator, types_of
 from pyir.dialects.affine._operands import (
+    TAKES_SYMBOLS,
     ExpressionReader,
     check_operands,
     fold_constants,
@@ -31,7 +32,6 @@ from pyir.ir import (
     DenseElementsAttr,
     FloatType,
     HasParent,
-    InlinedOnlyAtTopLevel,
     IntegerAttr,
     IntegerSetAttr,
     IntegerType,
@@ -68,7 +68,7 @@ if TYPE_CHECKING:
 Bound: TypeAlias = int | Value | Operation | tuple[AffineMapAttr, Operands]
 
 _SYMBOL = AffineMapAttr(0, 1, [AffineExpr.symbol(0)])
-_NESTING = [RecursiveEffects, RecursivelySpeculatable, SingleBlock, InlinedOnlyAtTopLevel]
+_NESTING = [RecursiveEffects, RecursivelySpeculatable, SingleBlock, *TAKES_SYMBOLS]
 
 
 class Yield(

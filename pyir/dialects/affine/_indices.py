@@ -17,6 +17,7 @@ from pyir.dialects._structure import (
     split_indices,
 )
 from pyir.dialects.affine._operands import (
+    TAKES_SYMBOLS,
     check_count,
     fold_constants,
     read_operands,
@@ -25,7 +26,6 @@ from pyir.dialects.affine._operands import (
 from pyir.ir import (
     AffineMapAttr,
     BoolAttr,
-    InlinedOnlyAtTopLevel,
     NoEffects,
     Operation,
     Pure,
@@ -96,7 +96,7 @@ class _Mapping(
         return self.inputs[input_position(only, self.map.num_dims)]
 
 
-class Apply(_Mapping, name="affine.apply", traits=[InlinedOnlyAtTopLevel]):
+class Apply(_Mapping, name="affine.apply", traits=TAKES_SYMBOLS):
     """The one result of a map: `Apply(map, [i, n])`, with the dimensions before the symbols."""
 
     @self_contained

@@ -12,6 +12,8 @@ from pyir.errors import VerificationError
 from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
+    FixedOperands,
+    InlinedOnlyAtTopLevel,
     IntegerSetAttr,
     Operation,
     Region,
@@ -129,6 +131,19 @@ _MOST_VISITED = 32
 
 def _is_top_level(region: Region | None) -> bool:
     return region is None or not region.parent_op.name.startswith(_NO_SCOPES)
+
+
+def _is_in_inner_cfg(op: Operation) -> bool:
+    """Only at the top level is the argument of a branch's target a symbol."""
+    region = op.parent_region
+    while region is not None and not _is_top_level(region):
+        if len(region.blocks) > 1:
+            return True
+        region = region.parent_op.parent_region
+    return False
+
+
+TAKES_SYMBOLS = (InlinedOnlyAtTopLevel, FixedOperands(when=_is_in_inner_cfg))
 
 
 def _is_allowed(value: Value, as_dimension: bool) -> bool:

@@ -10,6 +10,7 @@ from operator import itemgetter
 from pyir.analysis import effects
 from pyir.dialects import arith
 from pyir.dialects._shapes import check_groups
+from pyir.dialects._slices import out_of_bounds
 from pyir.dialects._structure import DYNAMIC, known_numbers, split_indices
 from pyir.dialects.memref._access import Copy, Load, Store
 from pyir.dialects.memref._allocation import (
@@ -35,7 +36,7 @@ from pyir.dialects.memref._layouts import (
 )
 from pyir.dialects.memref._queries import Dim, ExtractStridedMetadata, known_dimension, size_of
 from pyir.dialects.memref._reshapes import CollapseShape, ExpandShape, Reshape, Transpose, View
-from pyir.dialects.memref._slices import ReinterpretCast, SubView, out_of_bounds
+from pyir.dialects.memref._slices import ReinterpretCast, SubView
 from pyir.errors import VerificationError
 from pyir.ir import (
     Attribute,

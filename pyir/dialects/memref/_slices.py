@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyir.dialects._checked import CheckedOp
-from pyir.dialects._structure import DYNAMIC, Indices, join_indices, known_numbers, split_indices
+from pyir.dialects._slices import LISTS, LISTS_SYNTAX, Sliced, out_of_bounds, slice_fields
+from pyir.dialects._structure import DYNAMIC, Indices, known_numbers
 from pyir.dialects.memref._constraints import (
     ANY_MEMREF,
     check_same_memory,
@@ -31,9 +32,7 @@ from pyir.ir import (
     Result,
     Type,
     Value,
-    Values,
     ViewOf,
-    index,
     operand,
     result,
     self_contained,
@@ -42,25 +41,16 @@ from pyir.ir import (
 if TYPE_CHECKING:
     from pyir.interpreter import Buffer, Interpreter
 
-_LISTS = ("offsets", "sizes", "strides")
-
 
 def evaluate(interpreter: Interpreter, indices: Sequence[int | Value]) -> list[int]:
     return [item if isinstance(item, int) else interpreter.value_of(item) for item in indices]
-
-
-def _fields(offsets: Indices, sizes: Indices, strides: Indices) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, indices in zip(_LISTS, (offsets, sizes, strides), strict=True):
-        fields[f"dynamic_{name}"], fields[f"static_{name}"] = split_indices(indices)
-    return fields
 
 
 def _checked_lists(properties: dict[str, Any], lengths: Sequence[int]) -> list[Sizes]:
     """The static offsets, sizes and strides, which must have these lengths."""
     lists = []
     counts = properties["operandSegmentSizes"].values[1:]
-    for name, length, count in zip(_LISTS, lengths, counts, strict=True):
+    for name, length, count in zip(LISTS, lengths, counts, strict=True):
         numbers = properties[f"static_{name}"].values
         if len(numbers) != length:
             raise VerificationError(f"expects {length} {name}, but has {len(numbers)}")
@@ -72,45 +62,14 @@ def _checked_lists(properties: dict[str, Any], lengths: Sequence[int]) -> list[S
     return lists
 
 
-class Slice(CheckedOp, traits=[Pure, ViewOf("source")]):
+class _Source(CheckedOp):
+    source: Value
+
+
+class Slice(Sliced, _Source, traits=[Pure, ViewOf("source")]):
     """The fields of `SubView` and `ReinterpretCast`."""
 
-    source: Value
-    dynamic_offsets: Values = operand(index)
-    dynamic_sizes: Values = operand(index)
-    dynamic_strides: Values = operand(index)
-    static_offsets: Sequence[int]
-    static_sizes: Sequence[int]
-    static_strides: Sequence[int]
     result: Result = result(is_strided)
-
-    @property
-    def offsets(self) -> tuple[int | Value, ...]:
-        """Where the view starts."""
-        return join_indices(self.dynamic_offsets, self.static_offsets)
-
-    @property
-    def sizes(self) -> tuple[int | Value, ...]:
-        """How many elements the view has along each dimension."""
-        return join_indices(self.dynamic_sizes, self.static_sizes)
-
-    @property
-    def strides(self) -> tuple[int | Value, ...]:
-        """The step along each dimension."""
-        return join_indices(self.dynamic_strides, self.static_strides)
-
-
-def out_of_bounds(shape: Sizes, offsets: Sizes, sizes: Sizes, strides: Sizes) -> int | None:
-    """The first dimension along which a slice is known to leave `shape`."""
-    for position, (limit, offset, size, stride) in enumerate(
-        zip(shape, offsets, sizes, strides, strict=True)
-    ):
-        if limit is None or offset is None:
-            continue
-        last = offset if size is None or stride is None else offset + (size - 1) * stride
-        if max(offset, last) >= limit:
-            return position
-    return None
 
 
 def _check_subview(source: MemRefType, target: MemRefType, properties: Any) -> None:
@@ -135,12 +94,7 @@ class SubView(Slice, name="memref.subview"):
 
     source: Value = operand(is_strided)
 
-    syntax = (
-        "$source `` custom<DynamicIndexList>($dynamic_offsets, $static_offsets) "
-        "custom<DynamicIndexList>($dynamic_sizes, $static_sizes) "
-        "custom<DynamicIndexList>($dynamic_strides, $static_strides) "
-        "attr-dict `:` type($source) `to` type($result)"
-    )
+    syntax = f"$source {LISTS_SYNTAX} attr-dict `:` type($source) `to` type($result)"
     result_names = "subview"
 
     def __init__(
@@ -151,10 +105,10 @@ class SubView(Slice, name="memref.subview"):
         strides: Indices,
         type: Type | None = None,
     ) -> None:
-        fields = _fields(offsets, sizes, strides)
+        fields = slice_fields(offsets, sizes, strides)
         if type is None:
             whole = strided_argument(source)
-            lists = [known_numbers(fields[f"static_{name}"]) for name in _LISTS]
+            lists = [known_numbers(fields[f"static_{name}"]) for name in LISTS]
             if any(len(numbers) != whole.rank for numbers in lists):
                 raise ValueError(f"'{whole}' needs {whole.rank} offsets, sizes and strides")
             type = slice_type(whole, *lists)
@@ -215,7 +169,7 @@ class ReinterpretCast(Slice, name="memref.reinterpret_cast"):
         strides: Indices,
         type: Type,
     ) -> None:
-        super().__init__(source=source, result=type, **_fields([offset], sizes, strides))
+        super().__init__(source=source, result=type, **slice_fields([offset], sizes, strides))
 
     @self_contained
     def verify_op(self) -> None:
@@ -225,7 +179,7 @@ class ReinterpretCast(Slice, name="memref.reinterpret_cast"):
         given = _checked_lists(dict(self.properties.items()), [1, target.rank, target.rank])
         strides, offset = strides_of(target)
         for name, numbers, typed in zip(
-            _LISTS, given, ([offset], target.shape, strides), strict=True
+            LISTS, given, ([offset], target.shape, strides), strict=True
         ):
             if any(
                 known not in (None, number) for known, number in zip(typed, numbers, strict=True)

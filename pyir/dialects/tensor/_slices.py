@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._shapes import (
     Shape,
@@ -15,13 +12,12 @@ from pyir.dialects._shapes import (
     reshaped_constant,
     shape_of,
 )
+from pyir.dialects._slices import LISTS, LISTS_SYNTAX, Sliced, out_of_bounds, slice_fields
 from pyir.dialects._structure import (
     Indices,
     as_value,
     check_indices,
-    join_indices,
     known_numbers,
-    split_indices,
 )
 from pyir.errors import VerificationError
 from pyir.ir import (
@@ -35,26 +31,12 @@ from pyir.ir import (
     SpeculatableIf,
     Type,
     Value,
-    Values,
-    index,
     operand,
     result,
     self_contained,
 )
 from pyir.rewrite import folder
 from pyir.rewrite.guards import defined_by, is_constant, same_type
-
-_LISTS = ("offsets", "sizes", "strides")
-_LISTS_SYNTAX = "`` " + " ".join(
-    f"custom<DynamicIndexList>($dynamic_{name}, $static_{name})" for name in _LISTS
-)
-
-
-def _fields(*lists: Indices) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, indices in zip(_LISTS, lists, strict=True):
-        fields[f"dynamic_{name}"], fields[f"static_{name}"] = split_indices(indices)
-    return fields
 
 
 def _drops_only_ones(full: Shape, reduced: Shape) -> bool:
@@ -75,31 +57,7 @@ class _SourceAndDest(_Source):
     dest: Value = operand(RankedTensorType)
 
 
-class _Slice(CheckedOp):
-    """The operands of a class's last base come first, so this one is listed first."""
-
-    dynamic_offsets: Values = operand(index)
-    dynamic_sizes: Values = operand(index)
-    dynamic_strides: Values = operand(index)
-    static_offsets: Sequence[int]
-    static_sizes: Sequence[int]
-    static_strides: Sequence[int]
-
-    @property
-    def offsets(self) -> tuple[int | Value, ...]:
-        """Where the slice starts."""
-        return join_indices(self.dynamic_offsets, self.static_offsets)
-
-    @property
-    def sizes(self) -> tuple[int | Value, ...]:
-        """How many elements the slice has along each dimension."""
-        return join_indices(self.dynamic_sizes, self.static_sizes)
-
-    @property
-    def strides(self) -> tuple[int | Value, ...]:
-        """The step along each dimension."""
-        return join_indices(self.dynamic_strides, self.static_strides)
-
+class _Slice(Sliced):
     def _check_slice(self, whole: Value, part: Value) -> None:
         shape = shape_of(whole)
         check_indices("offsets", len(shape), self.dynamic_offsets, self.static_offsets)
@@ -112,17 +70,15 @@ class _Slice(CheckedOp):
         require(all((n or 0) >= 0 for n in offsets + sizes), "has a negative offset or size")
         if not _drops_only_ones(sizes, shape_of(part)):
             raise VerificationError(f"has sizes that do not fit '{part.type}'")
-        for limit, offset, size, stride in zip(shape, offsets, sizes, strides, strict=True):
-            if limit is not None and offset is not None:
-                last = offset if size is None or stride is None else offset + (size - 1) * stride
-                require(max(offset, last) < limit, "has a slice that runs out of bounds")
+        if out_of_bounds(shape, offsets, sizes, strides) is not None:
+            raise VerificationError("has a slice that runs out of bounds")
 
     def _is_all_of(self, whole: Value) -> bool:
         is_dense = not any(self.static_offsets) and set(self.static_strides) <= {1}
         return is_dense and tuple(self.static_sizes) == shape_of(whole)
 
     def _is_same_slice(self, other: _Slice) -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in _LISTS)
+        return all(getattr(self, name) == getattr(other, name) for name in LISTS)
 
 
 class ExtractSlice(_Slice, _Source, name="tensor.extract_slice", traits=[Pure]):
@@ -133,7 +89,7 @@ class ExtractSlice(_Slice, _Source, name="tensor.extract_slice", traits=[Pure]):
 
     result: Result = result(RankedTensorType)
 
-    syntax = f"$source {_LISTS_SYNTAX} attr-dict `:` type($source) `to` type($result)"
+    syntax = f"$source {LISTS_SYNTAX} attr-dict `:` type($source) `to` type($result)"
     result_names = "extracted_slice"
 
     def __init__(
@@ -144,7 +100,7 @@ class ExtractSlice(_Slice, _Source, name="tensor.extract_slice", traits=[Pure]):
         strides: Indices,
         type: Type | None = None,
     ) -> None:
-        fields = _fields(offsets, sizes, strides)
+        fields = slice_fields(offsets, sizes, strides)
         if type is None:
             shape = known_numbers(fields["static_sizes"])
             type = RankedTensorType(shape, element_of(as_value(source).type))
@@ -171,7 +127,7 @@ class ExtractSlice(_Slice, _Source, name="tensor.extract_slice", traits=[Pure]):
 
 
 class _Insertion(_Slice, _SourceAndDest):
-    syntax = f"$source `into` $dest {_LISTS_SYNTAX} attr-dict `:` type($source) `into` type($dest)"
+    syntax = f"$source `into` $dest {LISTS_SYNTAX} attr-dict `:` type($source) `into` type($dest)"
 
     def __init__(
         self,
@@ -181,7 +137,7 @@ class _Insertion(_Slice, _SourceAndDest):
         sizes: Indices,
         strides: Indices,
     ) -> None:
-        CheckedOp.__init__(self, source=source, dest=dest, **_fields(offsets, sizes, strides))
+        CheckedOp.__init__(self, source=source, dest=dest, **slice_fields(offsets, sizes, strides))
 
     @self_contained
     def verify_op(self) -> None:

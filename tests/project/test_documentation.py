@@ -1,9 +1,10 @@
 """The manual's code runs, and its links lead somewhere."""
 
 import re
+from importlib.util import find_spec
 
 import pytest
-from support import ROOT
+from support import ROOT, unavailable
 from support.environment import run_pyir_opt
 from support.pages import check_page, script_of
 
@@ -16,6 +17,8 @@ def name_of(page):
 
 @pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=name_of)
 def test_the_code_of_a_page_runs_and_prints_what_is_shown(page, tmp_path):
+    if "import jax" in script_of(page) and find_spec("jax") is None:
+        unavailable("needs JAX")
     check_page(page, ROOT / "examples", tmp_path)
 
 

@@ -74,14 +74,14 @@ def test_ten_thousand_different_modules_do_not_grow_the_process():
     done = run_python("-c", COMPILE_MANY)
     assert done.stderr == ""
     samples = [[*map(int, line.split())] for line in done.stdout.splitlines()]
-    # Bounded tables fill and are swept, so compare the peaks of the first and the last 4,000.
-    growth = (max(column[-20:]) - max(column[:20]) for column in zip(*samples, strict=True))
+    # Bounded tables fill and are swept, so compare the peaks of the two halves.
+    growth = (max(column[25:]) - max(column[:25]) for column in zip(*samples, strict=True))
     nodes, interned, objects, resident = growth
     # One object, or 150 bytes, for each module would be more.
     assert nodes == 0
     assert interned < 1000
     assert objects < 4000
-    assert resident < 800_000
+    assert resident < 700_000
 
 
 @pytest.mark.unsanitized

@@ -5,6 +5,8 @@ references: a value goes when its last user does.
 """
 
 cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Free
@@ -15,7 +17,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from pyir._storage._containers cimport allocate_zeroed, mix
-from pyir._storage._platform cimport reference_count
+from pyir._storage._platform cimport expect_filling, reference_count
 
 from pyir.errors import DefinitionError
 
@@ -197,6 +199,19 @@ cdef class ParameterGetter:
 
     def __call__(self, Interned value not None, /):
         return value._parameters[self.position]
+
+
+def copied_bytes(source):
+    """`bytes(source)` for a contiguous buffer, which may be large."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(source, &view, PyBUF_SIMPLE)
+    try:
+        copy = PyBytes_FromStringAndSize(NULL, view.len)
+        expect_filling(PyBytes_AS_STRING(copy), view.len)
+        memcpy(PyBytes_AS_STRING(copy), view.buf, view.len)
+        return copy
+    finally:
+        PyBuffer_Release(&view)
 
 
 def interned_count():

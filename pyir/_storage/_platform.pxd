@@ -59,6 +59,13 @@ cdef extern from *:
     #define pyir_return_addresses(start, size) munmap(start, size)
     #endif
 
+    static inline void pyir_expect_filling(char* start, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t page = 1 << 21, gap = -(uintptr_t)start % page;
+        if (size >= 2 * page) madvise(start + gap, (size - gap) / page * page, MADV_HUGEPAGE);
+    #endif
+    }
+
     #if defined(__SANITIZE_ADDRESS__)
     #define PYIR_IS_SANITIZED 1
     #elif defined(__has_feature)
@@ -101,6 +108,8 @@ cdef extern from *:
     # Straight from the system, which counts them against the process's limits; NULL if it refuses.
     void* take_addresses "pyir_take_addresses"(size_t size)
     void return_addresses "pyir_return_addresses"(void* start, size_t size)
+    # Asks for large pages, as faults on small ones take several times as long as the writing.
+    void expect_filling "pyir_expect_filling"(char* start, size_t size)
 
     # The field `ob_refcnt` is missing from free-threaded builds.
     Py_ssize_t reference_count "Py_REFCNT"(PyObject* reference)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from pyir._storage._interned import Type
+from pyir._storage._interned import Type, copied_bytes
 from pyir.ir.types import ComplexType, FloatType, IntegerType, f32, f64, i1, index
 
 _NUMPY_TYPES: dict[str, Type] = {
@@ -61,4 +61,4 @@ def packed(source: Any) -> tuple[tuple[int, ...], Type, bytes]:
         array = array.view("uint8") != 0
     elif array.dtype.itemsize > 1 and array.dtype != (little := array.dtype.newbyteorder("<")):
         array = array.byteswap().view(little)
-    return shape, element, array.tobytes()
+    return shape, element, copied_bytes(array.ravel().view("uint8"))

@@ -11,6 +11,7 @@ from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy, strncmp
 
 from pyir._storage._interned cimport Attribute, Type, intern
+from pyir._storage._platform cimport expect_filling
 from pyir.text._attribute_syntax._attribute_parser cimport AttributeParser
 from pyir.text._attribute_syntax._attribute_printer cimport Buffer, write_bytes, write_char
 from pyir.text._lexer cimport accept, advance_to, expect, hex_digit, is_digit, is_hex_literal
@@ -112,6 +113,7 @@ cdef bytes parse_hex(AttributeParser parser, Py_ssize_t skipped):
     cdef Py_ssize_t index, size = 0 if faults else max((stop - digits) // 2 - skipped, 0)
     cdef bytes data = PyBytes_FromStringAndSize(NULL, size)
     cdef char* out = PyBytes_AS_STRING(data)
+    expect_filling(out, size)
     digits += 2 * skipped
     for index in range(size):
         value = PAIR_VALUES[load_pair(digits + 2 * index)] - 1

@@ -41,6 +41,7 @@ def time_pyir(name: str, text: str) -> dict[str, Any]:
 
     for dialect in DIALECTS:
         pyir.ir.Dialect.find(dialect)
+    pyir.parse("")  # loads the parser
     gc.collect()  # or what the imports left would be charged to some stage
 
     modules = []
@@ -113,6 +114,7 @@ def measure_heap(text: bytes) -> dict[str, Any]:
 
     for dialect in DIALECTS:
         pyir.ir.Dialect.find(dialect)
+    pyir.parse("")
     before = heap_bytes()
     module = pyir.parse(text, verify=False)
     grown = heap_bytes() - before

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyir._storage._interned import Attribute, Type, installed_hooks
 from pyir.errors import IRError
-from pyir.text._attribute_syntax._attribute_parser import AttributeParser
+from pyir.text import _attribute_syntax
 from pyir.text._attribute_syntax._attribute_printer import text_of
 
 _PICKLE_VERSION = 1
@@ -15,7 +15,8 @@ _PICKLE_VERSION = 1
 def _parse(text: str, is_type: bool) -> Any:
     if not isinstance(text, str):
         raise TypeError(f"expected the text as a str, not {type(text).__name__}")
-    return AttributeParser(text.encode("utf-8", "surrogateescape"), "-").parse_alone(is_type)
+    parser = _attribute_syntax.AttributeParser(text.encode("utf-8", "surrogateescape"), "-")
+    return parser.parse_alone(is_type)
 
 
 def parse_type(text: str) -> Type:

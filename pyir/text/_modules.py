@@ -12,8 +12,8 @@ from pyir._storage._interned import installed_hooks
 from pyir.errors import ParseError
 from pyir.ir import _parameters
 from pyir.ir.ops import _definition_checks
+from pyir.text import _op_syntax
 from pyir.text._formats._syntax import Syntax
-from pyir.text._op_syntax._op_parser import parse_source
 from pyir.text._op_syntax._op_printer import forget_names, print_blocks, print_op
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def parse(
     if not 0 <= first_line < 1 << 31:
         raise ValueError(f"{first_line} cannot be the number of a line")
     source = _utf8(text, filename, first_line)
-    module = parse_source(source, filename, first_line, keep_names)
+    module = _op_syntax.parse_source(source, filename, first_line, keep_names)
     if verify:
         module.verify()
     return cast("Module", module)

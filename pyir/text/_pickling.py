@@ -7,7 +7,7 @@ from typing import Any
 from pyir._storage._handles import Operation
 from pyir._storage._interned import installed_hooks
 from pyir.errors import IRError
-from pyir.text._op_syntax._op_parser import parse_source
+from pyir.text import _op_syntax
 from pyir.text._op_syntax._op_printer import given_names, print_op, restore_names
 
 _VERSION = 1
@@ -17,7 +17,8 @@ def _unpickle(version: int, text: str, names: dict[int, str]) -> Operation:
     """Pickles name this function, so it keeps its module, name and parameters."""
     if version > _VERSION:
         raise IRError("this pickle was written by a later release of pyir")
-    op = parse_source(text.encode("utf-8", "surrogateescape"), "<pickle>", 1, False, True)
+    source = text.encode("utf-8", "surrogateescape")
+    op = _op_syntax.parse_source(source, "<pickle>", 1, False, True)
     restore_names(op, names)
     return op
 

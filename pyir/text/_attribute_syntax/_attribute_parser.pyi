@@ -6,8 +6,6 @@ from pyir._storage._interned import Attribute, Type
 from pyir.errors import ParseError
 from pyir.text._lexer import Lexer
 
-FILE_METADATA: str
-
 @final
 class LocationAlias: ...
 

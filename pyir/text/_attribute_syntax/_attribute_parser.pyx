@@ -38,8 +38,6 @@ from pyir.text._attribute_syntax import _affine_syntax, _builtin_syntax, _resour
 from pyir.text._formats import _parametrized
 from pyir.text._fresh_stack import on_fresh_stack
 
-FILE_METADATA = "pyir.file_metadata"
-
 cdef type ArrayAttr = attributes.ArrayAttr, StringAttr = attributes.StringAttr
 cdef type SymbolRefAttr = attributes.SymbolRefAttr, TypeAttr = attributes.TypeAttr
 cdef type FunctionType = types.FunctionType

@@ -14,6 +14,8 @@ from pyir.ir.dense import DenseResourceElementsAttr
 from pyir.ir.parametrized import AttributeReader
 from pyir.text._attribute_syntax._pieces import Hexadecimal, Piece, Quoted
 
+FILE_METADATA = "pyir.file_metadata"
+
 _SECTIONS = ("dialect_resources", "external_resources")
 _BLOBS = ("dialect_resources", "builtin")
 

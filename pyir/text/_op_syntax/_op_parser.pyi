@@ -5,8 +5,8 @@ from pyir._storage._handles import Operation
 from pyir._storage._interned import DictionaryAttr, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
-from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA as FILE_METADATA
 from pyir.text._attribute_syntax._attribute_parser import AttributeReader
+from pyir.text._attribute_syntax._resources import FILE_METADATA as FILE_METADATA
 
 _Brackets: TypeAlias = Literal["", "()", "[]", "<>", "{}"]
 

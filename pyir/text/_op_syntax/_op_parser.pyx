@@ -57,7 +57,7 @@ from pyir.ir._shadows import shadow_of
 from pyir.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
 from pyir.ir.types import FunctionType, i64
 from pyir.text import _unknown_ops
-from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA
+from pyir.text._attribute_syntax._resources import FILE_METADATA
 from pyir.text._formats import _parametrized
 
 cdef extern from "Python.h":

@@ -5,7 +5,7 @@ from pyir._storage._handles import Block, Operation, Region, Value
 from pyir._storage._interned import Attribute, DictionaryAttr, Type
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType
-from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA as FILE_METADATA
+from pyir.text._attribute_syntax._resources import FILE_METADATA as FILE_METADATA
 from pyir.text._op_syntax._op_parser import _Brackets
 
 @final

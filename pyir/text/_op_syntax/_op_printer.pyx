@@ -51,8 +51,7 @@ from pyir.errors import DefinitionError, IRError
 from pyir.ir._enums import flags_text
 from pyir.ir.attributes import ArrayAttr
 from pyir.ir.types import FunctionType, i64
-from pyir.text._attribute_syntax._attribute_parser import FILE_METADATA
-from pyir.text._attribute_syntax._resources import is_metadata
+from pyir.text._attribute_syntax._resources import FILE_METADATA, is_metadata
 
 cdef enum:
     # Deeper ops, which only the API can build, are not indented further: the text stays linear.

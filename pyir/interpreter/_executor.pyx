@@ -20,7 +20,7 @@ from pyir._storage._containers cimport (
     PointerMap, allocate_zeroed, free_map, map_entry, map_get, new_counters, new_map,
 )
 from pyir._storage._handles cimport Operation, live_op
-from pyir.ir._control_table cimport OUTSIDE, choice_for, has_cases
+from pyir.ir._control_table cimport OUTSIDE, case_bits, choice_for, has_cases
 from pyir.scalars._compute cimport (
     VALUE, Computation, computation_of, evaluate,
 )
@@ -39,6 +39,7 @@ cdef object GENERATOR = GeneratorType
 
 cdef enum:
     MOST_MOVED = 16
+    MOST_CASES_SEARCHED = 32
 
 
 cpdef enum Opcode:  # what it makes of `inputs` and `passed`
@@ -77,6 +78,7 @@ cdef class Instruction:
     cdef public bint is_single       # the outcome is the one result, and no tuple
     cdef public bint is_unsigned     # a counter's bounds
     cdef bint has_cases
+    cdef dict choices                # of a long switch: from the condition's bits
     cdef public tuple targets        # JUMP: Exits. ENTER: regions, or OUTSIDE
     cdef public tuple exits, entries  # ENTER: for each region, its targets and its first block
     cdef public object callee        # CALL: a function op, and then its Function
@@ -86,6 +88,15 @@ cdef class Instruction:
     def __cinit__(self, Operation op, Slots operands not None, Slots results not None):
         self.op, self.operands, self.results = op, operands, results
         self.has_cases = op is not None and has_cases(live_op(op))
+        cdef uint32_t case = 0
+        cdef uint64_t bits = 0
+        if self.has_cases and case_bits(live_op(op), MOST_CASES_SEARCHED, &bits):
+            self.choices = {}
+            while case_bits(live_op(op), case, &bits):
+                case += 1
+                self.choices.setdefault(bits, case)
+            if 0 < len(op.successors) <= case:  # broken, and `choice_for` says so
+                self.choices = None
 
     def set_constant(self, value):
         self.constant = Frame.__new__(Frame)
@@ -308,6 +319,8 @@ cdef class Run:
         if holds_integer(condition):
             if not instruction.has_cases:
                 return condition.bits == 0
+            if instruction.choices is not None:
+                return instruction.choices.get(condition.bits, 0)
             choice = choice_for(live_op(instruction.op), condition.bits)
         return self.machine.choose(instruction.op, boxed(condition)) if choice < 0 else choice
 

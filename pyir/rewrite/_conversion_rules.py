@@ -221,6 +221,8 @@ class Operands:
         return found if field.arity == GroupKind.VARIADIC else found[0] if found else None
 
     def __getattr__(self, name: str) -> Any:
+        if name in Operands.__slots__:  # not set yet, as while it is being copied
+            raise AttributeError(name)
         try:
             return self[name]
         except KeyError as error:

@@ -1,5 +1,6 @@
 """Dialect conversion: types to none, one or several, casts, signatures and failures."""
 
+import copy
 import pickle
 
 import pytest
@@ -296,3 +297,9 @@ def test_casts_are_matched_as_whole_lists_in_order():
     assert ReconcileUnrealizedCasts().run(module)
     assert [cast.location.line for cast in casts(module)] == [2, 5, 6]
     assert not ReconcileUnrealizedCasts().run(module)
+
+
+def test_converted_operands_can_be_copied():
+    value = pyir.Operation.create("t.source", [], [pyir.ir.i32]).result
+    operands = pyir.rewrite.Operands(pyir.Operation.create("t.sink", [value]), [(value,)])
+    assert copy.copy(operands).flat == [value]

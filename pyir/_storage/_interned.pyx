@@ -11,12 +11,13 @@ from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool, PyTypeObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from cpython.unicode cimport PyUnicode_1BYTE_KIND, PyUnicode_KIND
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from pyir._storage._containers cimport allocate_zeroed, mix
+from pyir._storage._containers cimport Stack, allocate_zeroed, mix, pop, push
 from pyir._storage._platform cimport expect_filling, reference_count
 
 from pyir.errors import DefinitionError
@@ -33,6 +34,7 @@ cdef enum:
     MAX_TUPLE_NESTING = 32
     LINEAR_SEARCH_LIMIT = 32
     LONG_BYTES = 1024
+    DEEPEST_FREED_IN_PLACE = 32
 
 cdef size_t bucket_count = 1024
 cdef PyObject** buckets = <PyObject**>allocate_zeroed(bucket_count, sizeof(PyObject*))
@@ -219,6 +221,23 @@ def interned_count():
     return population
 
 
+cdef Stack dropped
+cdef bint is_dropping = False
+
+
+cdef void drop_parameters(Interned value) noexcept:
+    """In a loop, since CPython 3.13 would recurse further than a small stack allows."""
+    global is_dropping
+    Py_INCREF(value._parameters)
+    push(&dropped, <void*>value._parameters)
+    value._parameters = None
+    if not is_dropping:
+        is_dropping = True
+        while dropped.size:
+            Py_XDECREF(<PyObject*>pop(&dropped))
+        is_dropping = False
+
+
 def _check_bases(cls):
     if cls.__module__.startswith("pyir.ir."):
         return
@@ -249,6 +268,8 @@ cdef class Interned:
         if link[0] != NULL:
             link[0] = self.chain
             population -= 1
+        if self._depth > DEEPEST_FREED_IN_PLACE:
+            drop_parameters(self)
 
     def __init__(self, *arguments, **keywords):
         pass

@@ -19,11 +19,13 @@ HUGE = "tensor<999999999x999999999xi8>"
 
 
 @pytest.fixture(autouse=True)
-def memory_cap():
+def memory_cap(request):
     """Lets the process grow by 1 GB at most."""
     before = resource.getrlimit(resource.RLIMIT_AS)
     if (usage := Path("/proc/self/statm")).exists() and before[0] == resource.RLIM_INFINITY:
         size = int(usage.read_text().split()[0]) * resource.getpagesize()
+        if "thread" in request.node.name:  # glibc sets 72 MB of addresses aside for each
+            size += 17 * (72 << 20)
         resource.setrlimit(resource.RLIMIT_AS, (size + (1 << 30), before[1]))
     yield
     resource.setrlimit(resource.RLIMIT_AS, before)

@@ -11,9 +11,11 @@ must be right. The time and the memory are those of the optimiser's whole proces
 import argparse
 import gzip
 import json
+import lzma
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -155,7 +157,10 @@ def main() -> None:
         for name in options.programs or PROGRAMS:
             folder = (options.keep or Path(scratch)) / name
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / "in.mlir").write_bytes(read_input(programs / f"{name}.raw.mlir.xz"))
+            # In parts, since a child's peak memory counts from this process's.
+            source = programs / f"{name}.raw.mlir.xz"
+            with lzma.open(source) as packed, (folder / "in.mlir").open("wb") as text:
+                shutil.copyfileobj(packed, text)
             theirs = measure_llvm(name, programs, folder, options)
             results[name] = measure_pyir(name, programs, folder, options), theirs
     report(results)

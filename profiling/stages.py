@@ -35,15 +35,20 @@ def pyir_passes() -> dict[str, Any]:
     return {cls.name: cls for cls in classes}
 
 
-def time_pyir(name: str, text: str) -> dict[str, Any]:
+def load_pyir() -> None:
     import pyir
-    from pyir._storage._handles import count_ops
 
     for dialect in DIALECTS:
         pyir.ir.Dialect.find(dialect)
     pyir.parse("")  # loads the parser
     gc.collect()  # or what the imports left would be charged to some stage
 
+
+def time_pyir(name: str, text: str) -> dict[str, Any]:
+    import pyir
+    from pyir._storage._handles import count_ops
+
+    load_pyir()
     modules = []
     times: dict[str, Any] = {}
     times["parse_s"] = cpu_seconds(lambda: modules.append(pyir.parse(text, verify=False)))
@@ -112,9 +117,7 @@ def heap_bytes() -> int:
 def measure_heap(text: bytes) -> dict[str, Any]:
     import pyir
 
-    for dialect in DIALECTS:
-        pyir.ir.Dialect.find(dialect)
-    pyir.parse("")
+    load_pyir()
     before = heap_bytes()
     module = pyir.parse(text, verify=False)
     grown = heap_bytes() - before

@@ -31,9 +31,9 @@ __all__ = [
 _SHIPPED = sorted([*__all__, "complex", "index", "math"])
 
 for _name in _SHIPPED:
-    Dialect.offer(_name, partial(__import__, f"{__name__}.{_name}"))
+    Dialect.offer(_name, partial(import_module, f"{__name__}.{_name}"))
 # A data layout is an attribute of `dlti`, and its class comes with llvm.
-Dialect.offer("dlti", partial(__import__, f"{__name__}.llvm"))
+Dialect.offer("dlti", partial(import_module, f"{__name__}.llvm"))
 
 if TYPE_CHECKING:
     from pyir.dialects import (

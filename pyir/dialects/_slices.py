@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyir.dialects._checked import CheckedOp
+from pyir.dialects._shapes import Shape
 from pyir.dialects._structure import Indices, join_indices, split_indices
 from pyir.ir import Value, Values, index, operand
-
-_Sizes = Sequence[int | None]
 
 LISTS = ("offsets", "sizes", "strides")
 LISTS_SYNTAX = "`` " + " ".join(
@@ -50,7 +49,7 @@ class Sliced(CheckedOp):
         return join_indices(self.dynamic_strides, self.static_strides)
 
 
-def out_of_bounds(shape: _Sizes, offsets: _Sizes, sizes: _Sizes, strides: _Sizes) -> int | None:
+def out_of_bounds(shape: Shape, offsets: Shape, sizes: Shape, strides: Shape) -> int | None:
     """The first dimension along which a slice is known to leave `shape`."""
     for position, (limit, offset, size, stride) in enumerate(
         zip(shape, offsets, sizes, strides, strict=True)

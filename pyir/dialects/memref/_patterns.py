@@ -10,7 +10,7 @@ from operator import itemgetter
 from pyir.analysis import effects
 from pyir.dialects import arith
 from pyir.dialects._shapes import check_groups
-from pyir.dialects._slices import out_of_bounds
+from pyir.dialects._slices import LISTS, out_of_bounds
 from pyir.dialects._structure import DYNAMIC, known_numbers, split_indices
 from pyir.dialects.memref._access import Copy, Load, Store
 from pyir.dialects.memref._allocation import (
@@ -184,7 +184,7 @@ def _more_static_source(memref: Value) -> Value:
 
 
 _ANY_STRIDE = -(1 << 63) + 1
-_STATIC_LISTS = "static_offsets", "static_sizes", "static_strides"
+_STATIC_LISTS = [f"static_{name}" for name in LISTS]
 _static_lists = itemgetter(*_STATIC_LISTS)
 _HAS_CONSTANTS = (
     is_constant("dynamic_offsets") | is_constant("dynamic_sizes") | is_constant("dynamic_strides")

@@ -7,6 +7,7 @@ each pass starts from the freshly parsed input. The systems take turns, so they 
 import argparse
 import importlib.util
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -98,7 +99,8 @@ def measure(name: str, path: Path, peers: list[str], options: argparse.Namespace
                 running.remove(system)
                 if pass_name == "none":
                     systems.remove(system)
-    if sys.platform == "linux":
+    # The free-threaded build cannot put its objects where malloc would count them.
+    if sys.platform == "linux" and not sysconfig.get_config_var("Py_GIL_DISABLED"):
         command = [sys.executable, HERE / "stages.py", "heap", path]
         results.record(PYIR, "none", run_json(command, options.timeout, PYTHONMALLOC="malloc"))
     return results

@@ -450,6 +450,19 @@ def repeated_test(n: int) -> Iterator[str]:
     yield f"^test{n}(%last: i64):\nreturn %last : i64"
 
 
+@body_shape()
+def constant_dispatch(n: int) -> Iterator[str]:
+    """N blocks that each pass another constant to one switch with N cases."""
+    yield from switch(n, lambda i: f"^from{i}")
+    for i in range(n):
+        yield f"^from{i}:\nmemref.store %x, %m[] : memref<i64>"
+        yield f"%k{i} = arith.constant {i} : i32\ncf.br ^dispatch(%k{i} : i32)"
+    yield "^dispatch(%state: i32):"
+    yield from (line.replace("%s ", "%state ") for line in switch(n, lambda i: f"^to{i}"))
+    for i in range(n):
+        yield f"^to{i}:\n%r{i} = arith.constant {i} : i64\nreturn %r{i} : i64"
+
+
 def step_function(name: str, *callees: str) -> Iterator[str]:
     """A private function that passes its argument through its callees, and does one thing more."""
     yield f"func.func private @{name}(%v0: i64, %y: i64, %unused: i64) -> i64 {{"

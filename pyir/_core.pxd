@@ -88,7 +88,7 @@ cdef struct RegionNode:
     OpNode* owner
     BlockNode* first
     BlockNode* last
-    void* trees[2]       # for dominance: each one PyMem block, freed when the CFG changes
+    void* trees[2]       # for dominance: each one allocation, freed when the CFG changes
     uint32_t block_count
     uint32_t handle
 

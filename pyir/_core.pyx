@@ -5,7 +5,6 @@
 """
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
@@ -20,12 +19,11 @@ from pyir._storage._interned cimport (
 )
 from pyir._storage._opinfo cimport EdgeLayout, Groups, OpInfo, Span, int32_array
 from pyir._storage._interrupts cimport size_reserve, spend_reserve
-from pyir._storage._platform cimport IS_SANITIZED, allocate_aligned, free_aligned, reference_count
+from pyir._storage._platform cimport (
+    IS_SANITIZED, PyGC_Disable, PyGC_Enable, allocate_aligned, deallocate, free_aligned,
+    reference_count,
+)
 from pyir._storage._block_pins cimport OWN_PIN
-
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
 
 include "_storage/_core_slabs.pxi"
 include "_storage/_core_lifetime.pxi"
@@ -122,7 +120,7 @@ cdef void drop_operands(OpNode* op) noexcept:
     for index in range(op.operand_count):
         set_use(&op_operands(op)[index], NULL)
     if op.flags & OWNS_OPERANDS:
-        PyMem_Free(take_entry(&operand_table, op))
+        deallocate(take_entry(&operand_table, op))
         op.flags &= ~OWNS_OPERANDS
         latest_outgrown = NULL
     op.operand_count = 0
@@ -348,7 +346,7 @@ cdef DictionaryAttr resized_segments(OpNode* op, uint32_t* counts):
         properties = properties.replace(
             operands.sizes_name, sizes_attribute(totals, operands.count)
         )
-    PyMem_Free(totals)
+    deallocate(totals)
     return properties
 
 
@@ -377,6 +375,6 @@ cdef bint prune_forwarded(OpNode* op) noexcept:
                 counts[index] += 1
     if pruned:
         set_forwarded(op, <ValueNode**>kept.items, counts)
-    PyMem_Free(counts)
+    deallocate(counts)
     free_stack(&kept)
     return pruned

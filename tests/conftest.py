@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,10 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import Corpus, Mlir, unavailable  # noqa: E402
+
+# Or Python would warn, in each child process, that pyir turns the GIL on.
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    os.environ["PYTHON_GIL"] = "1"
 
 
 @pytest.fixture(scope="session")

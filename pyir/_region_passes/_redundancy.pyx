@@ -7,7 +7,6 @@ value of the outermost such node. Semidominators (Lengauer and Tarjan, 1979) are
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
@@ -18,6 +17,7 @@ from pyir._storage._containers cimport (
     Stack, allocate_zeroed, free_stack, new_counters, new_stack, pop, push,
 )
 from pyir._storage._handles cimport Region, live_region, value_handle
+from pyir._storage._platform cimport deallocate
 
 
 cdef struct Node:
@@ -100,8 +100,8 @@ cdef class FlowGraph:
     cdef void clear(self) noexcept:
         free_stack(&self.values)
         free_stack(&self.sources)
-        PyMem_Free(self.targets)
-        PyMem_Free(self.nodes)
+        deallocate(self.targets)
+        deallocate(self.nodes)
         self.targets, self.nodes = NULL, NULL
 
     cdef inline bint is_redundant(self, size_t index) noexcept:

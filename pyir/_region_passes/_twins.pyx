@@ -9,7 +9,6 @@ second has the same outline, which takes constant time to work out.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport qsort
@@ -33,16 +32,14 @@ from pyir._storage._handles cimport (
     Block, Region, block_handle, live_block, live_region, op_handle, value_handle,
 )
 from pyir._storage._interned cimport Type
-from pyir._storage._opinfo cimport FIXED_OPERANDS, FORWARDS_ONLY, TAKES_BLOCK_ADDRESS, OpInfo
+from pyir._storage._opinfo cimport FORWARDS_ONLY, TAKES_BLOCK_ADDRESS, OpInfo
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._interrupts cimport checkpoint
+from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable, deallocate
+from pyir._region_passes._fixed_uses cimport list_guarded_uses
 from pyir.ir._kind_test cimport is_of_kind
 
 from pyir.ir.traits import ForwardsOnly
-
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
 
 cdef enum:
     WIDE = 16  # a terminator with more edges gets its new operands later, all at once
@@ -117,7 +114,7 @@ cdef class BlockMerger:
             unpin_block(self.entries[index].block)
         for index in range(WEIGHT_CLASSES):
             free_stack(&self.dirty[index])
-        PyMem_Free(self.entries)
+        deallocate(self.entries)
         free_stack(&self.ready)
         free_stack(&self.debtor_order)
         free_map(&self.table)
@@ -287,7 +284,7 @@ cdef class BlockMerger:
                 push(&forwarded, NULL if value.flags & DEAD else value)
                 push(&pinned, value)
             free_stack(values)
-            PyMem_Free(values)
+            deallocate(values)
         if payable:
             set_forwarded(op, <ValueNode**>forwarded.items, counts)
             if paid != NULL:
@@ -295,7 +292,7 @@ cdef class BlockMerger:
         while pinned.size:
             unpin_value(<ValueNode*>pop(&pinned))
         unpin_op(op)
-        PyMem_Free(counts)
+        deallocate(counts)
         free_stack(&forwarded)
         free_stack(&pinned)
 
@@ -340,6 +337,7 @@ cdef class BlockMerger:
         cdef list found = [], limits = forwarding_limits(&comparison.blocks)
         cdef size_t index, member
         cdef Difference difference
+        cdef Use* use
         for index in range(comparison.columns):
             difference = Difference.__new__(Difference)
             difference.type = <Type>comparison.value(index, 0).type
@@ -348,12 +346,10 @@ cdef class BlockMerger:
             for member in range(comparison.blocks.size):
                 difference.values.append(value_handle(comparison.value(index, member)))
             found.append(difference)
-        cdef Use* use
         for index in range(0, comparison.slots.size, 2):
+            difference = <Difference>found[<size_t>comparison.slots.items[index + 1]]
             use = <Use*>comparison.slots.items[index]
-            if op_traits(use.owner) & FIXED_OPERANDS:
-                difference = <Difference>found[<size_t>comparison.slots.items[index + 1]]
-                difference.guarded_uses.append((op_handle(use.owner), use - op_operands(use.owner)))
+            list_guarded_uses(use, self.region.node, difference.guarded_uses)
         return found
 
     def merge(self, list twins not None):

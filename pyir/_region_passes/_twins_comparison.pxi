@@ -176,7 +176,7 @@ cdef class Difference:
     # Whether each edge into the twins can be edited, and is not to pass its op's own result.
     cdef readonly bint is_forwardable
     cdef readonly list forwarding_limits  # the `ForwardsOnly` traits of the branches into the twins
-    # Each (op, position) at which the first twin uses the value, in ops that have fixed operands.
+    # Each (op, position) at which the first twin may need the value to stay what it is.
     cdef readonly list guarded_uses
 
     def __cinit__(self):

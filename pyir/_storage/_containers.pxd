@@ -3,25 +3,25 @@
 # They run no Python and never fail: a kernel that is halfway through relinking nodes could not
 # unwind. When memory runs out they draw on a reserve, and the next edit raises MemoryError.
 
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.stdint cimport uint32_t, uint64_t
 
 from pyir._storage._interrupts cimport spend_reserve
+from pyir._storage._platform cimport deallocate, try_allocate_zeroed, try_reallocate
 
 
 cdef inline void* reallocate(void* memory, size_t size) noexcept:
-    cdef void* moved = PyMem_Realloc(memory, size)
+    cdef void* moved = try_reallocate(memory, size)
     while moved == NULL:
         spend_reserve()
-        moved = PyMem_Realloc(memory, size)
+        moved = try_reallocate(memory, size)
     return moved
 
 
 cdef inline void* allocate_zeroed(size_t count, size_t size) noexcept:
-    cdef void* memory = PyMem_Calloc(count, size)
+    cdef void* memory = try_allocate_zeroed(count, size)
     while memory == NULL:
         spend_reserve()
-        memory = PyMem_Calloc(count, size)
+        memory = try_allocate_zeroed(count, size)
     return memory
 
 
@@ -56,7 +56,7 @@ cdef inline void* pop(Stack* stack) noexcept:
 
 
 cdef inline void free_stack(Stack* stack) noexcept:
-    PyMem_Free(stack.items)
+    deallocate(stack.items)
     stack[0] = new_stack()
 
 
@@ -98,7 +98,7 @@ cdef inline void map_grow(PointerMap* table) noexcept:
     for position in range(old.capacity):
         if old.slots[position].key != NULL:
             map_probe(table, old.slots[position].key)[0] = old.slots[position]
-    PyMem_Free(old.slots)
+    deallocate(old.slots)
 
 
 cdef inline size_t* map_entry(PointerMap* table, void* key) noexcept:
@@ -135,10 +135,10 @@ cdef inline size_t map_remove(PointerMap* table, void* key) noexcept:
 
 
 cdef inline void free_map(PointerMap* table) noexcept:
-    PyMem_Free(table.slots)
+    deallocate(table.slots)
     table[0] = new_map()
 
 
 cdef inline uint32_t* new_counters(size_t count) noexcept:
-    """A zeroed dense side table. Release it with PyMem_Free."""
+    """A zeroed dense side table. Release it with `deallocate`."""
     return <uint32_t*>allocate_zeroed(count + 1, sizeof(uint32_t))

@@ -283,7 +283,7 @@ cdef void kill_block(BlockNode* block) noexcept:
     cdef uint32_t index
     for index in range(block.argument_count):
         kill_argument(block.arguments[index])
-    PyMem_Free(block.arguments)
+    deallocate(block.arguments)
     block.arguments, block.argument_count = NULL, 0
     while block.first_edge != NULL:
         set_target(block.first_edge, NULL)

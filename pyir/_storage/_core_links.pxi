@@ -6,8 +6,8 @@ cdef enum:
 
 cdef inline void forget_trees(RegionNode* region) noexcept:
     if region != NULL and (region.trees[0] != NULL or region.trees[1] != NULL):
-        PyMem_Free(region.trees[0])
-        PyMem_Free(region.trees[1])
+        deallocate(region.trees[0])
+        deallocate(region.trees[1])
         region.trees[0] = region.trees[1] = NULL
 
 
@@ -186,7 +186,7 @@ cdef inline PointerMap* symbols_of(BlockNode* block) noexcept:
 cdef void forget_symbols(BlockNode* block) noexcept:
     if block.flags & INDEXED:
         free_map(symbols_of(block))
-        PyMem_Free(take_entry(&symbol_tables, block))
+        deallocate(take_entry(&symbol_tables, block))
         block.flags &= ~(INDEXED | REPEATS_SYMBOL)
 
 

@@ -93,7 +93,7 @@ cdef void free_node(void* node, size_t grains) noexcept:
     global node_count
     node_count -= 1
     if not grains:
-        PyMem_Free(node)
+        deallocate(node)
         return
     cdef Gap* gap = <Gap*>node
     cdef Slab* slab = slab_of(node)

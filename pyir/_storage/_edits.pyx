@@ -2,7 +2,6 @@
 
 cimport cython
 from cpython.contextvars cimport get_value
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
@@ -22,6 +21,7 @@ from pyir._core cimport (
 from pyir._storage._interned cimport DictionaryAttr, Type
 from pyir._storage._opinfo cimport OpInfo
 from pyir._storage._interrupts cimport check_memory
+from pyir._storage._platform cimport deallocate
 
 from contextvars import ContextVar
 
@@ -461,7 +461,7 @@ cdef void resize_edge(EdgeNode* edge, Stack* values) noexcept:
             else:
                 push(&forwarded, op_operands(op)[other.first_operand + offset].value)
     set_forwarded(op, <ValueNode**>forwarded.items, counts)
-    PyMem_Free(counts)
+    deallocate(counts)
     free_stack(&forwarded)
 
 

@@ -7,7 +7,6 @@ the node, and so keeps all its ancestors alive; the slot holds no reference to t
 cimport cython
 from cpython.contextvars cimport get_value
 from cpython.list cimport PyList_Append
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport UINT16_MAX, UINT32_MAX, uint16_t, uint32_t
 
@@ -37,7 +36,9 @@ from pyir._storage._interned cimport (
 from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, REGISTERED, SYMBOL_TABLE, TERMINATOR, OpInfo, op_info,
 )
-from pyir._storage._platform cimport reference_count, set_variable
+from pyir._storage._platform cimport (
+    PyGC_Disable, PyGC_Enable, deallocate, reference_count, set_variable,
+)
 from pyir._storage._block_pins cimport OWN_PIN
 from pyir._storage._interrupts cimport check_memory, thread_holds
 
@@ -56,8 +57,6 @@ cdef extern from "Python.h":
         return handle;
     }
     """
-    int PyGC_Disable()
-    int PyGC_Enable()
     object new_handle "pyir_new_handle"(PyTypeObject* base, object cls, object arguments)
 
 cdef Stack slots = new_stack()

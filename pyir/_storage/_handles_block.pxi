@@ -425,7 +425,7 @@ def extend_edges(Operation op not None, extra):
             push(&forwarded, added.items[offset])
         counts[position] = edge.operand_count + added.size
     set_forwarded(node, <ValueNode**>forwarded.items, counts)
-    PyMem_Free(counts)
+    deallocate(counts)
     free_stack(&forwarded)
     report(sink, OP_MODIFIED, node, NULL)
     finish(sink)

@@ -39,7 +39,7 @@ cdef void drop_postponed(Stack* values) noexcept:
         while values.size:
             unpin_value(<ValueNode*>pop(values))
         free_stack(values)
-        PyMem_Free(values)
+        deallocate(values)
 
 
 cdef bint postpone_edge(Sink sink, Edge handle, Block target, ValueList values) except -1:
@@ -100,7 +100,7 @@ cdef void forward_postponed(OpNode* op) noexcept:
                 value = <ValueNode*>values.items[offset]
             push(&forwarded, NULL if value == NULL or value.flags & DEAD else value)
     set_forwarded(op, <ValueNode**>forwarded.items, counts)
-    PyMem_Free(counts)
+    deallocate(counts)
     free_stack(&forwarded)
 
 

@@ -9,7 +9,6 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool, PyTypeObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
@@ -18,15 +17,15 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from pyir._storage._containers cimport Stack, allocate_zeroed, mix, pop, push
-from pyir._storage._platform cimport expect_filling, reference_count
+from pyir._storage._platform cimport (
+    PyGC_Disable, PyGC_Enable, deallocate, expect_filling, reference_count,
+)
 
 from pyir.errors import DefinitionError
 
 cdef extern from "Python.h":
     int PyUnicode_Compare(PyObject* left, PyObject* right)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* text)
-    int PyGC_Disable()
-    int PyGC_Enable()
     bint PyObject_IS_GC(object value)
     void PyObject_GC_UnTrack(void* value)
 
@@ -136,7 +135,7 @@ cdef void grow_table() noexcept:
             target = (<Interned>entry).key_hash & (count - 1)
             (<Interned>entry).chain = grown[target]
             grown[target] = entry
-    PyMem_Free(buckets)
+    deallocate(buckets)
     buckets, bucket_count = grown, count
 
 

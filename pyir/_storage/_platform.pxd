@@ -59,6 +59,13 @@ cdef extern from *:
     #define pyir_return_addresses(start, size) munmap(start, size)
     #endif
 
+    /* The free-threaded build's allocator takes addresses in larger steps than the reserve has. */
+    #ifdef Py_GIL_DISABLED
+    #define PYIR_HEAP(name) PyMem_Raw##name
+    #else
+    #define PYIR_HEAP(name) PyMem_##name
+    #endif
+
     static inline void pyir_expect_filling(char* start, size_t size) {
     #ifdef MADV_HUGEPAGE
         size_t page = 1 << 21, gap = -(uintptr_t)start % page;
@@ -103,6 +110,10 @@ cdef extern from *:
     int trailing_zeros "pyir_trailing_zeros"(uint64_t word)  # 64 for 0
     int count_ones "pyir_count_ones"(uint64_t word)
     uint64_t multiply_high "pyir_multiply_high"(uint64_t left, uint64_t right)  # unsigned
+    # The kernels' heap. NULL if memory has run out.
+    void* try_allocate_zeroed "PYIR_HEAP(Calloc)"(size_t count, size_t size)
+    void* try_reallocate "PYIR_HEAP(Realloc)"(void* memory, size_t size)
+    void deallocate "PYIR_HEAP(Free)"(void* memory)
     void* allocate_aligned "pyir_allocate_aligned"(size_t alignment, size_t size)
     void free_aligned "pyir_free_aligned"(void* memory)
     # Straight from the system, which counts them against the process's limits; NULL if it refuses.
@@ -113,6 +124,10 @@ cdef extern from *:
 
     # The field `ob_refcnt` is missing from free-threaded builds.
     Py_ssize_t reference_count "Py_REFCNT"(PyObject* reference)
+
+    # With the collector off, 3.11 runs no finalizer when an object is made. Both say if it was on.
+    int PyGC_Disable()
+    int PyGC_Enable()
 
     # Use these in place of a ContextVar's `set` and `reset`.
     object set_variable "pyir_set_variable"(object variable, object value)

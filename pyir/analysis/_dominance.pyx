@@ -1,7 +1,6 @@
 """Dominance and post-dominance of ops, blocks and values, across nested regions."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t
 
 from pyir._storage._containers cimport (
@@ -14,6 +13,7 @@ from pyir._core cimport (
 from pyir._storage._handles cimport (
     Block, Operation, Region, Value, block_handle, live_block, live_op, live_region, live_value,
 )
+from pyir._storage._platform cimport deallocate
 
 include "_dominance_tree.pxi"
 

@@ -118,10 +118,10 @@ cdef void connect_exits(uint32_t exit, Stack* edges) noexcept:
             flood(&backward, candidate, leaves, 2, &steps)
     free_stack(&candidates)
     free_stack(&by_target)
-    PyMem_Free(leaves)
-    PyMem_Free(searched)
-    PyMem_Free(forward.starts)
-    PyMem_Free(backward.starts)
+    deallocate(leaves)
+    deallocate(searched)
+    deallocate(forward.starts)
+    deallocate(backward.starts)
 
 
 cdef uint32_t number_depth_first(
@@ -234,9 +234,9 @@ cdef Tree* build_tree(RegionNode* region, bint post) noexcept:
     find_dominators(&predecessors, visits, numbers, count)
     cdef Tree* tree = lay_out_tree(blocks, size, visits, count)
     free_stack(&edges)
-    PyMem_Free(successors.starts)
-    PyMem_Free(predecessors.starts)
-    PyMem_Free(visits)
-    PyMem_Free(numbers)
-    PyMem_Free(blocks)
+    deallocate(successors.starts)
+    deallocate(predecessors.starts)
+    deallocate(visits)
+    deallocate(numbers)
+    deallocate(blocks)
     return tree

@@ -10,10 +10,7 @@ from pyir._core cimport (
 from pyir._storage._handles cimport Operation, live_op, location_at
 from pyir._storage._interned cimport hooks
 from pyir._storage._opinfo cimport COMMUTATIVE
-
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
+from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable
 
 
 # The two ops' views of the values and blocks that they mention. Each maps what its op defines to

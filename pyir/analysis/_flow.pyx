@@ -8,7 +8,6 @@ lattice).
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint8_t, uint32_t
 
 from pyir._core cimport (
@@ -26,7 +25,7 @@ from pyir._storage._interrupts cimport checkpoint
 from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, REGISTERED, SINGLE, SYMBOL_TABLE, TERMINATOR, Groups, OpInfo, Span,
 )
-from pyir._storage._platform cimport prefetch
+from pyir._storage._platform cimport deallocate, prefetch
 from pyir.analysis._references cimport SymbolScan
 from pyir.ir._call_table cimport (
     DISCARDABLE, UNSEEN, call_arguments, callee_symbol, forbids_inlining, function_body, is_call,
@@ -48,7 +47,7 @@ include "_flow_graph.pxi"
 
 cdef class Solver:
     def __dealloc__(self):
-        PyMem_Free(self.cell_states)
+        deallocate(self.cell_states)
         free_stack(&self.changed_cells)
         free_stack(&self.opened_areas)
         free_stack(&self.opened_functions)
@@ -279,5 +278,5 @@ cdef int give_up_own_operands(Solver solver, uint32_t index) except -1:
             if not is_passed[position] or cell == step.condition:
                 solver.give_up(cell)
     finally:
-        PyMem_Free(is_passed)
+        deallocate(is_passed)
     return 0

@@ -12,11 +12,11 @@ cdef enum FunctionFlag:
 @cython.final
 cdef class FlowGraph:
     def __dealloc__(self):
-        PyMem_Free(self.cells)
-        PyMem_Free(self.copies)
-        PyMem_Free(self.links)
-        PyMem_Free(self.steps)
-        PyMem_Free(self.areas)
+        deallocate(self.cells)
+        deallocate(self.copies)
+        deallocate(self.links)
+        deallocate(self.steps)
+        deallocate(self.areas)
         free_map(&self.positions)
         free_map(&self.functions)
         free_map(&self.callees)

@@ -1,7 +1,6 @@
 # cython: infer_types=True
 """Scopes, natural loops and iterated dominance frontiers. See `_graph.pxd`."""
 
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport UINT32_MAX, uint32_t
 from libc.string cimport memcpy
 
@@ -16,7 +15,7 @@ from pyir._storage._containers cimport (
 )
 from pyir._storage._handles cimport Block, Region, block_handle, live_block, live_region
 from pyir._storage._opinfo cimport GRAPH_REGION, ISOLATED, RECURSIVE_EFFECTS, REGISTERED, OpInfo
-from pyir._storage._platform cimport prefetch
+from pyir._storage._platform cimport deallocate, prefetch
 from pyir.analysis._dominance cimport Tree, TreeNode, dominator_tree
 from pyir.ir._control_table cimport ControlTable, control_table
 from pyir.ir._memory_table cimport SLOT, memory_role
@@ -59,7 +58,7 @@ cdef class Scope:
 
     cdef void close(self) noexcept:
         while self.chunks.size:
-            PyMem_Free(pop(&self.chunks))
+            deallocate(pop(&self.chunks))
         free_stack(&self.chunks)
         free_stack(&self.regions)
         free_stack(&self.inner)

@@ -16,6 +16,7 @@ from pyir._storage._containers cimport (
 from pyir._storage._handles cimport Operation, live_op, op_handle
 from pyir._storage._interned cimport Interned
 from pyir._storage._opinfo cimport SYMBOL, SYMBOL_TABLE, Span
+from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable
 from pyir.ir._call_table cimport (
     DISCARDABLE, call_arguments, callee_symbol, enclosing_table, find_named, function_body,
     is_call, might_be_table, symbol_group, symbol_linkage,
@@ -24,10 +25,6 @@ from pyir.ir._call_table cimport (
 from pyir.analysis._reference_text import references_in_text
 from pyir.ir.attributes import SymbolRefAttr
 from pyir.ir.opaque import _Opaque
-
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
 
 cdef object REFERENCE = SymbolRefAttr, OPAQUE = _Opaque
 

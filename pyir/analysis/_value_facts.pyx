@@ -2,7 +2,6 @@
 """Analyses on the dataflow solver: constants, integer ranges, and those written in Python."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from pyir._core cimport (
@@ -12,7 +11,7 @@ from pyir._core cimport (
 from pyir._storage._containers cimport allocate_zeroed, new_counters, push, reallocate
 from pyir._storage._handles cimport Operation, block_handle, live_op, op_handle, value_handle
 from pyir._storage._opinfo cimport CONSTANT_LIKE
-from pyir._storage._platform cimport leading_zeros, multiply_high
+from pyir._storage._platform cimport deallocate, leading_zeros, multiply_high
 from pyir.analysis._dominance cimport dominator_tree, tree_dominates
 from pyir.analysis._flow cimport (
     REACHED, SATURATED, WAITING, Copy, FlowGraph, Solver, Step, cell_of, flow_graph, stated_bounds,
@@ -62,7 +61,7 @@ cdef bint is_same_constant(Constant* first, Constant* second) noexcept:
 @cython.final
 cdef class Constants(Solver):
     def __dealloc__(self):
-        PyMem_Free(self.facts)
+        deallocate(self.facts)
 
     cdef int join(self, uint32_t cell, Constant fact) except -1:
         if not self.cell_states[cell]:

@@ -130,13 +130,13 @@ cdef int take_stated_range(Ranges ranges, Step* step) except -1:
 @cython.final
 cdef class Ranges(Solver):
     def __dealloc__(self):
-        PyMem_Free(self.facts)
-        PyMem_Free(self.changes)
-        PyMem_Free(self.constraints)
-        PyMem_Free(self.places)
-        PyMem_Free(self.first_of_subject)
-        PyMem_Free(self.first_of_bound)
-        PyMem_Free(self.entrances)
+        deallocate(self.facts)
+        deallocate(self.changes)
+        deallocate(self.constraints)
+        deallocate(self.places)
+        deallocate(self.first_of_subject)
+        deallocate(self.first_of_bound)
+        deallocate(self.entrances)
 
     cdef int give_up(self, uint32_t cell) except -1:
         if not self.cell_states[cell] & SATURATED:

@@ -8,7 +8,6 @@ Fields, and checks that are `self_contained`, are checked on the first op of eac
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
@@ -29,6 +28,7 @@ from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, REGISTERED, SINGLE_BLOCK, SYMBOL, SYMBOL_TABLE,
     TERMINATOR, OpInfo,
 )
+from pyir._storage._platform cimport deallocate
 from pyir.analysis._dominance cimport (
     dominator_tree, is_reachable_node, prefetch_after, tree_dominates,
 )
@@ -112,7 +112,7 @@ cdef class Verifier:
     cdef Operation anchor   # keeps the enclosing ops pinned, so that a handle here costs O(1)
 
     def __dealloc__(self):
-        PyMem_Free(self.frames)
+        deallocate(self.frames)
         free_map(&self.levels)
         free_shapes(&self.shapes)
         free_stack(&self.open_ops)

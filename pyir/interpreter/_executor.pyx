@@ -9,7 +9,6 @@ here, and leaves any other, errors included, to the Python function that it also
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.list cimport PyList_GET_ITEM
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
@@ -20,7 +19,8 @@ from pyir._storage._containers cimport (
     PointerMap, allocate_zeroed, free_map, map_entry, map_get, new_counters, new_map,
 )
 from pyir._storage._handles cimport Operation, live_op
-from pyir.ir._control_table cimport OUTSIDE, case_bits, choice_for, has_cases
+from pyir._storage._platform cimport deallocate, try_allocate_zeroed, try_reallocate
+from pyir.ir._control_table cimport OUTSIDE, choice_for, choice_table, has_cases
 from pyir.scalars._compute cimport (
     VALUE, Computation, computation_of, evaluate,
 )
@@ -39,7 +39,6 @@ cdef object GENERATOR = GeneratorType
 
 cdef enum:
     MOST_MOVED = 16
-    MOST_CASES_SEARCHED = 32
 
 
 cpdef enum Opcode:  # what it makes of `inputs` and `passed`
@@ -88,15 +87,8 @@ cdef class Instruction:
     def __cinit__(self, Operation op, Slots operands not None, Slots results not None):
         self.op, self.operands, self.results = op, operands, results
         self.has_cases = op is not None and has_cases(live_op(op))
-        cdef uint32_t case = 0
-        cdef uint64_t bits = 0
-        if self.has_cases and case_bits(live_op(op), MOST_CASES_SEARCHED, &bits):
-            self.choices = {}
-            while case_bits(live_op(op), case, &bits):
-                case += 1
-                self.choices.setdefault(bits, case)
-            if 0 < len(op.successors) <= case:  # broken, and `choice_for` says so
-                self.choices = None
+        if self.has_cases:
+            self.choices = choice_table(live_op(op))
 
     def set_constant(self, value):
         self.constant = Frame.__new__(Frame)

@@ -49,7 +49,7 @@ cdef void release_cells(Cell* cells, size_t count) noexcept:
     for at in range(count):
         if holds_object(&cells[at]):
             Py_XDECREF(cells[at].held)
-    PyMem_Free(cells)
+    deallocate(cells)
 
 
 cdef inline int64_t signed_value(Cell* cell) noexcept:
@@ -119,7 +119,7 @@ cdef class Slots:
             self.count += 1
 
     def __dealloc__(self):
-        PyMem_Free(self.at)
+        deallocate(self.at)
 
 
 @cython.final
@@ -135,7 +135,7 @@ cdef class Frame:
     cdef int reserve(self, uint32_t size) except -1:
         if size <= self.size:
             return 0
-        cdef Cell* cells = <Cell*>PyMem_Realloc(self.cells, size * sizeof(Cell))
+        cdef Cell* cells = <Cell*>try_reallocate(self.cells, size * sizeof(Cell))
         if cells == NULL:
             raise MemoryError
         memset(cells + self.size, 0, (size - self.size) * sizeof(Cell))

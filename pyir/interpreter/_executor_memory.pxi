@@ -36,7 +36,7 @@ cdef class Pages:
 
     cdef int write(self, int64_t address, Cell value) except -1:
         if self.find(address) == NULL:
-            self.recent = <Cell*>PyMem_Calloc(min(self.size, PAGE), sizeof(Cell))
+            self.recent = <Cell*>try_allocate_zeroed(min(self.size, PAGE), sizeof(Cell))
             if self.recent == NULL:
                 raise MemoryError
             map_entry(&self.pages, <void*>(self.recent_number + 1))[0] = <size_t>self.recent
@@ -78,7 +78,7 @@ cdef class View:
     cdef uint32_t rank
 
     def __dealloc__(self):
-        PyMem_Free(self.numbers)
+        deallocate(self.numbers)
 
     @property
     def shape(self):

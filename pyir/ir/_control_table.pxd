@@ -44,6 +44,8 @@ cdef bint has_cases(OpNode* op) noexcept                # else choice 0 is true 
 # case, and for one of more than 64 bits.
 cdef bint case_bits(OpNode* op, uint32_t case, uint64_t* bits) noexcept
 cdef int choice_for(OpNode* op, uint64_t bits) noexcept  # zero-extended; -1 if it is not known
+# For asking a wide switch many times: the choices by their bits, without the default. Else None.
+cdef dict choice_table(OpNode* op)
 
 # RegionFlow and ReturnLike. Passed values go to all the results, or to the *last* arguments of a
 # region's entry block; the op produces any before those, as a loop does its counter.

@@ -21,6 +21,9 @@ cdef object ARRAY = DenseArrayAttr, ELEMENTS = DenseElementsAttr
 cdef object INTEGER = IntegerType, INDEX = IndexType
 cdef tuple TO_RESULTS = (OUTSIDE,)
 
+cdef enum:
+    MOST_CASES_SEARCHED = 32
+
 
 @cython.final
 @cython.no_gc
@@ -134,6 +137,21 @@ cdef int choice_for(OpNode* op, uint64_t bits) noexcept:
                 choice = case + 1
                 break
     return -1 if edge_count(op) and <uint32_t>choice >= edge_count(op) else choice
+
+
+cdef dict choice_table(OpNode* op):
+    cdef Cases cases
+    cdef size_t case
+    if not read_cases(op, &cases) or cases.count <= MOST_CASES_SEARCHED:
+        return None
+    if 0 < edge_count(op) <= cases.count:  # broken, and `choice_for` says so
+        return None
+    holder = <object>op.properties  # of `cases`, whatever a finalizer does to the op
+    cdef dict choices = {}
+    for case in range(cases.count):
+        choices.setdefault(case_at(&cases, case), case + 1)
+    del holder
+    return choices
 
 
 cdef bint returned_operands(OpNode* op, Span* span) noexcept:

@@ -11,12 +11,12 @@ from cpython.buffer cimport (
 )
 from cpython.float cimport PyFloat_AsDouble
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_AsUnsignedLongLongMask
-from cpython.mem cimport PyMem_Free
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.number cimport PyNumber_Index
 from libc.stdint cimport int64_t, uint64_t
 
 from pyir._storage._containers cimport allocate_zeroed
+from pyir._storage._platform cimport deallocate
 
 import gc
 import weakref
@@ -202,7 +202,7 @@ cdef class Function:
             return tuple(get_all(self.results, words, held))
         finally:
             if words != few:
-                PyMem_Free(words)
+                deallocate(words)
 
 
 @cython.final

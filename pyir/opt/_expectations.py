@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from pyir.text._modules import _newline_of
+
 _ANNOUNCEMENT = re.compile(
     r"expected-(error|note|remark|warning)(-re)?\s*(?:@([+-]\d{1,9}|above|below|unknown))?\s*"
     r"\{\{(.*)\}\}\s*$"
@@ -33,8 +35,9 @@ class _Diagnostic(NamedTuple):
 
 def _announced(source: bytes, first_line: int) -> list[tuple[int, _Diagnostic]]:
     """Each with the line of its comment. `above` and `below` skip other announcements."""
-    lines = dict(enumerate(source.decode("utf-8", "replace").split("\n"), first_line))
-    matches = {at: match for at, line in lines.items() if (match := _ANNOUNCEMENT.search(line))}
+    lines = source.decode("utf-8", "replace").split(_newline_of(source).decode())
+    found_at = enumerate(map(_ANNOUNCEMENT.search, lines), first_line)
+    matches = {at: match for at, match in found_at if match}
     above: dict[int, int] = {}
     below: dict[int, int] = {}
     for at in matches:

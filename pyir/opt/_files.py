@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import BinaryIO, TypeAlias
 
 from pyir.opt._options import UsageError
+from pyir.text._modules import _newline_of
 
 Text: TypeAlias = str | Iterator[str]
 
@@ -29,12 +30,12 @@ def read_input(path: str) -> bytes:
 
 def split_chunks(source: bytes, marker: str) -> Iterator[tuple[int, bytes]]:
     """The parts between marker lines, each with the number of its first line."""
-    first_line, start = 1, 0
+    first_line, start, newline = 1, 0, _newline_of(source)
     lines = source.removeprefix(BOM_UTF8).splitlines(keepends=True)
     for end, line in enumerate(lines):
         if line.strip() == os.fsencode(marker).strip():
             yield first_line, (chunk := b"".join(lines[start:end]))
-            first_line, start = first_line + (chunk + line).count(b"\n"), end + 1
+            first_line, start = first_line + (chunk + line).count(newline), end + 1
     yield first_line, b"".join(lines[start:])
 
 

@@ -23,7 +23,7 @@ from pyir.passes._manager import _dump, _timing_table
 from pyir.passes._pipeline import create_pass, parse_pipeline
 from pyir.rewrite import RewritePattern, canonicalization_patterns
 from pyir.text import parse
-from pyir.text._modules import _op_text
+from pyir.text._modules import _newline_of, _op_text
 
 if TYPE_CHECKING:
     from pyir.interpreter import Samples
@@ -257,8 +257,9 @@ class Session:
 
 def has_generic_llvm(source: bytes) -> bool:
     """Scripts from before that dialect had custom syntax give it so, and expect it back so."""
+    newline = _newline_of(source)
     for found in re.finditer(LLVM_OP, source):
-        line = source[max(found.start() - 1000, 0) : found.start()].rpartition(b"\n")[2]
+        line = source[max(found.start() - 1000, 0) : found.start()].rpartition(newline)[2]
         if b"//" not in line:
             return found[1] is not None
     return False

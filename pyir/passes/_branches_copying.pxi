@@ -92,7 +92,7 @@ cdef class Copier(Cleaner):
         while use != NULL:
             if use.owner.block != block:
                 is_used_elsewhere = True
-                if block_in(block.region, use.owner) == NULL or is_fixed(use):
+                if block_in(block.region, use.owner) == NULL or is_fixed(use, block.region):
                     return False
             use = use.next
         for at in range(self.kinds.size if is_used_elsewhere else 0):
@@ -178,13 +178,21 @@ cdef class Copier(Cleaner):
         return 0
 
 
-cdef bint is_fixed(Use* use) except -1:
+cdef bint is_fixed(Use* use, RegionNode* region) except -1:
     cdef OpNode* op = use.owner
-    if not op_traits(op) & FIXED_OPERANDS:
+    cdef bint collecting = PyGC_Disable()
+    try:
+        guarded = []
+        list_guarded_uses(use, region, guarded)
+    finally:
+        if collecting:
+            PyGC_Enable()
+    if not guarded:
         return False
+    value = value_handle(use.value)
     freeze(op)
     try:
-        return _is_fixed(op_handle(op), use - op_operands(op), [value_handle(use.value)])
+        return any([_is_fixed(user, position, [value]) for user, position in guarded])
     finally:
         thaw(op)
 
@@ -289,6 +297,8 @@ cdef class Threader(Copier):
         cdef Copy* copy = NULL
         if edge == NULL or edge.next == NULL or not is_choice(block.last):
             return 0
+        cdef dict choices = choice_table(block.last)
+        cdef int choice
         self.values.size = 0  # pairs of an edge and its choice
         while edge != NULL:
             moment = Moment(cfg, position_of(cfg, edge_source(edge)), edge)
@@ -296,7 +306,7 @@ cdef class Threader(Copier):
                 return 0
             if moment.position and can_redirect(edge):
                 if bits_after_edge(branch_condition(block.last), &moment, &bits, DEEPEST_CONDITION):
-                    choice = choice_for(block.last, bits)
+                    choice = choices.get(bits, 0) if choices else choice_for(block.last, bits)
                     if choice >= 0 and can_redirect(&op_edges(block.last)[choice]):
                         push(&self.values, edge)
                         push(&self.values, <void*><size_t>choice)

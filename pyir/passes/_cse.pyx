@@ -10,7 +10,6 @@ counts by its distance from the definition. So one sweep hashes the regions of e
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
 
 from pyir._storage._containers cimport (
@@ -30,6 +29,7 @@ from pyir.analysis._effects cimport all_effects, allows_removal, must_stay, own_
 from pyir.analysis._equivalence cimport ANY_COMMUTATION, are_equivalent
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._interrupts cimport checkpoint
+from pyir._storage._platform cimport deallocate
 
 cdef enum:
     OPS_BETWEEN_SIGNAL_CHECKS = 4096
@@ -202,9 +202,9 @@ cdef class Search:
     cdef PointerMap times      # when each op and block was met; for open regions, 1 + their level
 
     def __dealloc__(self):
-        PyMem_Free(self.table.entries)
-        PyMem_Free(self.table.slots)
-        PyMem_Free(self.frames)
+        deallocate(self.table.entries)
+        deallocate(self.table.slots)
+        deallocate(self.frames)
         free_map(&self.originals)
         free_map(&self.times)
         free_stack(&self.scopes)

@@ -24,7 +24,7 @@ cdef enum:
 cdef void grow_table(Table* table) noexcept:
     table.capacity = 4 * table.capacity or 64
     table.entries = <Entry*>reallocate(table.entries, table.capacity * sizeof(Entry))
-    PyMem_Free(table.slots)
+    deallocate(table.slots)
     table.slots = new_counters(SLOTS_PER_ENTRY * table.capacity)
     cdef size_t index, slot, mask = SLOTS_PER_ENTRY * table.capacity - 1
     for index in range(table.size):

@@ -2,7 +2,6 @@
 """What the dataflow passes find: constants, ops that ranges simplify, and dead values."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t
 
 from pyir._core cimport (
@@ -18,6 +17,7 @@ from pyir._storage._handles cimport (
 )
 from pyir._storage._interned cimport Attribute, DictionaryAttr, Type
 from pyir._storage._opinfo cimport CONSTANT_LIKE, Groups, OpInfo, Span
+from pyir._storage._platform cimport deallocate
 from pyir.analysis._effects cimport allows_removal, is_trivially_dead_node, must_stay, own_effects
 from pyir.analysis._flow cimport (
     FORWARDS, HAS_REGIONS, REACHED, SATURATED, SCALAR_SHIFT, Area, Copy, FlowGraph, Link, Solver,
@@ -67,7 +67,7 @@ cdef class Pool:
                 self.homes[area] = self.homes[area_of(graph, region.owner.block)]
 
     def __dealloc__(self):
-        PyMem_Free(self.homes)
+        deallocate(self.homes)
 
     cdef int add(self, uint32_t area, ValueNode* value, Constant fact, bint leads) except -1:
         cdef OpNode* origin = fact.origin

@@ -2,7 +2,6 @@
 
 cimport cython
 from cpython.dict cimport PyDict_GetItem
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.stdint cimport UINT32_MAX, uint32_t
 from libc.string cimport memset
@@ -27,6 +26,7 @@ from pyir._storage._handles cimport (
 )
 from pyir._storage._interned cimport EMPTY_DICTIONARY, Attribute, DictionaryAttr, Type
 from pyir._storage._opinfo cimport CONSTANT_LIKE, TERMINATOR, OpInfo, Span
+from pyir._storage._platform cimport deallocate
 from pyir.ir._control_table cimport branch_condition, has_cases, loop_bounds
 from pyir.ir._kind_test cimport derives_from, is_of_kind
 from pyir.ir._schema cimport (

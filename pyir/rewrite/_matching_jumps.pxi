@@ -109,7 +109,7 @@ cdef class ShortcutRule(Rule):
             for index in range(left.size):
                 report(sink, EDGE_RETARGETED, moves.items[2 * index], tagged_block(left.items[index]))
             report(sink, OP_MODIFIED, op, NULL)
-        PyMem_Free(counts)
+        deallocate(counts)
         free_stack(&values)
         free_stack(&moves)
         release_all(&left)

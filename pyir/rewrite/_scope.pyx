@@ -7,7 +7,6 @@ successors. Doubt is settled by another flood, but only once there is no other w
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport INT32_MAX, INT64_MAX, uint32_t, uint64_t
 
 from pyir._core cimport (
@@ -21,6 +20,7 @@ from pyir._storage._containers cimport (
     push,
 )
 from pyir._storage._opinfo cimport ISOLATED, TAKES_BLOCK_ADDRESS
+from pyir._storage._platform cimport deallocate
 from pyir.analysis._dominance cimport is_reachable_node
 from pyir.analysis._effects cimport must_stay
 
@@ -47,7 +47,7 @@ cdef class Scope:
         while self.all_regions.size:
             facts = <RegionFacts*>pop(&self.all_regions)
             unpin_node(facts.region.owner)
-            PyMem_Free(facts)
+            deallocate(facts)
         free_stack(&self.all_regions)
         free_stack(&self.changed_units)
         free_stack(&self.restless_units)
@@ -61,7 +61,7 @@ cdef class Scope:
         while self.all_blocks.size:
             facts = <BlockFacts*>pop(&self.all_blocks)
             unpin_block(facts.block)
-            PyMem_Free(facts)
+            deallocate(facts)
         for index in range(self.all_regions.size):
             region = <RegionFacts*>self.all_regions.items[index]
             region.entry, region.is_touched, region.has_doubts = NULL, False, False

@@ -39,6 +39,7 @@ cdef class Lexer:
     cdef const char* line_start     # of the position last located
     cdef const char* located
     cdef uint32_t line
+    cdef char newline               # a carriage return if the text has no line feed
     cdef SpanEntry* spans
     cdef size_t span_count
     cdef size_t span_capacity

@@ -1,7 +1,6 @@
 """The tokens of MLIR text, read straight from the bytes. See the .pxd for the contract."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
@@ -9,6 +8,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, strcspn, strlen, strncmp
 
 from pyir._storage._containers cimport allocate_zeroed, mix
+from pyir._storage._platform cimport deallocate
 
 from pyir.errors import ParseError
 
@@ -87,7 +87,7 @@ cdef class Lexer:
         self.filename = "-"
         self.start = self.cursor = self.end = self.token_end = <bytes>self.source
         self.line_start = self.located = self.start
-        self.line = 1
+        self.line, self.newline = 1, b"\n"
 
     def __init__(self, source not None, str filename not None, uint32_t first_line=1):
         if self.source:
@@ -99,6 +99,8 @@ cdef class Lexer:
             self.start, size = <bytes?>source, PyBytes_GET_SIZE(source)
         self.source, self.filename, self.line = source, filename, first_line
         self.end = self.start + size
+        if memchr(self.start, 10, size) == NULL:
+            self.newline = b"\r"
         if strncmp(self.start, b"\xef\xbb\xbf", 3) == 0:
             self.start += 3
         self.line_start = self.located = self.start
@@ -108,19 +110,19 @@ cdef class Lexer:
         cdef size_t slot
         for slot in range(self.span_capacity):
             Py_XDECREF(self.spans[slot].value)
-        PyMem_Free(self.spans)
+        deallocate(self.spans)
 
     cdef void locate(self, const char* position, uint32_t* line, uint32_t* column) noexcept:
         cdef const char* newline
         if position < self.line_start:
             while self.line_start > position:
                 self.line_start -= 1
-                self.line -= self.line_start[0] == b"\n"
-            while self.line_start != self.start and self.line_start[-1] != b"\n":
+                self.line -= self.line_start[0] == self.newline
+            while self.line_start != self.start and self.line_start[-1] != self.newline:
                 self.line_start -= 1
             self.located = position
         while self.located < position:
-            newline = <const char*>memchr(self.located, 10, position - self.located)
+            newline = <const char*>memchr(self.located, self.newline, position - self.located)
             if newline == NULL:
                 self.located = position
             else:
@@ -370,5 +372,5 @@ cdef void grow_spans(Lexer lexer) noexcept:
             while grown[slot].value != NULL:
                 slot = (slot + 1) & (capacity - 1)
             grown[slot] = lexer.spans[old]
-    PyMem_Free(lexer.spans)
+    deallocate(lexer.spans)
     lexer.spans, lexer.span_capacity = grown, capacity

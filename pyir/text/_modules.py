@@ -93,8 +93,13 @@ def _not_text(before: bytes, culprit: str, filename: str, first_line: int) -> Pa
         f"the input is not UTF-8 text: it has {culprit}. "
         f"Save it as UTF-8; if it is MLIR bytecode, {_TO_TEXT}"
     )
-    column = len(before) - before.rfind(b"\n")
-    return ParseError(message, filename, first_line + before.count(b"\n"), column)
+    lines = before.split(_newline_of(before))
+    return ParseError(message, filename, first_line + len(lines) - 1, len(lines[-1]) + 1)
+
+
+def _newline_of(source: bytes) -> bytes:
+    """What ends a line, as the lexer counts them."""
+    return b"\n" if b"\n" in source else b"\r"
 
 
 def _custom_if_possible(write: Callable[[bool], _Text], owner: Operation | None) -> _Text:

@@ -135,7 +135,7 @@ def test_bad_input_leaves_the_output_file_alone(opt, tmp_path, text, message):
     assert sorted(os.listdir(tmp_path)) == ["in.mlir", "out.mlir"]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_split_input_goes_on_after_a_bad_part(opt, newline):
     text = "// -----\n".join([SQUARE, INVALID, SQUARE]).replace("\n", newline)
     status, output, errors = opt("--split-input-file", text=text)

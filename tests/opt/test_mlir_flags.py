@@ -54,8 +54,10 @@ def test_any_other_outcome_is_a_failure(run, text, complaint):
     assert complaint in errors
 
 
-def test_each_chunk_announces_its_own_errors(run):
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_each_chunk_announces_its_own_errors(run, newline):
     text = f"{TWICE}// -----\n{BROKEN.format('// expected-error @+1 {{addi}}', '', '')}"
+    text = text.replace("\n", newline)
     status, output, errors = run(text, "--split-input-file", "--verify-diagnostics")
     assert (status, errors) == (0, "")
     assert "@twice" in output

@@ -570,3 +570,20 @@ def test_sizes_are_checked():
         SimplifyCFG(speculate=-1)
     with pytest.raises(TypeError, match="max_size must be an integer"):
         JumpThreading(max_size="6")
+
+
+@pytest.mark.parametrize("cases", [3, 40])
+def test_threading_follows_each_constant_through_a_switch(cases):
+    sources = "".join(f", {n}: ^from{n}" for n in range(cases + 1))
+    targets = "".join(f", {-n}: ^to{n}" for n in range(cases))
+    lines = ["func.func @f(%s: i8) -> i8 {", f"cf.switch %s : i8, [default: ^on(%s : i8){sources}]"]
+    for n in range(cases + 1):  # the last matches no case
+        lines += [f"^from{n}:", f"%k{n} = arith.constant {-n} : i8", f"cf.br ^on(%k{n} : i8)"]
+    lines += ["^on(%state: i8):", f"cf.switch %state : i8, [default: ^to{cases}{targets}]"]
+    for n in range(cases + 1):
+        lines += [f"^to{n}:", f"%r{n} = arith.constant {2 * n} : i8", f"return %r{n} : i8"]
+    module = pyir.parse("\n".join([*lines, "}"]))
+    before = [Interpreter(module).call("f", s) for s in range(-50, 50)]
+    assert JumpThreading().run(module)
+    assert not [op for op in module.walk("cf.switch") if op.parent_block.incoming_edges[1:]]
+    assert [Interpreter(module).call("f", s) for s in range(-50, 50)] == before

@@ -4,6 +4,7 @@ import importlib.util
 import lzma
 import re
 import sys
+import sysconfig
 
 import pytest
 from support import ROOT, run_python, unavailable
@@ -44,7 +45,7 @@ def test_the_benchmark_compares_each_stage_with_mlir(mlir, tmp_path):
         "region-dce",
         "print generic",
         "print custom",
-        "memory",
+        *["memory"] * (not sysconfig.get_config_var("Py_GIL_DISABLED")),
     ]
     assert all(NUMBER.fullmatch(row["geometric mean"]) for row in summary.values())
 

@@ -61,6 +61,7 @@ def test_layout_and_numbering_are_those_of_mlir(mlir, flags, locations):
     "variant",
     [
         FUNCTION.replace("\n", "\r\n"),
+        FUNCTION.replace("\n", "\r"),
         "\ufeff" + FUNCTION,
         FUNCTION.replace("  ", "\t"),
         FUNCTION.rstrip(),
@@ -68,12 +69,21 @@ def test_layout_and_numbering_are_those_of_mlir(mlir, flags, locations):
         FUNCTION.removeprefix("module {\n").removesuffix("}\n"),
         FUNCTION.replace("    return", "\0 return"),
     ],
-    ids=["crlf", "bom", "tabs", "no final newline", "comments", "no module", "null byte"],
+    ids=["crlf", "cr", "bom", "tabs", "no final newline", "comments", "no module", "null byte"],
 )
 def test_input_as_it_comes(variant, tmp_path):
     path = tmp_path / "fïle.mlir"
     path.write_bytes(variant.encode())
     assert str(pyir.parse(variant)) == str(pyir.parse_file(path)) == PRINTED
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_any_line_end_ends_an_op_and_counts_in_its_location(newline):
+    text = 'func.func @f() {\n  return\n^b:\n  return\n  %0 = "x.y"() : () -> i1\n}'
+    module = pyir.parse(text.replace("\n", newline), verify=False)
+    assert module.to_text(locations=True) == pyir.parse(text, verify=False).to_text(locations=True)
+    with pytest.raises(pyir.ParseError, match=r"-:2:3: .*0xFF"):
+        pyir.parse(b"//" + newline.encode() + b"//\xff")
 
 
 @pytest.mark.parametrize("text", ["", "\n", "// nothing", "module {}"])

@@ -9,7 +9,6 @@ Complexity: bounded by the size of the rule, apart from the uses that are rewire
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -26,7 +25,7 @@ from pyir._storage._handles cimport (
 )
 from pyir._storage._interned cimport DictionaryAttr, Interned, Type
 from pyir._storage._opinfo cimport CONSTANT_LIKE, OpInfo
-from pyir._storage._platform cimport leading_zeros, trailing_zeros
+from pyir._storage._platform cimport deallocate, leading_zeros, trailing_zeros
 from pyir.rewrite._matching cimport Rule, Site, Tester
 from pyir.scalars cimport _compute as s
 from pyir.scalars._compute cimport Computation, Outcome, ScalarType, as_signed, low_bits
@@ -241,7 +240,7 @@ cdef class RuleGroup(Rule):
         Rule.__init__(self, description)
 
     def __dealloc__(self):
-        PyMem_Free(self.entries)
+        deallocate(self.entries)
 
     cdef int try_from(self, OpNode* op, int start, Match* m, bint waits) noexcept:
         """The first rule that matches, NONE, or UNCOMPILED if `wanted` has to be compiled first."""

@@ -56,7 +56,7 @@ cdef inline const char* guess_named_end(AttributeParser parser) noexcept:
 cdef inline const char* guess_signature_end(AttributeParser parser) noexcept:
     """The end of the line, or the space before a location. White space always follows it."""
     cdef const char* start = parser.cursor
-    cdef const char* stop = <const char*>memchr(start, 10, guess_limit(parser) - start)
+    cdef const char* stop = <const char*>memchr(start, parser.newline, guess_limit(parser) - start)
     cdef const char* position = start
     if stop == NULL:
         return NULL

@@ -8,7 +8,6 @@ Python sees no node before the whole text is read, which is why nothing here is 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
@@ -33,6 +32,7 @@ from pyir._storage._interned cimport (
 from pyir._storage._opinfo cimport (
     OPTIONAL, REGISTERED, SINGLE, SINGLE_BLOCK, TERMINATOR, VARIADIC, OpInfo, op_info,
 )
+from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable, deallocate
 from pyir.ir._schema cimport (
     ATTRIBUTE, EDGE, OPERAND, REGION, RESULT, SUCCESSOR, Field, Schema, sizes_attribute,
 )
@@ -59,10 +59,6 @@ from pyir.ir.types import FunctionType, i64
 from pyir.text import _unknown_ops
 from pyir.text._attribute_syntax._resources import FILE_METADATA
 from pyir.text._formats import _parametrized
-
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
 
 cdef enum:
     # 1,000 levels, and the modules and the function around them.
@@ -197,11 +193,11 @@ cdef class Parser(AttributeParser):
         cdef size_t index
         for index in range(self.forward_count):
             Py_XDECREF(self.forward_uses[index].type)
-        PyMem_Free(self.forward_uses)
-        PyMem_Free(self.bindings)
-        PyMem_Free(self.results.items)
-        PyMem_Free(self.operands.items)
-        PyMem_Free(self.scanned.items)
+        deallocate(self.forward_uses)
+        deallocate(self.bindings)
+        deallocate(self.results.items)
+        deallocate(self.operands.items)
+        deallocate(self.scanned.items)
         free_stack(&self.region_starts)
         free_stack(&self.targets)
         free_stack(&self.deferred)

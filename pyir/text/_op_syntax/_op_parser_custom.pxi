@@ -229,7 +229,7 @@ cdef inline bint at_truth(Parser parser) noexcept:
 
 cdef inline bint starts_line(Parser parser) noexcept:
     return parser.token_end < parser.cursor and (
-        memchr(parser.token_end, 10, parser.cursor - parser.token_end) != NULL
+        memchr(parser.token_end, parser.newline, parser.cursor - parser.token_end) != NULL
     )
 
 

@@ -8,7 +8,6 @@ in another tree, and change, so one is never kept across a call.
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromFormat, PyBytes_GET_SIZE
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.stdint cimport INT64_MIN, int64_t, uint32_t
 from libc.stdlib cimport qsort
@@ -34,6 +33,7 @@ from pyir._storage._interned cimport (
 from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, ISOLATED, NO_TERMINATOR, SINGLE, TERMINATOR, OpInfo, Span,
 )
+from pyir._storage._platform cimport deallocate
 from pyir.ir._schema cimport ATTRIBUTE, OPERAND, REGION, Field, Schema
 from pyir.ir._shape_table cimport ShapeTable, find_shape, free_shapes, shape_value
 from pyir.text._attribute_syntax._aliases cimport HAS_ELEMENTS, AliasTable, traits_of

@@ -43,7 +43,7 @@ cdef class Names:
     cdef Stack pending          # for each region: itself, the counters, and the size of `scope`
 
     def __dealloc__(self):
-        PyMem_Free(self.labels)
+        deallocate(self.labels)
         free_map(&self.positions)
         free_stack(&self.pending)
 

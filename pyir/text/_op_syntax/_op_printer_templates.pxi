@@ -35,7 +35,7 @@ cdef class Template:
     cdef size_t copied, copied_holes  # how much of the printer's output has been dealt with
 
     def __dealloc__(self):
-        PyMem_Free(self.parts)
+        deallocate(self.parts)
 
 
 cdef bint start_custom(Printer printer, OpNode* op, Syntax syntax, str default_dialect) except -1:

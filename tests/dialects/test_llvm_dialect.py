@@ -13,7 +13,7 @@ from pyir import InsertionPoint, parse_attribute, parse_type
 from pyir.dialects import builtin, llvm
 from pyir.errors import IRError, VerificationError
 from pyir.ir import Dialect, Loads, OpaqueType, f64, i1, i8, i32, i64
-from pyir.passes import Optimize
+from pyir.passes import Inline, Optimize
 
 
 @pytest.mark.parametrize(
@@ -164,12 +164,33 @@ INVALID = [
             "llvm.call @g(%x) : (f32) -> ()",
             "llvm.call @missing() : () -> ()",
             'llvm.call_intrinsic "sqrt"(%x) : (f32) -> f32',
+            'llvm.call_intrinsic "llvm.sqrt.f32"(%x) : (f32) -> index',
+            "llvm.mlir.constant(dense<1.0> : tensor<2xf32>) : !llvm.array<2 x i8>",
+            "llvm.mlir.constant(dense<[1, 2]> : vector<2xi32>) : vector<[2]xi32>",
+            "%0 = llvm.mlir.poison : !llvm.struct<(i32, index)>\n"
+            "llvm.extractvalue %0[0] : !llvm.struct<(i32, index)>",
+            '%0 = "x.y"() : () -> vector<2xindex>\n'
+            "llvm.extractelement %0[%n : i32] : vector<2xindex>",
+            '%0 = "x.y"() : () -> vector<2x2xi1>\nllvm.select %0, %n, %n : vector<2x2xi1>, i32',
+            "llvm.intr.sincos(%x) : (f32) -> f32",
+            '"llvm.intr.vector.reduce.add"(%n) : (i32) -> i32',
+            '"llvm.intr.vector.reduce.add"(%v) : (vector<2xi32>) -> i8',
+            '"llvm.intr.vector.interleave2"(%v, %v)'
+            " : (vector<2xi32>, vector<2xi32>) -> vector<2xi32>",
+            "%0 = llvm.trunc %n : i32 to i8\n"
+            '"llvm.intr.sadd.with.overflow"(%n, %0) : (i32, i8) -> !llvm.struct<(i32, i1)>',
+            "llvm.intr.stepvector : vector<2xf32>",
+            'llvm.linker_options ["-lm"]',
             "llvm.landingpad cleanup : i32",
             "llvm.return %n : i32\n^next:",
             "llvm.invoke @g(%n) to ^a unwind ^a : (i32) -> ()\n^a:",
         ],
     ),
     "llvm.func internal @f()",
+    "llvm.func @f(i32 {llvm.noalias})",
+    "llvm.mlir.global @a(1 : i32) {addr_space = -1 : i32} : i32",
+    "llvm.func @r() -> !llvm.ptr { %0 = llvm.mlir.zero : !llvm.ptr\nllvm.return %0 : !llvm.ptr }\n"
+    "llvm.mlir.ifunc external @i : !llvm.func<void ()>, !llvm.ptr<1> @r",
     "llvm.func @f() attributes {no_inline, always_inline} { llvm.return }",
     "llvm.mlir.global appending @a(1 : i32) : i32",
     "llvm.mlir.global @a(1 : i32) comdat(@missing::@a) : i32",
@@ -182,6 +203,23 @@ INVALID = [
 def test_invalid_ir_is_refused(text):
     with pytest.raises((VerificationError, pyir.ParseError)):
         pyir.parse(text).verify()
+
+
+def test_a_bitcast_keeps_the_number_of_bits():
+    pyir.parse(in_function("llvm.bitcast %v : vector<2xi32> to f64"))
+    with pytest.raises(VerificationError, match="number of bits"):
+        pyir.parse(in_function("llvm.bitcast %v : vector<2xi32> to f32"))
+
+
+@pytest.mark.parametrize(
+    ("type", "calls"), [("i32", 0), ('!llvm.struct<"body", opaque>', 1), ("1", 1)]
+)
+def test_a_byval_argument_is_copied_only_if_its_size_is_known(type, calls):
+    module = pyir.parse(f"""
+        llvm.func @g(%p: !llvm.ptr {{llvm.byval = {type}}}) {{ llvm.return }}
+        llvm.func @f(%p: !llvm.ptr) {{ llvm.call @g(%p) : (!llvm.ptr) -> ()\n llvm.return }}""")
+    Inline().run(module)
+    assert len(list(module.walk("llvm.call"))) == calls
 
 
 RARE_SYNTAX = in_function("""

@@ -50,6 +50,23 @@ INVALID = {
     "linalg.index 0 : index": "in a structured op",
     "linalg.pack %t inner_dims_pos = [0, 1] inner_tiles = [3, 4]"
     " into %tiles : $t -> $tiles": "tile",
+    "linalg.copy ins(%v : $v) outs(%v : $v)": "tensors or memrefs",
+    "linalg.pack %t inner_dims_pos = [0, 1] inner_tiles = [2, %i]"
+    " into %tiles : $t -> $tiles": "cannot tile",
+    "linalg.winograd_filter_transform fmr(F_2_3) ins(%t4 : $t4) outs(%w4 : $w4) -> $w4": "suit",
+    "linalg.winograd_input_transform fmr(F_2_5) ins(%out4 : $out4) outs(%w6 : $w6) -> $w6": "suit",
+    "linalg.winograd_output_transform fmr(F_2_5) ins(%w6 : $w6) outs(%t4 : $t4) -> $t4": "suit",
+    "tensor.pad %row low[1] high[0] { ^bb0(%p: index): tensor.yield %x : f32 }"
+    " : $row to tensor<?xf32>": "padded shape",
+    "affine.vector_load %mr[%i] : $mr, $v0": "at least one dimension",
+    "vector.broadcast %row : $row to $v": "cannot repeat a tensor",
+    "vector.print %t : $t": "an integer, a float or a vector",
+    "vector.mask %kk { vector.reduction <add>, %v : $v into f32 } : $kk -> f32": "expects a mask",
+    "vector.transfer_write %k, %mr[%i] : $k, $mr": "whole elements",
+    "vector.insert_strided_slice %vs, %vq {offsets = [0, 0], strides = [1]}"
+    " : $vs into $vq": "scalable dimension",
+    'vector.contract {indexing_maps = [#ij, #jk, #ij], iterator_types = ["parallel", "parallel",'
+    ' "reduction"]} %vq, %vq, %vq : $vq, $vq into $vq': "to sum over",
     "vector.extract %v[4] : f32 from $v": "out of bounds",
     "vector.broadcast %v : $v to $vv": "cannot stretch",
     "vector.shape_cast %v : $v to $vs": "number of elements",
@@ -120,6 +137,26 @@ def test_invalid_use_is_refused(body, message):
 
 def test_mlir_refuses_the_same_uses(mlir):
     assert mlir.each_or_none(map(in_function, INVALID)) == [None] * len(INVALID)
+
+
+# MLIR accepts these, but can give them no meaning.
+MEANINGLESS = {
+    "vector.insert %v, %vv[0] : $v into $vv": "a value of the other dimensions",
+    "vector.scan <add>, %vi, %v0 {inclusive = true, reduction_dim = 0} : $vi, $v0": "element type",
+}
+
+
+@pytest.mark.parametrize(("body", "message"), MEANINGLESS.items(), ids=MEANINGLESS.values())
+def test_what_cannot_be_lowered_is_refused(body, message):
+    test_invalid_use_is_refused(body, message)
+
+
+def test_the_maps_that_mlir_would_trust_must_be_the_ops_own():
+    module = pyir.parse(in_function("linalg.matvec ins(%mm, %mr : $mm, $mr) outs(%mr : $mr)"))
+    (op,) = module.walk("linalg.matvec")
+    op.attributes["linalg.memoized_indexing_maps"] = op.maps[::-1]
+    with pytest.raises(pyir.VerificationError, match="that are not its own"):
+        module.verify()
 
 
 def test_a_loops_counter_may_have_a_location():

@@ -23,7 +23,11 @@ def test_suite_chunks(mlir, corpus):
     for chunk, names, expected in zip(chunks, generic, each_through(mlir, texts), strict=True):
         if set(re.findall(r'"(\w+)\.[\w.]+"\(', names)) <= SIX_DIALECTS:
             compared += 1
-            if str(pyir.parse(chunk.text, filename=chunk.name)) + "\n" != expected:
+            printed = str(pyir.parse(chunk.text, filename=chunk.name)) + "\n"
+            if printed == expected:
+                continue
+            # Where MLIR cannot read its own print back, pyir's must be readable instead.
+            if mlir.accepts(expected) or mlir.generic(printed) != names:
                 different.append(chunk.name)
     assert compared > 400
     assert different == []

@@ -10,6 +10,7 @@ from pyir.dialects._shapes import check_same_elements, element_of, require, shap
 from pyir.dialects._structure import Operands, as_value
 from pyir.dialects.affine._operands import (
     TAKES_SYMBOLS,
+    can_be_spelled,
     check_operands,
     fold_constants,
     input_count,
@@ -131,6 +132,10 @@ class _Access(Op, traits=TAKES_SYMBOLS):
         """Write what `parse_subscripts` reads."""
         write_subscripts(printer, self.map, self.indices)
 
+    def fits_syntax(self) -> bool:
+        """Whether MLIR could read the subscripts back."""
+        return can_be_spelled(self.map, self.indices)
+
     def _subscripts(self, indices: Sequence[int]) -> tuple[int, ...]:
         return tuple(numbers_for(self.map.results, self.map.num_dims, indices))
 
@@ -185,10 +190,15 @@ class Store(
         memref[self._subscripts(indices)] = value
 
 
+def _has_rank(type: Type) -> bool:
+    """A vector with at least one dimension."""
+    return isinstance(type, VectorType) and bool(type.shape)
+
+
 class VectorLoad(_Access, name="affine.vector_load", traits=[Reads]):
     """Reads a vector that starts at an element: `VectorLoad(type, memref, [i, j])`."""
 
-    result: Result = result(VectorType)
+    result: Result = result(_has_rank)
 
     syntax = f"{_ELEMENT} attr-dict `:` type($memref) `,` type($result)"
 
@@ -210,7 +220,7 @@ class VectorLoad(_Access, name="affine.vector_load", traits=[Reads]):
 class VectorStore(_Access, _Stored, name="affine.vector_store", traits=[Writes]):
     """Writes a vector that starts at an element: `VectorStore(vector, memref, [i, j])`."""
 
-    value: Value = operand(VectorType)
+    value: Value = operand(_has_rank)
 
     syntax = f"$value `,` {_ELEMENT} attr-dict `:` type($memref) `,` type($value)"
 
@@ -314,6 +324,15 @@ class _Transfer(Op, traits=TAKES_SYMBOLS):
             check_operands(place.map, place.indices, strict=False)
         require(len(sizes) in self._counts, "has the wrong number of operands")
 
+    def fits_syntax(self) -> bool:
+        """MLIR reads neither the types of the sizes nor further attributes."""
+        places, sizes = self._parts()
+        return (
+            all(size.type is index for size in sizes)
+            and len(self.attributes) == len(places)
+            and all(can_be_spelled(place.map, place.indices) for place in places)
+        )
+
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:
         """Read `%memref[%i], ..., %count : memref<4xf32>, ...`."""
@@ -347,8 +366,6 @@ class _Transfer(Op, traits=TAKES_SYMBOLS):
             write_subscripts(printer, place.map, place.indices)
             printer.write(",")
         printer.write(" ", sizes)
-        others = {key: each for key, each in self.attributes.items() if key not in self._map_names}
-        printer.dictionary(others)
         printer.write(" : ", [place.memref.type for place in places])
 
 

@@ -14,6 +14,7 @@ from pyir.dialects._structure import Operands, as_value, check_passed, checked_t
 from pyir.dialects.affine._operands import (
     TAKES_SYMBOLS,
     ExpressionReader,
+    can_be_spelled,
     check_operands,
     fold_constants,
     input_count,
@@ -448,6 +449,10 @@ class Parallel(Op, name="affine.parallel", traits=[*_NESTING, AllocationScope, L
         parser.set("results", parser.arrow_types())
         yield parser.region("region", counters, index)
         parser.attr_dict()
+
+    def fits_syntax(self) -> bool:
+        """Whether MLIR could read the bounds back."""
+        return all(can_be_spelled(map, operands) for map, _, operands in self._bounds())
 
     def print_syntax(self, printer: OpPrinter) -> Regions:
         """Write what `parse_syntax` reads."""

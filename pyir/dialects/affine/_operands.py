@@ -116,6 +116,16 @@ def spelled(
     return pieces
 
 
+def can_be_spelled(map: AffineMapAttr, operands: Sequence[Value]) -> bool:
+    """In one list of expressions, MLIR takes a second `%0#1` or `%0#2` for the same plain `%0`."""
+    if not any(op and len(op.results) > 1 for op in [each.defining_op for each in operands]):
+        return True
+    pieces = spelled(map.results, map.num_dims, operands)
+    sources = [piece.defining_op for piece in pieces if isinstance(piece, Value)]
+    groups = [op for op in sources if op is not None and len(op.results) > 1]
+    return len(set(groups)) == len(groups)
+
+
 def write_subscripts(printer: OpPrinter, map: AffineMapAttr, operands: Sequence[Value]) -> None:
     printer.write("[", *spelled(map.results, map.num_dims, operands), "]")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pyir.dialects._earlier import InterpretedOp
+from pyir.dialects._readable import is_readable_switch
 from pyir.errors import InterpreterError, VerificationError
 from pyir.ir import (
     BranchOn,
@@ -138,15 +139,7 @@ class Switch(
                 f"but the case values have type '{numbers.type.element_type}'"
             )
 
-    def fits_syntax(self) -> bool:
-        """MLIR reads a case as a 64-bit number, and no `%0#1` among the default's operands."""
-        if (numbers := self.case_values) is not None:
-            if not isinstance(numbers.type, VectorType) or numbers.type.scalable_dims != (False,):
-                return False
-            if not -(1 << 63) <= min(numbers.values) <= max(numbers.values) < 1 << 63:
-                return False
-        sources = [value.defining_op for value in self.default_dest.operands]
-        return all(op is None or len(op.results) == 1 for op in sources)
+    fits_syntax = is_readable_switch
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:

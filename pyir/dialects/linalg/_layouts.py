@@ -7,6 +7,7 @@ from typing import Any
 
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._shapes import (
+    Shape,
     check_dimensions,
     check_permutation,
     check_same_elements,
@@ -94,9 +95,8 @@ class _Tiling(CheckedOp, traits=[NoEffects, SpeculatableIf(_has_static_shapes)])
             size = outer[position]
             outer[position] = None if size is None or tile is None else -(-size // tile)
         expected = [*(outer[position] for position in order), *tiles]
-        require(
-            may_match(expected, shape_of(tiled)), f"cannot tile '{plain.type}' as '{tiled.type}'"
-        )
+        fits = may_match(expected, shape_of(tiled)) and [*shape_of(tiled)[len(outer) :]] == [*tiles]
+        require(fits, f"cannot tile '{plain.type}' as '{tiled.type}'")
 
 
 class Pack(_Tiling, _Padding, name="linalg.pack"):
@@ -217,19 +217,29 @@ class _Winograd(CheckedOp, traits=[NoEffects]):
     # The dimensions of the input that stay as they are, each with its place in the output.
     _kept = ((0, 3), (3, 2))
 
+    def _fits(self, old: Shape, new: Shape, tile: int, window: int) -> bool:
+        """Whether the heights and widths suit tiles of output and a filter of these sizes."""
+        raise NotImplementedError
+
     @self_contained
     def verify_op(self) -> None:
-        """Check the ranks, the element types, and the sizes of the batch and the channels."""
+        """Check the element types and the shapes."""
         check_same_elements(self.input, self.output)
         ranks = len(shape_of(self.input)), len(shape_of(self.output))
         require(ranks == self._ranks, f"expects tensors of ranks {self._ranks}")
         old, new = shape_of(self.input), shape_of(self.output)
         for source, target in self._kept:
             require(may_match([old[source]], [new[target]]), f"must keep the size of {source}")
+        tile, window = map(int, self.fmr.name.split("_")[1:])
+        require(self._fits(old, new, tile, window), f"has shapes that do not suit {self.fmr.name}")
 
 
 class WinogradFilterTransform(_Winograd, name="linalg.winograd_filter_transform"):
     """Prepares the filter for Winograd's way of computing a convolution."""
+
+    def _fits(self, old: Shape, new: Shape, tile: int, window: int) -> bool:
+        sizes = [1 if size == 1 else tile + window - 1 for size in old[1:3]]
+        return window in old[1:3] and {*old[1:3]} <= {1, window} and may_match(sizes, new[:2])
 
 
 class WinogradInputTransform(_Winograd, name="linalg.winograd_input_transform"):
@@ -238,9 +248,24 @@ class WinogradInputTransform(_Winograd, name="linalg.winograd_input_transform"):
     _ranks = (4, 6)
     _kept = ((0, 4), (3, 5))
 
+    def _fits(self, old: Shape, new: Shape, tile: int, window: int) -> bool:
+        sizes = [1 if size == 1 else tile + window - 1 for size in new[:2]]
+        counts = [
+            size if size is None or part == 1 else (size - window + 1) // tile
+            for size, part in zip(old[1:3], sizes, strict=True)
+        ]
+        return may_match(sizes + counts, new[:4])
+
 
 class WinogradOutputTransform(_Winograd, name="linalg.winograd_output_transform"):
     """Turns the products of the prepared filter and tiles into the convolution."""
 
     _ranks = (6, 4)
     _kept = ((4, 0), (5, 3))
+
+    def _fits(self, old: Shape, new: Shape, tile: int, window: int) -> bool:
+        sizes = [
+            None if None in (part, count) else (count or 0) * (1 if part == 1 else tile)
+            for part, count in zip(old[:2], old[2:4], strict=True)
+        ]
+        return {*old[:2]} <= {None, 1, tile + window - 1} and may_match(sizes, new[1:3])

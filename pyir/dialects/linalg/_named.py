@@ -16,7 +16,7 @@ from pyir.dialects.linalg._attributes import (
     TypeFn,
     TypeFnAttr,
 )
-from pyir.dialects.linalg._scalars import apply, convert
+from pyir.dialects.linalg._scalars import Element, apply, build, convert, yields_only
 from pyir.dialects.linalg._structured import OpWithLists, Yield, array_shape, tensor_types
 from pyir.ir import (
     AffineMapAttr,
@@ -51,8 +51,8 @@ class NamedOp(OpWithLists):
     def _input_count(self) -> int:
         return 2
 
-    def _compute(self, *elements: Value) -> Value:
-        """Build the new element of the output, from an element of each operand."""
+    def _compute(self, *elements: Value) -> Element:
+        """The new element of the output, from an element of each operand."""
         raise NotImplementedError
 
     def _has_right_operands(self) -> bool:
@@ -64,7 +64,14 @@ class NamedOp(OpWithLists):
             raise ValueError(f"expects {self._input_count()} inputs and one output")
         body = self._add_body()
         with InsertionPoint(body, location=self.location):
-            Operation.create(Yield.op_name, [self._compute(*body.arguments)])
+            Operation.create(Yield.op_name, [build(self._compute(*body.arguments))])
+
+    def fits_syntax(self) -> bool:
+        """The syntax leaves the body out, which must then be the usual one."""
+        try:
+            return yields_only(self.body, self._compute(*self.body.arguments))
+        except TypeError:  # there is none for these types
+            return False
 
     @self_contained
     def verify_op(self) -> None:
@@ -95,7 +102,7 @@ class NamedOp(OpWithLists):
         printer.arrow_types(self.results)
 
 
-def multiply_add(left: Value, right: Value, total: Value, *, unsigned: bool = False) -> Value:
+def multiply_add(left: Value, right: Value, total: Value, *, unsigned: bool = False) -> Element:
     factors = [convert(each, total.type, unsigned) for each in (left, right)]
     return apply("add", total, apply("mul", *factors))
 
@@ -128,7 +135,7 @@ class _Contraction(NamedOp):
         """For each operand, the subscripts as a function of the loop counters."""
         return self.indexing_maps.elements  # type: ignore[return-value]
 
-    def _compute(self, *elements: Value) -> Value:
+    def _compute(self, *elements: Value) -> Element:
         return multiply_add(*elements, unsigned=self.cast is TypeFn.CAST_UNSIGNED)
 
     @self_contained
@@ -229,7 +236,7 @@ class Elementwise(NamedOp, name="linalg.elementwise"):
     def _input_count(self) -> int:
         return self.kind.arity
 
-    def _compute(self, *elements: Value) -> Value:
+    def _compute(self, *elements: Value) -> Element:
         return apply(self.kind.name.lower(), *elements[:-1])
 
     def finish_parsing(self) -> None:

@@ -1,12 +1,16 @@
-"""Builds the scalar ops that the bodies of named ops are made of.
+"""The scalar expressions that the bodies of named ops compute, to build or to recognise.
 
-Ops are made by name, so that it does not matter whose classes they have.
+Ops go by name, so that it does not matter whose classes they have.
 """
 
 from __future__ import annotations
 
+from itertools import count
+from typing import TypeAlias
+
 from pyir.ir import (
     Attribute,
+    Block,
     ComplexType,
     FloatAttr,
     FloatType,
@@ -39,15 +43,64 @@ _BINARY: dict[str, tuple[str | None, ...]] = {
 }
 
 
-def _build(name: str, type: Type, *operands: Value) -> Value:
-    return Operation.create(name, operands, [type]).result
+class Term:
+    """An op that is not built yet. Terms are built in the order in which they were made."""
+
+    _serials = count()
+
+    def __init__(self, name: str, type: Type, *operands: Element, **properties: Attribute) -> None:
+        self.name, self.type, self.operands, self.properties = name, type, operands, properties
+        self.serial = next(self._serials)
 
 
-def constant(value: Attribute, type: Type) -> Value:
-    return Operation.create("arith.constant", (), [type], properties={"value": value}).result
+Element: TypeAlias = Term | Value
 
 
-def apply(function: str, *values: Value) -> Value:
+def build(root: Element) -> Value:
+    terms, pending = set[Term](), [root]
+    while pending:
+        if isinstance(term := pending.pop(), Term):
+            terms.add(term)
+            pending += term.operands
+    built: dict[Element, Value] = {}
+
+    def value_of(element: Element) -> Value:
+        return built[element] if isinstance(element, Term) else element
+
+    for term in sorted(terms, key=lambda term: term.serial):
+        operands = list(map(value_of, term.operands))
+        op = Operation.create(term.name, operands, [term.type], properties=term.properties)
+        built[term] = op.result
+    return value_of(root)
+
+
+def yields_only(body: Block, root: Element) -> bool:
+    """Whether a body does nothing but yield this. Its constants may have been moved out."""
+    *others, end = body.operations
+    unexplained, pending = set(others), [(root, end.operands[0])]
+    while pending:
+        term, value = pending.pop()
+        if term is value:
+            continue
+        if not isinstance(term, Term) or (op := value.defining_op) is None or op.attributes:
+            return False
+        # Flags that are not set count as absent.
+        said = {
+            name: each for name, each in op.properties.items() if each or name in term.properties
+        }
+        found = op.name, value.type, len(op.operands), said
+        if found != (term.name, term.type, len(term.operands), term.properties):
+            return False
+        unexplained.discard(op)
+        pending += zip(term.operands, op.operands, strict=True)
+    return not unexplained and not end.attributes
+
+
+def constant(value: Attribute, type: Type) -> Term:
+    return Term("arith.constant", type, value=value)
+
+
+def apply(function: str, *values: Element) -> Term:
     """One of the functions that `ElementwiseKind` lists, by its name in lower case."""
     type, name = values[-1].type, None
     if function == "select":
@@ -65,7 +118,7 @@ def apply(function: str, *values: Value) -> Value:
     if name is None or values[-2:][0].type is not type:
         listed = " and ".join(f"'{value.type}'" for value in values)
         raise TypeError(f"'{function}' does not apply to {listed}")
-    return _build(name, type, *values)
+    return Term(name, type, *values)
 
 
 def _is_integer(type: Type) -> bool:
@@ -85,20 +138,18 @@ def _conversion(source: Type, target: Type, unsigned: bool) -> str | None:
     return None
 
 
-def convert(value: Value, type: Type, unsigned: bool = False) -> Value:
+def convert(value: Element, type: Type, unsigned: bool = False) -> Element:
     """The same number in another type."""
     source = value.type
     if source is type:
         return value
     if isinstance(type, ComplexType) and isinstance(part := type.element_type, FloatType):
         if isinstance(source, ComplexType):
-            old = [
-                _build(name, source.element_type, value) for name in ("complex.re", "complex.im")
-            ]
+            old = [Term(name, source.element_type, value) for name in ("complex.re", "complex.im")]
             parts = [convert(each, part, unsigned) for each in old]
         else:
             parts = [convert(value, part, unsigned), constant(FloatAttr(0.0, part), part)]
-        return _build("complex.create", type, *parts)
+        return Term("complex.create", type, *parts)
     if not (name := _conversion(source, type, unsigned)):
         raise TypeError(f"'{source}' cannot be converted to '{type}'")
-    return _build(f"arith.{name}", type, value)
+    return Term(f"arith.{name}", type, value)

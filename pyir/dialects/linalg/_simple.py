@@ -16,6 +16,7 @@ from pyir.dialects._shapes import (
     reshaped_constant,
 )
 from pyir.dialects._structure import Operands, as_value, types_of
+from pyir.dialects.linalg._scalars import yields_only
 from pyir.dialects.linalg._structured import (
     ARRAY,
     StructuredOp,
@@ -246,6 +247,10 @@ class _Movement(StructuredOp):
         body = self._add_body()
         with InsertionPoint(body, location=self.location):
             Operation.create(Yield.op_name, body.arguments[:1])
+
+    def fits_syntax(self) -> bool:
+        """The syntax leaves the body out, which must then be the usual one."""
+        return yields_only(self.body, self.body.arguments[0])
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:

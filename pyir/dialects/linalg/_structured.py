@@ -186,6 +186,10 @@ class StructuredOp(
             all(type.shape is not None for type in types if isinstance(type, ShapedType)),
             "expects ranked operands",
         )
+        require(
+            all(isinstance(value.type, ARRAY) for value in self.outs),
+            "expects outputs that are tensors or memrefs",
+        )
         check_results(self, self.outs)
         self._check_maps()
         yielded = checked_terminator(self.regions[0], Yield).operands

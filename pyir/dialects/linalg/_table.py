@@ -16,15 +16,15 @@ from pyir.dialects._shapes import require
 from pyir.dialects._structure import Operands
 from pyir.dialects.linalg._attributes import TypeFn, TypeFnAttr
 from pyir.dialects.linalg._named import REMEMBERED_MAPS, NamedOp, multiply_add
-from pyir.dialects.linalg._scalars import apply, constant, convert
+from pyir.dialects.linalg._scalars import Element, Term, apply, constant, convert
 from pyir.dialects.linalg._structured import Index, array_shape
 from pyir.ir import (
     AffineExpr,
     AffineMapAttr,
+    ArrayAttr,
     DenseElementsAttr,
     FloatAttr,
     IntegerAttr,
-    Operation,
     RankedTensorType,
     Type,
     Value,
@@ -36,10 +36,10 @@ from pyir.ir import (
     self_contained,
 )
 
-_Body = Callable[..., Value]
+_Body = Callable[..., Element]
 
 
-def _quantized(left: Value, right: Value, *rest: Value) -> Value:
+def _quantized(left: Value, right: Value, *rest: Value) -> Element:
     *zeros, total = rest
     factors = [
         apply("sub", convert(each, total.type), convert(zero, total.type))
@@ -48,25 +48,24 @@ def _quantized(left: Value, right: Value, *rest: Value) -> Value:
     return apply("add", total, apply("mul", *factors))
 
 
-def _pooled(function: str, element: Value, window: Value, total: Value) -> Value:
+def _pooled(function: str, element: Value, window: Value, total: Value) -> Element:
     return apply(function, total, convert(element, total.type, function.endswith("unsigned")))
 
 
-def _mapped(function: str, *elements: Value) -> Value:
+def _mapped(function: str, *elements: Value) -> Element:
     return apply(function, *elements[:-1])
 
 
-def _random(low: Value, high: Value, seed: Value, old: Value) -> Value:
+def _random(low: Value, high: Value, seed: Value, old: Value) -> Element:
     """A step of a linear congruential generator for each counter, scaled to [low, high]."""
 
-    def number(value: int, type: Type) -> Value:
+    def number(value: int, type: Type) -> Element:
         return convert(constant(IntegerAttr(value, i64), i64), type)
 
-    def counter(loop: int) -> Value:
-        op = Operation.create(Index.op_name, (), [index], properties={"dim": loop})
-        return convert(op.result, i32)
+    def counter(loop: int) -> Element:
+        return convert(Term(Index.op_name, index, dim=IntegerAttr(loop, i64)), i32)
 
-    def step(position: Value, state: Value) -> Value:
+    def step(position: Element, state: Element) -> Element:
         product = apply("mul", apply("add", position, state), number(1103515245, i32))
         return apply("add", product, number(12345, i32))
 
@@ -196,7 +195,7 @@ class TabledOp(NamedOp):
     def _input_count(self) -> int:
         return self._row.subscripts.count(",") + 1
 
-    def _compute(self, *elements: Value) -> Value:
+    def _compute(self, *elements: Value) -> Element:
         return self._row.body(*elements)
 
     def finish_parsing(self) -> None:
@@ -205,11 +204,18 @@ class TabledOp(NamedOp):
         if self._row.loops:
             self.attributes[REMEMBERED_MAPS] = list(self.maps)
 
+    @self_contained
+    def verify_op(self) -> None:
+        """Check also the maps that are kept for MLIR, which would trust them."""
+        super().verify_op()
+        if (kept := self.attributes.get(REMEMBERED_MAPS)) is not None and self._row.loops:
+            require(kept is ArrayAttr(self.maps), f"has '{REMEMBERED_MAPS}' that are not its own")
+
 
 class _Copying(TabledOp):
     cast: TypeFn | None = attribute(TypeFnAttr, default=None)
 
-    def _compute(self, *elements: Value) -> Value:
+    def _compute(self, *elements: Value) -> Element:
         return convert(elements[0], elements[1].type, self.cast is TypeFn.CAST_UNSIGNED)
 
 

@@ -9,6 +9,7 @@ from pyir.dialects.llvm._fields import as_value
 from pyir.dialects.llvm._syntax import TypedMember
 from pyir.dialects.llvm._types import (
     element_of,
+    has_only_llvm_types,
     is_aggregate,
     is_integer,
     is_vector,
@@ -39,6 +40,8 @@ _MEMBER = "$container `` $position attr-dict `:` type($container) "
 
 
 def _check_member(container: Value, position: Sequence[int], member: Value) -> None:
+    if not has_only_llvm_types(container.type):
+        raise VerificationError(f"has types that LLVM lacks in '{container.type}'")
     if (expected := member_type(container.type, position)) is not member.type:
         raise VerificationError(f"has a member of type '{expected}', not '{member.type}'")
 

@@ -312,6 +312,12 @@ def _is_plain(type: Type) -> bool:
     return is_value_type(type) and not is_aggregate(type)
 
 
+def _bit_width(type: Type) -> int:
+    """0 if only the data layout knows. A scalable vector counts as its smallest."""
+    width: int = getattr(element_of(type), "width", 0)
+    return width * getattr(type, "num_elements", 1)
+
+
 class Bitcast(_Cast, name="llvm.bitcast", traits=[Computes(Scalar.BITCAST), CodeSize(0)]):
     """The same bits in another type."""
 
@@ -320,10 +326,13 @@ class Bitcast(_Cast, name="llvm.bitcast", traits=[Computes(Scalar.BITCAST), Code
 
     @self_contained
     def verify_op(self) -> None:
-        """Check that pointers stay pointers of their address space."""
+        """Check the widths, and that pointers stay pointers of their address space."""
         source, target = element_of(self.value.type), element_of(self.result.type)
         if source is not target and PointerType in (type(source), type(target)):
             raise VerificationError("can cast a pointer only to one of the same address space")
+        widths = {_bit_width(self.value.type), _bit_width(self.result.type)}
+        if len(widths - {0}) > 1:
+            raise VerificationError("cannot change the number of bits")
 
 
 class AddrSpaceCast(_Cast, name="llvm.addrspacecast", traits=[Pure, CodeSize(0)]):

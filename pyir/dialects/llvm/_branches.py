@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from pyir.dialects._readable import has_no_attributes, is_readable_switch
 from pyir.dialects.llvm._attributes import BlockTagAttr
 from pyir.dialects.llvm._fields import as_value, check_types
 from pyir.dialects.llvm._types import (
@@ -105,6 +106,7 @@ class Switch(Branching, name="llvm.switch", traits=[Pure, BranchOn("flag", "case
 
     syntax = """$flag `:` type($flag) `,` $default_dest
         custom<Cases>($case_values, $case_dests) attr-dict"""
+    fits_syntax = is_readable_switch
 
     def __init__(
         self,
@@ -249,6 +251,8 @@ class LandingPad(Op, name="llvm.landingpad", traits=[FirstInBlock, FixedOperands
     result: Result = result(is_llvm_type)
     clauses: Values = operand(is_llvm_type, default=())
     cleanup: bool = attribute(UnitAttr, default=False, kw_only=True)
+
+    fits_syntax = has_no_attributes
 
     def verify_op(self) -> None:
         """Check that it has something to do, in a function with a personality."""

@@ -275,6 +275,8 @@ class CallIntrinsic(_Calling, name="llvm.call_intrinsic", traits=[FixedOperands(
         self._check_bundles(self.bundle_operands)
         if not self.intrinsic.startswith("llvm.") or len(self.results) > 1:
             raise VerificationError("needs a name that starts with 'llvm.', and at most one result")
+        if self.results and not is_llvm_type(type := self.results[0].type):
+            raise VerificationError(f"cannot give a '{type}'")
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:

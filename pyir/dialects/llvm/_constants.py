@@ -13,7 +13,6 @@ from pyir.dialects.llvm._types import (
     is_float_like,
     is_integer,
     is_llvm_type,
-    is_vector,
     ptr,
     string_type,
     token,
@@ -95,8 +94,11 @@ class Constant(_Constant, name="llvm.mlir.constant"):
             _require(fits or (is_float_like(type) and not is_number), "a type as wide as its float")
         elif isinstance(value, _ELEMENTS):
             _require(isinstance(type, ArrayType | VectorType), "a vector or an array type")
-            count = _element_count(type)
+            count, element = _elements_of(type)
             _require(count in (None, value.type.num_elements), f"{count} elements")
+            _require(count is not None or getattr(value, "is_splat", False), "a splat")
+            if isinstance(stored := value.type.element_type, FloatType) and is_integer(element):
+                _require(getattr(element, "width", 0) == stored.width, "elements as wide as floats")
         else:
             is_array = isinstance(value, ArrayAttr) and isinstance(type, ArrayType)
             _require(is_array, "a number, a string, elements or an array")
@@ -107,13 +109,14 @@ def _require(holds: bool, wanted: str) -> None:
         raise VerificationError(f"expected {wanted}")
 
 
-def _element_count(type: Type) -> int | None:
+def _elements_of(type: Type) -> tuple[int | None, Type]:
+    """How many there are, unless that is scalable, and their type."""
     count = 1
     while isinstance(type, ArrayType):
         count, type = count * type.count, type.element_type
     if isinstance(type, VectorType):
-        return None if any(type.scalable_dims) or not is_vector(type) else count * type.shape[0]
-    return count
+        return None if any(type.scalable_dims) else count * type.num_elements, type.element_type
+    return count, type
 
 
 class _OfType(_Constant):

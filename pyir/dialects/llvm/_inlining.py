@@ -12,6 +12,7 @@ from pyir.dialects.llvm._layout import DataLayout
 from pyir.dialects.llvm._records import may_exist
 from pyir.dialects.llvm._symbols import arguments_with
 from pyir.dialects.llvm._text import Record, split_list
+from pyir.errors import IRError
 from pyir.ir import (
     ArrayAttr,
     Attribute,
@@ -51,10 +52,21 @@ def _features(stated: Attribute | None) -> frozenset[str]:
     return frozenset(split_list(stated.body[1:-1]) if isinstance(stated, OpaqueAttr) else ())
 
 
+def _can_copy(callee: Any, position: int) -> bool:
+    """Whether the size of a `byval` argument is known."""
+    stated = callee.arg_attrs[position]["llvm.byval"]
+    try:
+        return isinstance(stated, TypeAttr) and DataLayout.of(callee).size(stated.value) >= 0
+    except IRError:
+        return False
+
+
 def fits(call: Operation, callee: Operation) -> bool:
     """Whether the callee's code means the same in the caller."""
     caller = _function_around(call)
     theirs = callee.properties
+    if not all(_can_copy(callee, at) for at in arguments_with(callee, "llvm.byval")):
+        return False
     if caller is None:
         return "personality" not in theirs and "target_features" not in theirs
     ours = caller.properties

@@ -7,14 +7,14 @@ the result. A word that is a key of `_GROUPS` stands for several fields.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cache
 from typing import Any
 
 from pyir.dialects.llvm import _types
 from pyir.dialects.llvm._attributes import FastMath
-from pyir.dialects.llvm._fields import ALIAS_METADATA, NO_FAST_MATH, op_class, optional
+from pyir.dialects.llvm._fields import ALIAS_METADATA, NO_FAST_MATH, check_types, op_class, optional
 from pyir.dialects.llvm._syntax import BundleSyntax
 from pyir.ir import (
     ArrayAttr,
@@ -26,18 +26,22 @@ from pyir.ir import (
     NoEffects,
     NotInlinable,
     OpaqueAttr,
+    Operation,
     Pure,
     Result,
     Trait,
+    Type,
     UnitAttr,
     Value,
     Values,
+    VectorType,
     attribute,
     i1,
     i8,
     i32,
     operand,
     result,
+    self_contained,
 )
 from pyir.scalars import Computes, Scalar
 from pyir.text import parse_attribute
@@ -54,11 +58,29 @@ class _Exceptions(Enum):
     IGNORE, MAYTRAP, STRICT = range(3)
 
 
+def _is_integer_vector(type: Type) -> bool:
+    """A vector of signless integers."""
+    return _types.is_vector(type) and _types.is_integer_like(type)
+
+
+def _is_float_vector(type: Type) -> bool:
+    """A vector of floats."""
+    return _types.is_vector(type) and _types.is_float_like(type)
+
+
+def _is_float(type: Type) -> bool:
+    """A float that LLVM has."""
+    return not _types.is_vector(type) and _types.is_float_like(type)
+
+
 _TYPES: dict[str, Any] = {
     "any": _types.is_llvm_type,
     "int": _types.is_integer,
     "ints": _types.is_integer_like,
+    "intv": _is_integer_vector,
+    "float": _is_float,
     "floats": _types.is_float_like,
+    "floatv": _is_float_vector,
     "bools": _types.is_bool_like,
     "ptr": _types.PointerType,
     "default": _types.ptr,
@@ -130,7 +152,8 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
     ("fma fmuladd", "a:floats b:=a c:=a FAST -> =a", _PURE, _CALL),
     ("frexp sincos", "value:floats FAST -> any", _PURE, _CALL),
     ("ldexp powi", "value:floats power:int FAST -> =value", _PURE, _CALL),
-    ("llrint lrint lround llround", "value:floats -> any", _PURE, _CALL),
+    ("llrint lrint lround", "value:floats -> any", _PURE, _CALL),
+    ("llround", "value:float -> any", _PURE, _CALL),
     ("is.fpclass", "value:floats bit:#i32 -> any", _PURE, None),
     ("abs", "value:ints is_int_min_poison:#bool -> =value", _PURE, None),
     ("ctlz cttz", "value:ints is_zero_poison:#bool -> =value", _PURE, None),
@@ -139,7 +162,7 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
     ("smax smin umax umin sadd.sat sshl.sat ssub.sat uadd.sat ushl.sat usub.sat",
      "lhs:ints rhs:=lhs -> =lhs", _PURE, _CALL),
     ("""sadd.with.overflow smul.with.overflow ssub.with.overflow uadd.with.overflow
-     umul.with.overflow usub.with.overflow""", "lhs:ints rhs:ints -> any", _PURE, None),
+     umul.with.overflow usub.with.overflow""", "lhs:ints rhs:=lhs -> any", _PURE, None),
     ("scmp ucmp", "lhs:ints rhs:=lhs -> ints", _PURE, _CALL),
     ("ptrmask", "value:ptrs mask:ints -> =value", _PURE, _LIST),
     ("experimental.constrained.fpext", "value:any fpExceptionBehavior:#exceptions -> any",
@@ -216,7 +239,7 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
     ("matrix.transpose", "value:vector SHAPE -> vector", _UNKNOWN, _ONE + " `into` type($result)"),
 
     ("vscale", "-> any", _UNKNOWN, None),
-    ("stepvector", "-> vector", _PURE, _GIVEN),
+    ("stepvector", "-> intv", _PURE, _GIVEN),
     ("get.active.lane.mask", "base:int count:int -> any", _PURE,
      "operands attr-dict `:` type($base) `,` type($count) `to` type($result)"),
     ("vector.deinterleave2", "value:vector -> any", _PURE, None),
@@ -225,25 +248,25 @@ _TABLE: list[tuple[str, str, Sequence[Trait], str | None]] = [
      "$value `[` $pos `]` attr-dict `:` type($result) `from` type($value)"),
     ("vector.insert", "target:vector value:vector pos:#i64 -> =target", _PURE,
      "$value `,` $target `[` $pos `]` attr-dict `:` type($value) `into` type($result)"),
-    (_each("vector.reduce.", "add and mul or smax smin umax umin xor"), "value:ints -> int",
+    (_each("vector.reduce.", "add and mul or smax smin umax umin xor"), "value:intv -> int",
      _PURE, None),
-    (_each("vector.reduce.", "fadd fmul"), "start:floats value:floats FAST -> =start", _PURE, None),
-    (_each("vector.reduce.", "fmax fmaximum fmin fminimum"), "value:floats FAST -> floats",
+    (_each("vector.reduce.", "fadd fmul"), "start:float value:floatv FAST -> =start", _PURE, None),
+    (_each("vector.reduce.", "fmax fmaximum fmin fminimum"), "value:floatv FAST -> float",
      _PURE, _CALL),
 
     (_each("vp.", "ashr add and lshr mul or smax smin shl sub umax umin xor"),
-     "lhs:ints rhs:ints MASKED -> any", _PURE, None),
-    (_each("vp.", "sdiv srem udiv urem"), "lhs:ints rhs:ints MASKED -> any", [NoEffects], None),
-    (_each("vp.", "fadd fdiv fmul frem fsub"), "lhs:floats rhs:floats MASKED -> any", _PURE, None),
-    ("vp.fmuladd vp.fma", "a:floats b:floats c:floats MASKED -> any", _PURE, None),
-    (_each("vp.", "fneg fpext fptosi fptoui fptrunc"), "value:floats MASKED -> any", _PURE, None),
-    (_each("vp.", "inttoptr sext sitofp trunc uitofp zext"), "value:ints MASKED -> any",
+     "lhs:intv rhs:intv MASKED -> any", _PURE, None),
+    (_each("vp.", "sdiv srem udiv urem"), "lhs:intv rhs:intv MASKED -> any", [NoEffects], None),
+    (_each("vp.", "fadd fdiv fmul frem fsub"), "lhs:floatv rhs:floatv MASKED -> any", _PURE, None),
+    ("vp.fmuladd vp.fma", "a:floatv b:floatv c:floatv MASKED -> any", _PURE, None),
+    (_each("vp.", "fneg fpext fptosi fptoui fptrunc"), "value:floatv MASKED -> any", _PURE, None),
+    (_each("vp.", "inttoptr sext sitofp trunc uitofp zext"), "value:intv MASKED -> any",
      _PURE, None),
     ("vp.ptrtoint", "value:ptrs MASKED -> any", _PURE, None),
     ("vp.merge vp.select", "mask:bools lhs:vector rhs:vector evl:i32 -> any", _PURE, None),
     (_each("vp.reduce.", "add and mul or smax smin umax umin xor"),
-     "start:int value:ints MASKED -> any", _PURE, None),
-    (_each("vp.reduce.", "fadd fmax fmin fmul"), "start:floats value:floats MASKED -> any",
+     "start:int value:intv MASKED -> any", _PURE, None),
+    (_each("vp.reduce.", "fadd fmax fmin fmul"), "start:float value:floatv MASKED -> any",
      _PURE, None),
     ("vp.load", "address:ptr MASKED -> any", _UNKNOWN, None),
     ("vp.store", "value:vector address:ptr MASKED", _UNKNOWN, None),
@@ -272,6 +295,27 @@ _SCALARS = dict(
 _FLAG_FIELDS = {"flags": "fastmath", "nsw": "is_int_min_poison", "nonzero": "is_zero_poison"}
 # Rules build these, and find only classes that exist.
 BUILT_BY_RULES = ("smin", "smax", "umin", "umax", "abs", "fshl", "fshr", "bswap")
+
+
+def _doubled(type: Any) -> Type:
+    return VectorType([2 * type.shape[0]], type.element_type, type.scalable_dims)
+
+
+# The result's type as a function of the last operand's, by the start of an intrinsic's name.
+_RESULT_TYPES: dict[str, Callable[[Type], Type]] = {
+    "sincos": lambda type: _types.StructType([type, type]),
+    "vector.interleave2": _doubled,
+    "vector.reduce.": _types.element_of,
+}
+
+
+def _result_check(derive: Callable[[Type], Type]) -> Callable[[Operation], None]:
+    @self_contained
+    def verify_op(op: Operation) -> None:
+        """Check the result's type against the operands."""
+        check_types("a result", op.results, (derive(op.operands[-1].type),), "its operands give")
+
+    return verify_op
 
 
 def _field(kind: str) -> tuple[object, object]:
@@ -305,7 +349,10 @@ def intrinsic(name: str) -> Any:
         traits.append(Computes(Scalar[_SCALARS[name]], **flags))
     title = "".join(part.capitalize() for part in name.split("."))
     bases = (BundleSyntax,) if "bundle_tags" in fields else ()
-    members = {"syntax": syntax, "__doc__": f"LLVM's `llvm.{name}`."}
+    members: dict[str, Any] = {"syntax": syntax, "__doc__": f"LLVM's `llvm.{name}`."}
+    for start, derive in _RESULT_TYPES.items():
+        if name.startswith(start):
+            members["verify_op"] = _result_check(derive)
     _begun.add(name)
     try:
         return op_class(title, fields, PREFIX + name, traits, bases, **members)

@@ -19,6 +19,7 @@ from pyir.dialects.llvm._syntax import AliasSyntax, FuncSyntax, GlobalSyntax, IF
 from pyir.dialects.llvm._types import (
     ArrayType,
     FunctionType,
+    PointerType,
     is_llvm_type,
     is_value_type,
     string_type,
@@ -160,6 +161,13 @@ class Func(FuncSyntax, _Placed, _Tuned, name="llvm.func", traits=[AllocationScop
         self._check_comdat()
 
 
+_OF_POINTERS = frozenset(
+    f"llvm.{name}"
+    for name in """align byref byval dereferenceable dereferenceable_or_null elementtype inalloca
+    nest noalias nocapture nofree nonnull preallocated readnone readonly sret writeonly""".split()  # noqa: SIM905
+)
+
+
 @lru_cache(maxsize=512)
 def _check_signature(type: FunctionType, *lists: Any) -> None:
     if not all(map(is_llvm_type, (*type.inputs, type.result))):
@@ -167,6 +175,9 @@ def _check_signature(type: FunctionType, *lists: Any) -> None:
     for listed, types in zip(lists, (type.inputs, type.results), strict=True):
         if listed is not None and len(listed) != len(types):
             raise VerificationError(f"has {len(listed)} attribute lists for {len(types)} types")
+        for entries, each in zip(listed or (), types, strict=False):
+            if not isinstance(each, PointerType) and (wrong := _OF_POINTERS & {*entries}):
+                raise VerificationError(f"has '{min(wrong)}' on a '{each}', which is no pointer")
 
 
 _COMMON, _EXTERN_WEAK = Linkage("common"), Linkage("extern_weak")
@@ -220,6 +231,8 @@ class Global(GlobalSyntax, _Placed, name="llvm.mlir.global", traits=[SingleBlock
         type, value = self.global_type, self.value
         if not is_value_type(type):
             raise VerificationError(f"cannot hold a '{type}'")
+        if self.address_space < 0:
+            raise VerificationError("cannot have a negative address space")
         if isinstance(value, StringAttr) and type is not string_type(value):
             raise VerificationError("must be an array of as many i8 as its string has bytes")
         if self.linkage is _APPENDING and not isinstance(type, ArrayType):
@@ -275,6 +288,8 @@ class IFunc(IFuncSyntax, _Linked, name="llvm.mlir.ifunc"):
             or getattr(resolver, "is_declaration", False)
         ):
             raise VerificationError("needs a resolver that is a defined function")
+        if getattr(self.resolver_type, "address_space", None) != self.address_space:
+            raise VerificationError("needs a resolver whose type is a pointer in its address space")
 
 
 class Comdat(Op, name="llvm.comdat", traits=[Symbol, SymbolTable, SingleBlock, NoTerminator]):
@@ -336,7 +351,15 @@ class GlobalDestructors(Op, name="llvm.mlir.global_dtors"):
         _check_runners(self, self.dtors, self.priorities, self.data)
 
 
-class LinkerOptions(Op, name="llvm.linker_options"):
+class _OfModule(Op):
+    def verify_op(self) -> None:
+        """Check that it stands directly in a module."""
+        parent = self.parent_op
+        if parent is not None and parent.is_registered and not parent.has_trait(SymbolTable):
+            raise VerificationError("must stand directly in a module")
+
+
+class LinkerOptions(_OfModule, name="llvm.linker_options"):
     """Options for the linker, as strings."""
 
     options: ArrayAttr
@@ -344,7 +367,7 @@ class LinkerOptions(Op, name="llvm.linker_options"):
     syntax = "$options attr-dict"
 
 
-class ModuleFlags(Op, name="llvm.module_flags"):
+class ModuleFlags(_OfModule, name="llvm.module_flags"):
     """Settings that hold for the whole module."""
 
     flags: ArrayAttr

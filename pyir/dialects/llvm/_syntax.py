@@ -15,7 +15,7 @@ from pyir.dialects.llvm._attributes import (
     Visibility,
 )
 from pyir.dialects.llvm._text import Record
-from pyir.dialects.llvm._types import FunctionType, member_type, string_type
+from pyir.dialects.llvm._types import FunctionType, has_only_llvm_types, member_type, string_type
 from pyir.errors import VerificationError
 from pyir.ir import ArrayAttr, IntegerAttr, StringAttr, Type, UnitAttr, self_contained
 from pyir.ir import FunctionType as Signature
@@ -274,6 +274,10 @@ _HEAD = ("sym_name", "linkage", "visibility", "unnamed_addr")
 
 class FuncSyntax(SymbolSyntax):
     __slots__ = ()
+
+    def fits_syntax(self: Any) -> bool:
+        """MLIR looks inside the types of a signature only when it reads this syntax."""
+        return has_only_llvm_types(self.function_type) and SymbolSyntax.fits_syntax(self)
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> Regions:

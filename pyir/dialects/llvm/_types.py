@@ -17,6 +17,10 @@ _OWN_NAME = re.compile(
     r"(?:ptr|void|array|struct|func|label|metadata|token|target|ppc_fp128|x86_amx)\b"
 )
 _FOREIGN = re.compile(r"[:#=?\0]|!(?!llvm\.)|tuple|->")
+# The builtin types that LLVM lacks, as they stand in the text of a type.
+_ALIEN = re.compile(
+    r"(?:\b|(?<=\d)x)(?:index|none|memref|tensor|complex|[su]i\d+)\b|->|vector<(?:\d+x\d|[a-z!])"
+)
 _IDENTIFIER = re.compile(rf"({STRING})\s*,?\s*")
 _SPACING = [
     (re.compile(r"\s+|(?<=\bptr)\s*<\s*0\s*>"), ""),
@@ -233,7 +237,7 @@ def is_pointer_like(type: Type) -> bool:
 
 def is_bool_like(type: Type) -> bool:
     """An i1, or a vector of them."""
-    return element_of(type) is i1
+    return element_of(type) is i1 and is_value_type(type)
 
 
 def is_integer(type: Type) -> bool:
@@ -242,8 +246,8 @@ def is_integer(type: Type) -> bool:
 
 
 def is_vector(type: Type) -> bool:
-    """A vector of one dimension."""
-    return isinstance(type, VectorType) and len(type.shape) == 1
+    """A vector of one dimension, and of a type that LLVM has."""
+    return isinstance(type, VectorType) and is_value_type(type)
 
 
 def is_aggregate(type: Type) -> bool:
@@ -265,6 +269,12 @@ def is_value_type(type: Type) -> bool:
 def is_llvm_type(type: Type) -> bool:
     """A type that LLVM has."""
     return is_value_type(type) or getattr(type, "name", None) in _NOT_VALUES
+
+
+@lru_cache(maxsize=256)
+def has_only_llvm_types(type: Type) -> bool:
+    """A type that LLVM has, whose members at any depth are such types too."""
+    return is_llvm_type(type) and not _ALIEN.search('"'.join(around_strings(str(type))[::2]))
 
 
 def bool_of_shape(type: Type) -> Type:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyir.dialects._checked import CheckedOp
+from pyir.dialects._readable import has_no_attributes
 from pyir.dialects._structure import Operands
 from pyir.dialects.memref._casts import Cast, bypass_casts
 from pyir.dialects.memref._constraints import check_rank
@@ -53,6 +54,8 @@ class Prefetch(CheckedOp, name="memref.prefetch", traits=[Writes]):
     locality_hint: int = attribute(i32, name="localityHint", check=_is_locality)
     is_data_cache: bool = attribute(name="isDataCache")
 
+    fits_syntax = has_no_attributes
+
     @self_contained
     def verify_op(self) -> None:
         """Check the number of indices."""
@@ -97,6 +100,8 @@ class DmaStart(CheckedOp, name="memref.dma_start"):
 
     # One list, as MLIR has it: the ranks of the three memrefs say where each part ends.
     values: Values
+
+    fits_syntax = has_no_attributes
 
     def __init__(
         self,

@@ -121,6 +121,11 @@ class Reduce(
         return tuple([reduction.entry_block for reduction in self.reductions])
 
     @self_contained
+    def fits_syntax(self) -> bool:
+        """With no region before them, attributes would be read as one."""
+        return bool(self.operands) or not self.attributes
+
+    @self_contained
     def verify_op(self) -> None:
         """Check that each value has a reduction of its type."""
         if len(self.regions) != len(self.operands):
@@ -195,6 +200,11 @@ class Parallel(
                 raise VerificationError("constant step operand must be positive")
         check_passed("reductions", checked_terminator(self.region, Reduce).operands, self.results)
         _check_body(self.body, len(steps))
+
+    @self_contained
+    def fits_syntax(self) -> bool:
+        """The syntax has two bounds for each step."""
+        return len(self.lower_bounds) == len(self.upper_bounds) == len(self.steps)
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> Regions:

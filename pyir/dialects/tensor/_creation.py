@@ -11,7 +11,6 @@ from pyir.dialects._shapes import (
     check_same_elements,
     constant_elements,
     element_of,
-    may_match,
     require,
     shape_of,
     shaped,
@@ -256,7 +255,9 @@ class Pad(Op, name="tensor.pad", traits=[RecursiveEffects, RecursivelySpeculatab
         check_indices("low paddings", rank, self.dynamic_low, self.static_low)
         check_indices("high paddings", rank, self.dynamic_high, self.static_high)
         shape = _padded_shape(self.source, self.static_low, self.static_high)
-        require(may_match(shape, shape_of(self.result)), "has a result that is not of padded shape")
+        stated = shape_of(self.result)
+        is_as_exact = all(size in (None, each) for size, each in zip(shape, stated, strict=False))
+        require(len(stated) == rank and is_as_exact, "has a result that is not of padded shape")
         _check_element_body(self.region, self.result)
 
     @folder(when=same_type("source", "result"))

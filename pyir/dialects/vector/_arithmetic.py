@@ -19,6 +19,7 @@ from pyir.dialects.vector._attributes import (
 )
 from pyir.dialects.vector._masks import PURE_UNLESS_MASKED
 from pyir.dialects.vector._types import (
+    Dimension,
     check_type,
     dimensions_of,
     has_rank,
@@ -93,6 +94,9 @@ class Reduction(CheckedOp, name="vector.reduction", traits=PURE_UNLESS_MASKED):
         require(len(dimensions_of(self.vector.type)) <= 1, "expects one dimension at most")
         _check_kind(self.kind, self.vector)
 
+    def _mask_dimensions(self) -> list[Dimension]:
+        return dimensions_of(self.vector.type)
+
 
 class MultiReduction(CheckedOp, name="vector.multi_reduction", traits=PURE_UNLESS_MASKED):
     """Combines `acc` with the elements along `reduction_dims`."""
@@ -113,6 +117,9 @@ class MultiReduction(CheckedOp, name="vector.multi_reduction", traits=PURE_UNLES
         dimensions = enumerate(dimensions_of(self.source.type))
         kept = [each for position, each in dimensions if position not in self.reduction_dims]
         check_type(self.result, vector_or_scalar(kept, element_of(self.source.type)))
+
+    def _mask_dimensions(self) -> list[Dimension]:
+        return dimensions_of(self.source.type)
 
 
 class Scan(CheckedOp, name="vector.scan", traits=[Pure]):
@@ -139,6 +146,7 @@ class Scan(CheckedOp, name="vector.scan", traits=[Pure]):
         del sizes[self.reduction_dim]
         initial = [size for size, _ in dimensions_of(self.initial_value.type)]
         require(initial == sizes, f"expects an initial value of shape {sizes}")
+        check_same_elements(self.source, self.initial_value)
         _check_kind(self.kind, self.source)
 
 
@@ -172,6 +180,9 @@ class OuterProduct(CheckedOp, name="vector.outerproduct", traits=PURE_UNLESS_MAS
         check_same_elements(self.lhs, self.rhs)
         check_type(self.result, _product_type(self.lhs.type, rhs))
         _check_kind(self.kind, self.result)
+
+    def _mask_dimensions(self) -> list[Dimension]:
+        return dimensions_of(self.result.type)
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:
@@ -247,8 +258,22 @@ class Contract(CheckedOp, name="vector.contract", traits=PURE_UNLESS_MASKED):
             for subscript, (size, _) in zip(map.results, dimensions, strict=True):
                 is_same = sizes.setdefault(subscript.value, size) == size
                 require(is_same, f"has two sizes for dimension {subscript.value}")
+        left, right, total = ({each.value for each in map.results} for map in maps)
+        kinds = [each.value for each in self.iterator_types]  # type: ignore[attr-defined]
+        summed = {at for at, kind in enumerate(kinds) if kind is IteratorType.REDUCTION}
+        require(left & right & summed, "expects a dimension of both factors to sum over")
+        require(total == (left | right) - summed, "expects a result with the other dimensions")
         check_same_elements(self.lhs, self.rhs)
         _check_kind(self.kind, self.acc)
+
+    def _mask_dimensions(self) -> list[Dimension]:
+        maps: Any = self.indexing_maps
+        loops = {
+            subscript.value: dimension
+            for value, map in zip((self.lhs, self.rhs), maps, strict=False)
+            for subscript, dimension in zip(map.results, dimensions_of(value.type), strict=False)
+        }
+        return [loops[loop] for loop in sorted(loops)]
 
     @classmethod
     def parse_syntax(cls, parser: OpParser) -> None:

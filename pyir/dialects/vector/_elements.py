@@ -243,11 +243,11 @@ class Insert(CheckedOp, name="vector.insert", traits=[Pure]):
 
     @self_contained
     def verify_op(self) -> None:
-        """Check the position, and the value's rank against it."""
+        """Check the position, and the value's shape against it."""
         _check_position(self.dest, self.dynamic_position, self.static_position)
         check_same_elements(self.value, self.dest)
-        depth = len(self.static_position) + len(dimensions_of(self.value.type))
-        require(depth == len(shape_of(self.dest)), "expects an index for each other dimension")
+        rest = dimensions_of(self.dest.type)[len(self.static_position) :]
+        require(dimensions_of(self.value.type) == rest, "expects a value of the other dimensions")
 
     @folder(when=same_type("value", "dest"))
     def fold(self) -> Value:
@@ -326,6 +326,11 @@ class InsertStridedSlice(CheckedOp, name="vector.insert_strided_slice", traits=[
         sizes = [size for size, _ in dimensions_of(self.value.type)]
         require(len(self.strides) == len(sizes), "expects a stride for each dimension of the value")
         check_same_elements(self.value, self.dest)
+        pairs = zip(*(dimensions_of(each.type)[::-1] for each in self.operands), strict=False)
+        require(
+            all(part == whole for part, whole in pairs if part[1] or whole[1]),
+            "can only replace the whole of a scalable dimension",
+        )
         leading = dimensions_of(self.dest.type)[: -len(sizes)]
         sizes[:0] = [size if is_scalable else 1 for size, is_scalable in leading]
         offsets = self.offsets.to_python()

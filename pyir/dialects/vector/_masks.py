@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pyir.dialects._checked import CheckedOp
 from pyir.dialects._shapes import require
 from pyir.dialects._structure import check_passed, checked_terminator
-from pyir.dialects.vector._types import dimensions_of, is_mask
+from pyir.dialects.vector._types import check_type, dimensions_of, is_mask, vector_of
 from pyir.ir import (
     Block,
     Effect,
@@ -26,6 +26,7 @@ from pyir.ir import (
     Type,
     Value,
     Values,
+    i1,
     index,
     operand,
     region,
@@ -130,6 +131,8 @@ class Mask(Op, name="vector.mask", traits=[RecursiveEffects, SingleBlock]):
         check_passed("yielded values", yielded, self.results)
         for op in masked:
             require(yielded[:] == tuple(op.results), "expects to yield the masked op's results")
+            if (dimensions := getattr(op, "_mask_dimensions", None)) is not None:
+                check_type(self.mask, vector_of(dimensions(), i1), "a mask")
         if self.passthru is not None:
             check_passed("results", self.results, [self.passthru])
 

@@ -18,6 +18,7 @@ from pyir.dialects.vector._types import check_type, has_rank, is_mask
 from pyir.ir import (
     Effect,
     EffectsFrom,
+    FloatType,
     IndexType,
     IntegerAttr,
     IntegerType,
@@ -215,10 +216,15 @@ class TypeCast(CheckedOp, name="vector.type_cast", traits=[Pure, ViewOf("memref"
         require(_flat_shape(self.memref) == _flat_shape(self.result), "changes the whole shape")
 
 
+def _is_printable(type: Type) -> bool:
+    """An integer, a float or a vector."""
+    return isinstance(type, VectorType | IntegerType | IndexType | FloatType)
+
+
 class Print(CheckedOp, name="vector.print", traits=[Writes]):
     """Writes a value and then its punctuation, or else a text, to the standard output."""
 
-    source: Value | None = None
+    source: Value | None = operand(_is_printable, default=None)
     punctuation: Punctuation = attribute(PunctuationAttr, default=Punctuation.NEWLINE)
     text: str | None = attribute(name="stringLiteral", default=None)
 

@@ -54,6 +54,8 @@ class Broadcast(CheckedOp, name="vector.broadcast", traits=[Pure]):
         """Check that the source's shape stretches to the result's."""
         old, new = dimensions_of(self.source.type), dimensions_of(self.result.type)
         check_same_elements(self.source, self.result)
+        is_element = self.source.type is shaped(self.result).element_type
+        require(is_element or isinstance(self.source.type, VectorType), "cannot repeat a tensor")
         pairs = zip(reversed(old), reversed(new), strict=False)
         require(
             len(old) <= len(new) and all(each in ((1, False), goal) for each, goal in pairs),

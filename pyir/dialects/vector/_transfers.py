@@ -11,7 +11,7 @@ from pyir.dialects._indexing import read_dictionary, write_dictionary
 from pyir.dialects._shapes import check_index_count, element_of, require, shape_of
 from pyir.dialects._structure import Operands, as_value, types_of
 from pyir.dialects.vector._memory import MEMREF_OR_TENSOR, accessing
-from pyir.dialects.vector._types import check_type, dimensions_of, is_mask, vector_of
+from pyir.dialects.vector._types import Dimension, check_type, dimensions_of, is_mask, vector_of
 from pyir.ir import (
     AffineMapAttr,
     ArrayAttr,
@@ -59,6 +59,13 @@ def _mask_type(vector: Type, map: AffineMapAttr) -> VectorType:
     return vector_of([size for _, size in read] or [(1, False)], i1)
 
 
+def _row_bits(type: Type) -> int:
+    """The width of a scalar, or of a vector's last dimension. 0 if it is not known."""
+    element = element_of(type)
+    width: int = 64 if element is index else getattr(element, "width", 0)
+    return width * (dimensions_of(type) or [(1, False)])[-1][0]
+
+
 def _layout(base: Type, vector: Type, map: Any, in_bounds: Any) -> dict[str, Any]:
     """The two attributes, with the usual values for those that are None."""
     if not isinstance(base, MEMREF_OR_TENSOR) or not isinstance(vector, VectorType):
@@ -86,6 +93,12 @@ class _Transfer(CheckedOp):
         require(len(self.in_bounds) == rank, f"expects {rank} entries in 'in_bounds'")
         if self.mask is not None:
             check_type(self.mask, _mask_type(vector.type, map), "a mask")
+        moved, stored = _row_bits(vector.type), _row_bits(element_of(base.type))
+        require(not stored or moved % stored == 0, "must move whole elements in each row")
+
+    def _mask_dimensions(self: Any) -> list[Dimension]:
+        vector = self.result if isinstance(self, TransferRead) else self.value
+        return dimensions_of(_mask_type(vector.type, self.permutation_map))
 
     @classmethod
     def _read_rest(cls, parser: OpParser, *, base_first: bool) -> tuple[Type, Type]:

@@ -1,12 +1,15 @@
 """Holding back what would cut a rewrite short. See `_interrupts.pxd`."""
 
 cimport cython
+from cpython.contextvars cimport PyContext_CopyCurrent
 from cpython.exc cimport PyErr_CheckSignals, PyErr_NoMemory
 from cpython.object cimport PyObject
 from libc.stdlib cimport free, malloc
 from libc.time cimport time, time_t
 
-from pyir._storage._platform cimport reset_variable, return_addresses, set_variable, take_addresses
+from pyir._storage._platform cimport (
+    PyGC_Disable, PyGC_Enable, reset_variable, return_addresses, set_variable, take_addresses,
+)
 
 import _signal
 
@@ -206,6 +209,16 @@ cdef class Section:
         if holds.depth == 0 or not (self.is_atomic or holds.atomic_depth):
             let_through(holds)
         return 0
+
+
+def copy_context():
+    """`contextvars.copy_context()`, safe from finalizers."""
+    cdef bint collecting = PyGC_Disable()
+    try:
+        return PyContext_CopyCurrent()
+    finally:
+        if collecting:
+            PyGC_Enable()
 
 
 def set_context_variable(variable, value):

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import _thread
 from collections.abc import Callable
-from contextvars import copy_context
 from typing import Any
+
+from pyir._storage._interrupts import copy_context
 
 
 def on_fresh_stack(function: Callable[..., Any], *arguments: object) -> Any:

@@ -30,6 +30,37 @@ for threshold in range(1, 200):
         pyir.Operation.create("x.y").erase()
 """
 
+# Reading a deep value copies the context, once the spare contexts have been used up.
+COPYING = """
+import contextvars, gc, pyir
+
+class Temporary:
+    def __del__(self):
+        with pyir.InsertionPoint(pyir.Block()), pyir.InsertionPoint(pyir.Block()):
+            kept.append(contextvars.copy_context())  # so that freed memory gets other contents
+
+def litter(phase, _):
+    if phase == "stop":
+        cycle = Temporary()
+        cycle.itself = cycle
+
+class Leaf(pyir.ir.ParametrizedAttr, name="x.leaf"):
+    number: int
+
+    def verify(self):
+        assert pyir.InsertionPoint.current() is point
+
+kept = []
+gc.callbacks.append(litter)
+for number in range(60):
+    kept += [contextvars.Context() for _ in range(300)]
+    gc.set_threshold(number % 5 + 1, 1000, 1000)
+    with pyir.InsertionPoint(pyir.Block()) as point:
+        pyir.parse_attribute("[" * 200 + f"#x.leaf<{number}>" + "]" * 200)
+    gc.set_threshold(0)
+gc.callbacks.clear()
+"""
+
 SMALL_STACK = """
 import threading, pyir
 from pyir import ir, passes
@@ -80,6 +111,10 @@ def output_of(script):
 
 def test_finalizers_may_use_pyir_while_it_sets_a_context_variable():
     assert output_of(FINALIZERS) == ""
+
+
+def test_finalizers_may_use_pyir_while_it_copies_the_context():
+    assert output_of(COPYING) == ""
 
 
 def test_deep_ir_needs_no_deep_stack():

@@ -111,6 +111,14 @@ TestMachine.settings = settings(
 )
 
 
+def seed_or(usual):
+    """A long run takes a new seed, and shows it in case it crashes."""
+    if not RUNS:
+        return usual
+    print("seed", seed := os.urandom(4).hex(), file=sys.__stderr__, flush=True)
+    return seed
+
+
 def take_random_steps(world, seed, around=lambda world, action, *details: action(world, *details)):
     random, groups = Random(seed), list(GROUPS.values())
     for _ in range(int(RUNS or 3) * 50):
@@ -123,14 +131,14 @@ def take_random_steps(world, seed, around=lambda world, action, *details: action
 def test_steps_among_finalizers_that_call_pyir():
     """The collector's threshold is 1 meanwhile."""
     with closing(World()) as world:
-        take_random_steps(world, (RUNS and os.urandom(4).hex()) or 1, World.among_finalizers)
+        take_random_steps(world, seed_or(1), World.among_finalizers)
 
 
 @pytest.mark.unsanitized  # its frames are several times as large
 @pytest.mark.timeout(0 if RUNS else 300)
 def test_steps_on_a_small_stack():
     with closing(World()) as world:
-        on_small_stack(take_random_steps, world, (RUNS and os.urandom(4).hex()) or 2)
+        on_small_stack(take_random_steps, world, seed_or(2))
 
 
 def is_compiled(entry):

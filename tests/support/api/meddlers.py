@@ -5,6 +5,7 @@ import contextvars
 
 import pyir
 from pyir import Edge, Listener, Op, Type, Value, ir
+from pyir._storage._interrupts import reset_context_variable, set_context_variable
 from pyir.rewrite import RewritePattern
 
 
@@ -125,13 +126,14 @@ class Probe(Op, name="fuzz.probe", traits=[ir.NoTerminator]):
 def inside_hook(is_printer, text, function):
     """Call `function` with a printer, or with a parser that is about to read `text`."""
     calls = [function]  # once: a hook that rewinds the text would be reached for ever
-    token = Probe._waiting.set(lambda lent: calls.pop()(lent))
+    # A plain `set` among finalizers that use pyir would corrupt the heap of CPython 3.11.
+    token = set_context_variable(Probe._waiting, lambda lent: calls.pop()(lent))
     try:
         if is_printer:
             return str(pyir.parse('"fuzz.probe"() ({}) : () -> ()'))
         return pyir.parse(f"fuzz.probe {text}")
     finally:
-        Probe._waiting.reset(token)
+        reset_context_variable(Probe._waiting, token)
 
 
 def define_ops(random):

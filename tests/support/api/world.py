@@ -14,6 +14,7 @@ import pyir
 from pyir import Attribute, Block, Edge, InsertionPoint, Op, Operation, Region, Type, Value, ir
 from pyir._core import live_node_count
 from pyir._storage._handles import AttributeMap, View
+from pyir._storage._interrupts import copy_context
 from pyir._storage._opinfo import op_info
 from pyir.ir._dialect import _deferred_ops, _dialects, _offers
 from pyir.ir._schema import Field
@@ -441,9 +442,7 @@ def _flat(part):
 
 
 def _run_threads(tasks):
-    threads = [
-        threading.Thread(target=contextvars.copy_context().run, args=[task]) for task in tasks
-    ]
+    threads = [threading.Thread(target=copy_context().run, args=[task]) for task in tasks]
     for thread in threads:
         thread.start()
     for thread in threads:

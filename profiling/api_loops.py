@@ -42,6 +42,43 @@ def take_first_use(n: int) -> Callable[[], object]:
 
 
 @loop
+def step_by_index(n: int) -> Callable[[], object]:
+    block = products(n)[0].parent_block
+
+    def work() -> None:
+        at = 0
+        while at < len(block.operations) - 2:
+            block.operations[at].erase()
+            at = block.operations.index(block.operations[at : at + 1][0]) + 1
+
+    return work
+
+
+@loop
+def count_uses_and_erase(n: int) -> Callable[[], object]:
+    ops = products(n)
+    x = ops[0].operands[0]
+    return lambda: [
+        op.erase() for op in ops if len(x.uses) > 1 and op in op.parent_block.operations
+    ]
+
+
+@loop
+def take_first_edge(n: int) -> Callable[[], object]:
+    branches = "\n".join(f"^from{i}: cf.br ^old" for i in range(n))
+    blocks = function(f"return\n{branches}\n^old: return\n^new:").body.blocks
+    old, new = blocks[-2:]
+
+    def work() -> None:
+        while len(old.predecessors) > 1:
+            source = old.predecessors[0]
+            assert blocks[blocks.index(source)] is source
+            old.incoming_edges[0].set(new, [])
+
+    return work
+
+
+@loop
 def set_each_edge(n: int) -> Callable[[], object]:
     cases = "".join(f", {i}: ^a" for i in range(n))
     f = function(f"cf.switch %x : i64, [default: ^a{cases}]\n^a: return\n^b(%v: i64):")
@@ -55,7 +92,10 @@ def set_attributes(n: int) -> Callable[[], object]:
 
     def work() -> int:
         for i in range(n):
-            op.attributes[f"key{i}"] = i
+            if f"key{i}" not in op.attributes:
+                op.attributes[f"key{i}"] = i
+        for i in range(0, n, 2):
+            del op.attributes[f"key{i}"]
         return len(op.attributes)
 
     return work

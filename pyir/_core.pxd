@@ -31,6 +31,7 @@ cdef enum NodeFlag:
     HAS_CONTROL = 8      # ops with successors or regions
     INDEXED = 8          # blocks whose symbols have been looked up
     OWNS_OPERANDS = 16   # ops whose operands outgrew the room they were made with
+    COUNTED = 16         # blocks and values whose long lists have been counted
     ORDERED = 32         # blocks whose ops have valid `order`
     REPEATS_SYMBOL = 64  # blocks
     HAS_ATTRIBUTES = 64  # ops
@@ -75,7 +76,7 @@ cdef struct ArgumentNode:
 cdef struct EdgeNode:
     BlockNode* target
     EdgeNode* next       # the next edge into `target`
-    EdgeNode** back
+    EdgeNode** back      # as for a use
     OpNode* owner
     # The rest is valid only after `lay_out_edges(owner)` has returned true.
     uint32_t first_operand
@@ -264,6 +265,7 @@ ctypedef void (*Watcher)() noexcept
 cdef void watch_next_change(Watcher watcher) noexcept
 cdef void announce_change() noexcept
 cdef Use* last_use(ValueNode* value) noexcept  # the oldest, or NULL
+cdef EdgeNode* last_edge(BlockNode* block) noexcept
 cdef void set_use(Use* use, ValueNode* value) noexcept
 cdef void set_target(EdgeNode* edge, BlockNode* target) noexcept
 cdef void replace_uses(ValueNode* old, ValueNode* new) noexcept
@@ -276,6 +278,18 @@ cdef void link_block(BlockNode* block, RegionNode* region, BlockNode* before) no
 cdef void unlink_block(BlockNode* block) noexcept
 cdef bint is_before(OpNode* first, OpNode* second) noexcept  # both in one block
 cdef bint is_inside(void* node, void* ancestor) noexcept     # or is it; ops or tagged blocks
+
+# Lengths and positions. Each takes constant time when asked again, or for a neighbour.
+cdef enum:
+    SHORT_LIST = 16
+
+cdef size_t count_uses(ValueNode* value) noexcept
+cdef size_t count_incoming(BlockNode* block, bint only_attached) noexcept
+cdef size_t count_ops_in(BlockNode* block) noexcept
+cdef OpNode* op_at(BlockNode* block, size_t position) noexcept  # which must be in range
+cdef BlockNode* block_at(RegionNode* region, size_t position) noexcept
+cdef size_t position_of_op(OpNode* op) noexcept  # which must have a parent
+cdef size_t position_of_block(BlockNode* block) noexcept
 
 # Walks. They need no stack as deep as the IR.
 cdef OpNode* next_op_over(OpNode* op, OpNode* root) noexcept

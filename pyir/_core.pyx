@@ -28,6 +28,7 @@ from pyir._storage._block_pins cimport OWN_PIN
 include "_storage/_core_slabs.pxi"
 include "_storage/_core_lifetime.pxi"
 include "_storage/_core_links.pxi"
+include "_storage/_core_bookmarks.pxi"
 
 
 # Use lists
@@ -44,8 +45,12 @@ cdef void set_use(Use* use, ValueNode* value) noexcept:
         else:
             use.back[0] = use.next
         (use.next if use.next != NULL else first).back = use.back
+        if old.flags & COUNTED:
+            map_entry(&use_counts, old)[0] -= 1
     use.value = value
     if value != NULL:
+        if value.flags & COUNTED:
+            map_entry(&use_counts, value)[0] += 1
         first = use.next = value.first_use
         value.first_use = use
         if first == NULL:
@@ -59,6 +64,13 @@ cdef Use* last_use(ValueNode* value) noexcept:
     if first == NULL:
         return NULL
     return <Use*>(<char*>first.back - (<char*>&first.next - <char*>first))
+
+
+cdef EdgeNode* last_edge(BlockNode* block) noexcept:
+    cdef EdgeNode* first = block.first_edge
+    if first == NULL:
+        return NULL
+    return <EdgeNode*>(<char*>first.back - (<char*>&first.next - <char*>first))
 
 
 cdef Watcher waiting_watcher = NULL
@@ -80,17 +92,26 @@ cdef void announce_change() noexcept:
 cdef void set_target(EdgeNode* edge, BlockNode* target) noexcept:
     if edge.target == target:
         return
+    cdef EdgeNode* first
+    cdef int is_attached = edge.owner.block != NULL
     if edge.target != NULL:
-        edge.back[0] = edge.next
-        if edge.next != NULL:
-            edge.next.back = edge.back
+        first = edge.target.first_edge
+        if first == edge:
+            edge.target.first_edge = edge.next
+        else:
+            edge.back[0] = edge.next
+        (edge.next if edge.next != NULL else first).back = edge.back
+        count_edge(edge, -1, -is_attached)
     edge.target = target
     if target != NULL:
-        edge.next, edge.back = target.first_edge, &target.first_edge
-        if edge.next != NULL:
-            edge.next.back = &edge.next
+        first = edge.next = target.first_edge
         target.first_edge = edge
-    if edge.owner.block != NULL:
+        if first == NULL:
+            edge.back = &edge.next
+        else:
+            edge.back, first.back = first.back, &edge.next
+        count_edge(edge, 1, is_attached)
+    if is_attached:
         forget_trees(edge.owner.block.region)
 
 

@@ -222,6 +222,8 @@ cdef ValueNode* insert_argument(BlockNode* block, uint32_t index, Type type, Pla
 
 cdef inline void kill_value(ValueNode* value) noexcept:
     replace_uses(value, NULL)
+    if value.flags & COUNTED:
+        take_entry(&use_counts, value)
     if value.flags & NAMED:
         set_name(value, &value.flags, None)
     store(&value.type, NULL)
@@ -290,6 +292,8 @@ cdef void kill_block(BlockNode* block) noexcept:
     if block.region != NULL:
         unlink_block(block)
     forget_symbols(block)
+    if block.flags & COUNTED:
+        deallocate(take_entry(&bookmarks, block))
     if block.flags & NAMED:
         set_name(block, &block.flags, None)
     block.flags = DEAD

@@ -19,6 +19,8 @@ cdef inline void note_last_op_changed(BlockNode* block, OpNode* old, OpNode* new
 cdef void take_op_out(OpNode* op) noexcept:
     cdef BlockNode* block = op.block
     unindex_symbol(op)
+    if block.flags & COUNTED:
+        count_op(op, -1)
     if op.previous != NULL:
         op.previous.next = op.next
     else:
@@ -35,6 +37,7 @@ cdef void take_op_out(OpNode* op) noexcept:
 cdef void unlink_op(OpNode* op) noexcept:
     cdef BlockNode* block = op.block
     take_op_out(op)
+    count_attachment(op, -1)
     if op.pins:
         remove_pin(tag_block(block))
 
@@ -45,6 +48,8 @@ cdef void link_op(OpNode* op, BlockNode* block, OpNode* before) noexcept:
         return
     if old != NULL:
         take_op_out(op)
+    else:
+        count_attachment(op, 1)
     op.block, op.next = block, before
     op.previous = before.previous if before != NULL else block.last
     if op.previous != NULL:
@@ -58,6 +63,8 @@ cdef void link_op(OpNode* op, BlockNode* block, OpNode* before) noexcept:
         note_last_op_changed(block, op.previous, op)
     if block.flags & ORDERED:
         assign_order(op)
+    if block.flags & COUNTED:
+        count_op(op, 1)
     index_symbol(op)
     if op.pins:
         add_pin(tag_block(block))
@@ -67,6 +74,7 @@ cdef void link_op(OpNode* op, BlockNode* block, OpNode* before) noexcept:
 
 cdef void take_block_out(BlockNode* block) noexcept:
     cdef RegionNode* region = block.region
+    forget_marked_block(region)
     if block.previous != NULL:
         block.previous.next = block.next
     else:
@@ -94,6 +102,8 @@ cdef void link_block(BlockNode* block, RegionNode* region, BlockNode* before) no
         return
     if old != NULL:
         take_block_out(block)
+    if before != NULL:
+        forget_marked_block(region)
     block.region, block.next = region, before
     block.previous = before.previous if before != NULL else region.last
     if block.previous != NULL:

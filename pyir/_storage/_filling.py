@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 _READERS = """
-    __add__ __contains__ __delitem__ __eq__ __ge__ __gt__ __iadd__ __imul__ __iter__ __le__ __len__
+    __add__ __contains__ __delitem__ __eq__ __ge__ __gt__ __iadd__ __imul__ __iter__ __le__
     __lt__ __mul__ __ne__ __repr__ __reversed__ __rmul__ __setitem__
     append clear copy count extend index insert pop remove reverse sort
 """
 
 
 def filling_on_use(base: type) -> type:
-    """A subclass of a kind of list, all of whose methods first call its `_fill`."""
+    """A kind of list whose methods first call its `_fill`, but for `len` and `[]`."""
 
     def filling(method: Callable[..., Any]) -> Callable[..., Any]:
         def filled(*arguments: Any, **keywords: Any) -> Any:

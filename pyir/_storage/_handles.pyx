@@ -6,7 +6,7 @@ the node, and so keeps all its ancestors alive; the slot holds no reference to t
 
 cimport cython
 from cpython.contextvars cimport get_value
-from cpython.list cimport PyList_Append
+from cpython.list cimport PyList_Append, PyList_Reverse
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport UINT16_MAX, UINT32_MAX, uint16_t, uint32_t
 
@@ -15,14 +15,15 @@ from pyir._storage._containers cimport (
     new_counters, new_map, new_stack, pop, push,
 )
 from pyir._core cimport (
-    DEAD, IS_ARGUMENT, NAMED, ArgumentNode, BlockNode, EdgeNode, OpNode, Place, RegionNode, Use,
-    ValueNode, block_parent, defining_op, edge_count, find_symbol, get_name, insert_argument,
-    is_before, is_graph_region, is_inside, keep_place, last_use, lay_out_edges, link_block, link_op,
-    new_block, new_op, next_op_into, op_attributes, op_edges, op_operands, op_place, op_regions,
-    op_results, op_traits, parent_op, pin_block, pin_op, pin_value, region_count, set_attributes,
-    set_forwarded, set_name, set_op_place, set_properties, set_target, set_type, set_use, settle,
-    successor_count, tag_block, unlink_block, unpin_block, unpin_op, unpin_value, value_block,
-    watch_next_change,
+    DEAD, IS_ARGUMENT, NAMED, SHORT_LIST, ArgumentNode, BlockNode, EdgeNode, OpNode, Place,
+    RegionNode, Use, ValueNode, block_at, block_parent, count_incoming, count_ops_in, count_uses,
+    defining_op, edge_count, find_symbol, get_name, insert_argument, is_before, is_graph_region,
+    is_inside, keep_place, last_edge, last_use, lay_out_edges, link_block, link_op, new_block,
+    new_op, next_op_into, op_at, op_attributes, op_edges, op_operands, op_place, op_regions,
+    op_results, op_traits, parent_op, pin_block, pin_op, pin_value, position_of_block,
+    position_of_op, region_count, set_attributes, set_forwarded, set_name, set_op_place,
+    set_properties, set_target, set_type, set_use, settle, successor_count, tag_block, unlink_block,
+    unpin_block, unpin_op, unpin_value, value_block, watch_next_change,
 )
 from pyir._storage._edits cimport (
     OP_MODIFIED, Sink, add_argument, change_dictionaries, change_edge, change_operand,

@@ -106,25 +106,12 @@ cdef class Block:
     @property
     def incoming_edges(self):
         """A new list of the edges into the block, the latest last."""
-        found = LiveList.__new__(LiveList)
-        cdef EdgeNode* edge = live_block(self).first_edge
-        while edge != NULL:
-            PyList_Append(found, edge_handle(edge.owner, edge - op_edges(edge.owner)))
-            edge = edge.next
-        found.reverse()
-        return found
+        return list_of(self, INCOMING_EDGES)
 
     @property
     def predecessors(self):
         """A new list with the source of each edge into the block. One may appear many times."""
-        found = LiveList.__new__(LiveList)
-        cdef EdgeNode* edge = live_block(self).first_edge
-        while edge != NULL:
-            if edge.owner.block != NULL:
-                PyList_Append(found, block_handle(edge.owner.block))
-            edge = edge.next
-        found.reverse()
-        return found
+        return list_of(self, PREDECESSORS)
 
     @property
     def single_incoming_edge(self):

@@ -9,7 +9,7 @@ cdef enum:
 
 cdef OpNode* postponed_op = NULL  # its handle's death ends the run
 cdef PointerMap postponed_operands = new_map()  # from an edge to a Stack of pinned values
-cdef dict postponed_attributes = {}
+cdef dict postponed_attributes = {}  # None for one that is removed
 
 
 cdef inline void catch_up() noexcept:
@@ -76,7 +76,7 @@ cdef void make_postponed_edits() noexcept:
     if postponed_attributes and not op.flags & DEAD:
         entries = dict((<DictionaryAttr>op_attributes(op)).items())
         entries.update(postponed_attributes)
-        set_attributes(op, as_dictionary(entries))
+        set_attributes(op, as_dictionary({k: v for k, v in entries.items() if v is not None}))
     postponed_attributes.clear()
     if collecting:
         PyGC_Enable()

@@ -186,12 +186,12 @@ cdef class Value:
 
         A loop over it skips the uses whose op has been erased since.
         """
-        return uses_of(self, False)
+        return list_of(self, USES)
 
     @property
     def users(self):
         """A new list of the ops that use this value, each once."""
-        return uses_of(self, True)
+        return list_of(self, USERS)
 
     def replace_all_uses_with(self, value):
         """Make every operand that is this value `value` instead."""

@@ -48,16 +48,12 @@ cdef class View:
 
     cdef Py_ssize_t size(self) except -1:
         cdef OpNode* op
-        cdef Py_ssize_t count = 0
         if self.kind == BLOCKS:
             return live_region(<Region>self.owner).block_count
         if self.kind == ARGUMENTS:
             return live_block(<Block>self.owner).argument_count
         if self.kind == OPS:
-            op = live_block(<Block>self.owner).first
-            while op != NULL:
-                op, count = op.next, count + 1
-            return count
+            return count_ops_in(live_block(<Block>self.owner))
         if self.kind == EDGES:
             return edge_count(op_as_it_stands(<Operation>self.owner))
         op = live_op(<Operation>self.owner)
@@ -74,6 +70,10 @@ cdef class View:
         return position + size if position < 0 else position
 
     cdef object item(self, uint32_t position):
+        if self.kind == OPS:
+            return op_handle(op_at((<Block>self.owner).node, position))
+        if self.kind == BLOCKS:
+            return block_handle(block_at((<Region>self.owner).node, position))
         if self.kind == ARGUMENTS:
             return value_handle(&(<Block>self.owner).node.arguments[position].value)
         cdef OpNode* op = (<Operation>self.owner).node
@@ -85,23 +85,28 @@ cdef class View:
             return region_handle(&op_regions(op)[position])
         return edge_handle(op, position) if self.kind == EDGES else read_successor(op, position)
 
-    cdef Operation op_at(self, Py_ssize_t position):
-        cdef BlockNode* block = live_block(<Block>self.owner)
-        cdef OpNode* op = block.first if position >= 0 else block.last
-        cdef Py_ssize_t steps = position if position >= 0 else ~position
-        while op != NULL and steps:
-            op, steps = op.next if position >= 0 else op.previous, steps - 1
-        if op == NULL:
-            raise IndexError(f"index {position} is out of range: there are {self.size()}")
-        return op_handle(op)
+    cdef Py_ssize_t find(self, object item) except -2:
+        """The position of an item, or -1. Most kinds of item know theirs."""
+        cdef ValueNode* value
+        if self.kind == OPS and isinstance(item, Operation):
+            return position_of_op((<Operation>item).node) if self.holds(item) else -1
+        if self.kind == BLOCKS and type(item) is Block:
+            return position_of_block((<Block>item).node) if self.holds(item) else -1
+        if self.kind in (RESULTS, ARGUMENTS) and isinstance(item, Value):
+            value = (<Value>item).node
+            if value == NULL or value.index >= self.size() or self.item(value.index) is not item:
+                return -1
+            return value.index
+        items = self.snapshot()
+        return items.index(item) if item in items else -1
 
-    cdef Block block_at(self, uint32_t position):
-        cdef RegionNode* region = (<Region>self.owner).node
-        cdef bint forward = position < region.block_count // 2
-        cdef BlockNode* block = region.first if forward else region.last
-        for _ in range(position if forward else region.block_count - 1 - position):
-            block = block.next if forward else block.previous
-        return block_handle(block)
+    cdef bint holds(self, object item) except -1:
+        """For an op among ops, or a block among blocks."""
+        if self.kind == OPS:
+            block = live_block(<Block>self.owner)
+            return not is_gone(item) and (<Operation>item).node.block == block
+        region = live_region(<Region>self.owner)
+        return not is_gone(item) and (<Block>item).node.region == region
 
     cdef list snapshot(self):
         cdef list items = []
@@ -133,12 +138,12 @@ cdef class View:
 
     def __getitem__(self, key):
         if type(key) is slice:
-            return tuple(self.snapshot()[key])
+            return tuple([self.item(self.checked(at)) for at in range(*key.indices(self.size()))])
         cdef Py_ssize_t position = key
-        if self.kind == OPS:
-            return self.op_at(position)
-        if self.kind == BLOCKS:
-            return self.block_at(self.checked(position))
+        cdef BlockNode* block
+        if self.kind == OPS and -1 <= position <= 0 and self:  # no need to count
+            block = (<Block>self.owner).node
+            return op_handle(block.last if position else block.first)
         return self.item(self.checked(position))
 
     def __setitem__(self, Py_ssize_t key, item):
@@ -163,7 +168,9 @@ cdef class View:
         return survivors(iter(items)) if self.kind >= OPS else iter(items)
 
     def __contains__(self, item):
-        return item in self.snapshot()
+        if isinstance(item, Operation if self.kind == OPS else Block) and self.kind >= OPS:
+            return self.holds(item)
+        return self.find(item) >= 0
 
     def __eq__(self, other):
         if not isinstance(other, (View, list, tuple)):
@@ -178,7 +185,8 @@ cdef class View:
 
     def index(self, item, *bounds):
         """The position of the first item equal to `item`."""
-        return self.snapshot().index(item, *bounds)
+        cdef Py_ssize_t position = -1 if bounds else self.find(item)
+        return self.snapshot().index(item, *bounds) if position < 0 else position
 
     def count(self, item):
         """How many items equal `item`."""
@@ -230,15 +238,20 @@ cdef class AttributeMap:
         return iter(self.read())
 
     def __contains__(self, name):
-        return name in self.read()
+        return type(name) is str and self.get(name) is not None
 
     def __getitem__(self, name):
-        return self.read()[name]
+        if (found := self.get(name)) is None:
+            raise KeyError(name)
+        return found
 
     def __setitem__(self, str name not None, value):
         if not name:
             raise ValueError("an attribute's name cannot be empty")
-        cdef Attribute attribute = as_attribute(value)
+        self.put(name, as_attribute(value))
+
+    cdef int put(self, str name, Attribute attribute) except -1:
+        """None removes the entry."""
         cdef Sink sink = sink_for(None)
         cdef OpNode* node = op_as_it_stands(self.op)
         cdef size_t size = 0 if self.inherent else len(<DictionaryAttr>op_attributes(node))
@@ -246,11 +259,12 @@ cdef class AttributeMap:
             postponed_attributes[name] = attribute
         else:
             self.write(self.read().replace(name, attribute))
+        return 0
 
     def __delitem__(self, str name not None):
-        if self.read().find(name) == NULL:
+        if self.get(name) is None:
             raise KeyError(name)
-        self.write(self.read().replace(name, None))
+        self.put(name, None)
 
     def __eq__(self, other):
         if not isinstance(other, (AttributeMap, DictionaryAttr, dict)):
@@ -260,9 +274,13 @@ cdef class AttributeMap:
     def __repr__(self):
         return "<view of erased IR>" if self.op is None or self.op.is_erased else str(self.read())
 
-    def get(self, name, default=None):
+    cpdef object get(self, name, default=None):
         """The attribute under `name`, or `default`."""
-        return self.read().get(name, default)
+        if self.inherent or type(name) is not str or op_as_it_stands(self.op) != postponed_op:
+            return self.read().get(name, default)
+        found = (<DictionaryAttr>op_attributes(postponed_op)).get(name)
+        found = postponed_attributes.get(name, found)
+        return default if found is None else found
 
     def keys(self):
         """The names, in order."""
@@ -282,9 +300,11 @@ cdef class AttributeMap:
 
     def pop(self, name, *default):
         """Remove an entry and return it, as `dict.pop` does."""
-        entries = dict(self.items())
-        removed = entries.pop(name, *default)
-        self.write(as_dictionary(entries))
+        name = str.__str__(name) if isinstance(name, str) else name
+        if name not in self:
+            return {}.pop(name, *default)
+        removed = self[name]
+        self.put(name, None)
         return removed
 
     def clear(self):

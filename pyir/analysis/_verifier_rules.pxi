@@ -30,7 +30,7 @@ cdef int check_links(OpNode* op) except -1:
         edge = &op_edges(op)[index]
         if edge.target == NULL:
             return refuse(op, f"successor #{index} is null: its block is gone")
-        if edge.owner != op or edge.back[0] != edge or (
+        if edge.owner != op or (edge.target.first_edge != edge and edge.back[0] != edge) or (
             edge.next != NULL and edge.next.target != edge.target
         ):
             return refuse(op, f"successor #{index} is not in the use list of its block")

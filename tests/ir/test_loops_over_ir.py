@@ -1,12 +1,14 @@
 """Loops that edit the IR: what they skip, and that their shortcuts change no outcome."""
 
 import warnings
+from random import Random
 
 import pytest
 
 import pyir
 from pyir import Block, InsertionPoint, Operation, ir
 from pyir.dialects import arith, cf, func
+from pyir.ir import i32
 from pyir.passes import PassManager
 
 
@@ -163,3 +165,91 @@ def test_a_cloned_region_takes_stand_ins_for_values_from_outside():
     x, y = f.arguments
     copy = f.entry_block.operations[0].regions[0].clone(mapping={x: y})
     assert [tuple(op.operands) for op in copy.walk()] == [(y,)]
+
+
+def assert_indexes_as_a_list(view, random):
+    items = [*view]
+    assert len(view) == len(items)
+    for _ in range(3 * bool(items)):
+        at = random.randrange(-len(items), len(items))
+        assert view[at] is items[at]
+        other = random.choice(items)
+        assert other in view and view.index(other) == items.index(other)
+        part = slice(at, random.randrange(-9, 60), random.choice([1, 2, -1]))
+        assert view[part] == tuple(items[part])
+
+
+def assert_ends_as_a_list(ask):
+    items = [*ask()]
+    assert (len(ask()), bool(ask())) == (len(items), bool(items))
+    assert not items or (ask()[0], ask()[-1]) == (items[0], items[-1])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lengths_and_positions_follow_edits(seed):
+    random, (region,) = Random(seed), Operation.create("x.top", regions=1).regions
+    busy = [region.add_block([i32]) for _ in range(2)]
+    others = [region.add_block() for _ in range(50)]
+    values, ops = [block.arguments[0] for block in busy], []
+    for _ in range(1200):
+        ops = [op for op in ops if not op.is_erased]
+        placed = [op for op in ops if op.parent_block is not None]
+        op, block, choice = random.choice(ops or [None]), random.choice(busy), random.random()
+        if choice < 0.3 or not placed:
+            used, targets = random.choices(values, k=2), random.choices(busy, k=random.randrange(3))
+            ops.append(block.append(Operation.create("x.op", used, successors=targets)))
+        elif choice < 0.4:
+            op.erase()
+        elif choice < 0.45:
+            random.choice(placed).detach()
+        elif choice < 0.7:
+            op.move_before(random.choice(placed))
+        elif choice < 0.8:
+            op.operands = random.choices(values, k=random.randrange(4))
+        elif choice < 0.9 and op.successors:
+            op.successors[0] = block
+        elif choice < 0.91 and len(block.operations) > 40:
+            others.append(block.split(block.operations[random.choice([2, -2])]))
+        elif choice < 0.95:
+            region.insert(random.choice(others), before=random.choice(others))
+        else:
+            others.append(region.add_block())
+        assert_indexes_as_a_list(block.operations, random)
+        assert_indexes_as_a_list(region.blocks, random)
+        assert (op in block.operations) == (op in [*block.operations])
+        assert_ends_as_a_list(lambda block=block: block.arguments[0].uses)
+        assert_ends_as_a_list(lambda block=block: block.incoming_edges)
+        assert_ends_as_a_list(lambda block=block: block.predecessors)
+    assert min(len(block.predecessors) for block in busy) > 20
+
+
+def test_a_long_list_of_edges_stays_as_it_was_asked_for():
+    target, other = Block(), Block()
+    jumps = [Operation.create("x.jump", successors=[target]) for _ in range(40)]
+    edges = target.incoming_edges
+    jumps[0].successors[0] = other
+    assert (len(edges), len(target.incoming_edges)) == (40, 39)
+    assert edges[0].terminator is jumps[0] and target.incoming_edges[0].terminator is jumps[1]
+    assert not target.predecessors
+
+
+def test_what_is_elsewhere_is_in_no_view():
+    block, other = Block([i32, i32]), Block([i32, i32])
+    op = other.append(Operation.create("x.op", [], [i32]))
+    assert block.arguments.index(block.arguments[1]) == 1 and op.result in op.results
+    for view, item in (block.arguments, other.arguments[1]), (block.operations, op):
+        assert item not in view and None not in view
+        with pytest.raises(ValueError, match="not in"):
+            view.index(item)
+
+
+def test_many_attributes_are_read_and_removed_between_stores():
+    attributes, expected, random = Operation.create("x.op").attributes, {}, Random(0)
+    for step in range(2000):
+        name = f"key{random.randrange(200)}"
+        assert (name in attributes, attributes.get(name)) == (name in expected, expected.get(name))
+        if random.random() < 0.6:
+            attributes[name] = expected[name] = pyir.ir.to_attribute(step)
+        else:
+            assert attributes.pop(name, None) is expected.pop(name, None)
+    assert len(expected) > 64 and attributes == expected

@@ -39,7 +39,7 @@ def _check_values(values, block):
         assert value.index == position
         assert value.parent_block is block
         uses = value.uses
-        assert len(set(uses)) == len(uses)
+        assert len(value.uses) == len(set(uses)) == len(uses)
         assert all(use.owner.operands[use.index] is value for use in uses)
 
 
@@ -59,6 +59,8 @@ def _check_op(op):
 def _check_block(block, checks_order):
     _check_values(block.arguments, block)
     assert all(edge.target is block for edge in block.incoming_edges)
+    assert len(block.predecessors) == len([*block.predecessors])
+    assert len(block.operations) == len([*block.operations])
     previous = None
     for op in block.operations:
         assert op.parent_block is block

@@ -463,6 +463,35 @@ def constant_dispatch(n: int) -> Iterator[str]:
         yield f"^to{i}:\n%r{i} = arith.constant {i} : i64\nreturn %r{i} : i64"
 
 
+@body_shape(1_000)
+def live_across_tests(n: int) -> Iterator[str]:
+    """N tests that an edge decides, each beside a value that is used after all of them."""
+    yield "%true = arith.constant true\ncf.br ^test0(%c : i1)"
+    for i in range(n):
+        yield f"^test{i}(%p{i}: i1):\n%v{i} = memref.load %m[] : memref<i64>"
+        yield f"cf.cond_br %p{i}, ^then{i}, ^test{i + 1}(%c : i1)"
+        yield f'^then{i}:\n"x.use"(%v{i}) : (i64) -> ()\ncf.br ^test{i + 1}(%true : i1)'
+    yield f"^test{n}(%last: i1):"
+    yield from (f'"x.use"(%v{i}) : (i64) -> ()' for i in range(n))
+    yield "return %x : i64"
+
+
+@shape(1_000)
+def members_read_back(n: int) -> Iterator[str]:
+    """N members put into an array one by one and taken out again, and N loads from a table."""
+    yield f"!t = !llvm.array<{n} x i64>"
+    yield f"llvm.mlir.global internal constant @t(dense<{list(range(n))}> : tensor<{n}xi64>) : !t"
+    yield "llvm.func @f(%x: i64) {\n%a0 = llvm.mlir.undef : !t"
+    yield "%t = llvm.mlir.addressof @t : !llvm.ptr"
+    yield from (f"%a{i + 1} = llvm.insertvalue %x, %a{i}[{i}] : !t" for i in range(n))
+    for i in range(n):
+        yield f"%p{i} = llvm.getelementptr %t[0, {i}] : (!llvm.ptr) -> !llvm.ptr, !t"
+        yield f"%l{i} = llvm.load %p{i} : !llvm.ptr -> i64"
+        yield f"%e{i} = llvm.extractvalue %a{n}[{i}] : !t"
+        yield f'"x.use"(%l{i}, %e{i}) : (i64, i64) -> ()'
+    yield "llvm.return }"
+
+
 def step_function(name: str, *callees: str) -> Iterator[str]:
     """A private function that passes its argument through its callees, and does one thing more."""
     yield f"func.func private @{name}(%v0: i64, %y: i64, %unused: i64) -> i64 {{"

@@ -177,18 +177,11 @@ def element_at(source: Value, position: int | None) -> int | float | None:
     element = constant.type.element_type
     if getattr(element, "width", 64) > 64 or getattr(element, "signed", None) is not None:
         return None
-    if constant.is_splat:
-        number = constant.splat_value
-    elif position is not None and constant.type.num_elements <= _MOST_UNPACKED:
-        number = constant.values[position]
-    else:
+    if position is None and not constant.is_splat:
         return None
+    number = constant._element(position or 0)
     # A NaN's payload would not survive the trip through a Python float.
     return number if isinstance(number, int | float) and number == number else None
-
-
-# Reading one element unpacks them all.
-_MOST_UNPACKED = 4096
 
 
 def earlier_op(value: Value, user: Operation) -> Operation | None:

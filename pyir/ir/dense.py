@@ -239,6 +239,14 @@ class DenseElementsAttr(Attribute):
         """The Python value of every element, or None if they differ."""
         return self._stored()[0] if self.is_splat else None
 
+    def _element(self, position: int) -> Any:
+        """One element of `values`, without unpacking the rest."""
+        data, position = self._parameters[1], 0 if self.is_splat else position
+        if type(data) is not bytes:
+            return data[position]
+        size = element_size(element := self.type.element_type)
+        return unpack_elements(data[position * size : (position + 1) * size], element)[0]
+
     @property
     def values(self) -> tuple[Any, ...]:
         """Every element as a Python value, in row-major order. This expands a splat."""

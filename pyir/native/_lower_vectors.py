@@ -141,7 +141,21 @@ class _Lowering:
             ]
             yield place, reduce(lambda a, b: same("and", a, b), tests) if tests else None
 
+    def _row_and_lane(self, whole: Value) -> tuple[int, Value] | None:
+        """Where the position is, if it names one element by constants."""
+        shape, position = _shape(whole), [max(n, 0) for n in self._numbers("static_position")]
+        if self._op.dynamic_position or not 0 < len(position) == len(shape):
+            return None
+        row = 0
+        for size, at in zip(shape[:-1], position, strict=False):
+            row = row * size + at
+        return row, constant(position[-1])
+
     def extract(self) -> object:
+        if place := self._row_and_lane(self._op.source):
+            row = self._operands.of([self._op.source])[place[0]]
+            lane = make("extractelement", [row, place[1]], build.element_of(row.type))
+            return self._assemble([lane])
         lanes, shape = self._lanes(self._op.source), _shape(self._op.source)
         found: list[Value] = []
         for start, test in self._chosen(shape):
@@ -150,8 +164,12 @@ class _Lowering:
         return self._assemble(found)
 
     def insert(self) -> object:
-        lanes, shape = self._lanes(self._op.dest), _shape(self._op.dest)
         new = list(self._lanes(self._op.value).values())
+        if found := self._row_and_lane(self._op.dest):
+            (at, lane_number), rows = found, list(self._operands.of([self._op.dest]))
+            rows[at] = make("insertelement", [rows[at], *new, lane_number], rows[at].type)
+            return tuple(rows)
+        lanes, shape = self._lanes(self._op.dest), _shape(self._op.dest)
         for start, test in self._chosen(shape):
             for rest, lane in zip(_places(shape[len(start) :]), new, strict=True):
                 lanes[start + rest] = (

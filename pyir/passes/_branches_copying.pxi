@@ -6,6 +6,8 @@
 cdef enum:
     WHOLE = -1         # as a choice: the copy keeps the block's branch
     THREADING_ROUNDS = 3
+    REACH_FOR_A_BLOCK = 16
+    LEAST_REACH = 1 << 14
     BLOCKS_FOR_A_CHANGE = 16  # a round that changes less than this is the last
 
 
@@ -23,6 +25,10 @@ cdef class Copier(Cleaner):
     cdef Stack copies, edges
     cdef Stack kinds  # an edge of each kind of terminator in the region
     cdef bint has_surveyed, can_mend
+    # A copied value may become an argument of each block on the way to its last use. The sum of
+    # those distances is held in proportion to the region, or the new IR could be quadratic.
+    cdef PointerMap ranks  # in post-order
+    cdef Py_ssize_t reach_left
 
     def __cinit__(self, rewriter, most_speculated, int largest):
         self.largest = largest
@@ -31,6 +37,7 @@ cdef class Copier(Cleaner):
         free_stack(&self.copies)
         free_stack(&self.edges)
         free_stack(&self.kinds)
+        free_map(&self.ranks)
 
     cdef void start_round(self, RegionNode* region) noexcept:
         self.copies.size = self.edges.size = self.kinds.size = self.order.size = 0
@@ -42,7 +49,12 @@ cdef class Copier(Cleaner):
         """False if some edge could not be given one more operand."""
         cdef BlockNode* block = region.first
         cdef EdgeNode* edge
+        cdef size_t at
         free_map(&self.marks)
+        free_map(&self.ranks)
+        for at in range(self.order.size):
+            map_entry(&self.ranks, self.order.items[at])[0] = at
+        self.reach_left = REACH_FOR_A_BLOCK * self.order.size + LEAST_REACH
         while block != NULL:
             edge = block.first_edge
             while edge != NULL:
@@ -58,6 +70,7 @@ cdef class Copier(Cleaner):
     cdef bint can_copy(self, BlockNode* block) except -1:
         cdef OpNode* op = block.first
         cdef int size = 0, count = 0
+        cdef Py_ssize_t reach = 0
         cdef uint32_t at
         if not self.has_surveyed:
             self.has_surveyed, self.can_mend = True, self.survey(block.region)
@@ -76,25 +89,30 @@ cdef class Copier(Cleaner):
             if size > self.largest or count > 8 * self.largest:
                 return False
             for at in range(op.result_count):
-                if not self.can_merge(&op_results(op)[at], block):
+                if not self.can_merge(&op_results(op)[at], block, &reach):
                     return False
             op = op.next
         for at in range(block.argument_count):
-            if not self.can_merge(&block.arguments[at].value, block):
+            if not self.can_merge(&block.arguments[at].value, block, &reach):
                 return False
+        if reach > self.reach_left:
+            return False
+        self.reach_left -= reach
         return True
 
-    cdef bint can_merge(self, ValueNode* value, BlockNode* block) except -1:
+    cdef bint can_merge(self, ValueNode* value, BlockNode* block, Py_ssize_t* reach) except -1:
         """Whether the value's users in other blocks could use a block argument instead."""
         cdef Use* use = value.first_use
         cdef bint is_used_elsewhere = False
-        cdef size_t at
+        cdef size_t at, rank = map_get(&self.ranks, block), last = rank
         while use != NULL:
             if use.owner.block != block:
-                is_used_elsewhere = True
-                if block_in(block.region, use.owner) == NULL or is_fixed(use, block.region):
+                is_used_elsewhere, reader = True, block_in(block.region, use.owner)
+                if reader == NULL or is_fixed(use, block.region):
                     return False
+                last = min(last, map_get(&self.ranks, reader))
             use = use.next
+        reach[0] += rank - last
         for at in range(self.kinds.size if is_used_elsewhere else 0):
             if not self.can_pass(<EdgeNode*>self.kinds.items[at], value.type):
                 return False

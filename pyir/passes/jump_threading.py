@@ -7,7 +7,8 @@ Algorithm:  a comparison that a dominating branch has decided becomes a constant
 Invariant:  loop headers are not copied, so no loop gains a second way in. Nor are calls, ops with
             regions and ops with unknown effects.
 Complexity: up to three rounds of O((ops + new operands) log blocks). A round copies a block at most
-            once for each of its successors.
+            once for each of its successors, and leaves blocks alone once their values would need
+            more new arguments than the size of the region allows.
 """
 
 from __future__ import annotations

@@ -255,7 +255,7 @@ def build_scalar(
     it are tried, and last arith. Flags that the op cannot hold are left out.
     """
     wanted = Computation(computation) if isinstance(computation, Scalar) else computation
-    if not isinstance(wanted, Computation):
+    if not isinstance(wanted, Computation) or not isinstance(wanted.scalar, Scalar):
         raise TypeError(f"expected a Computation or a Scalar, not {computation!r}")
     names = [near] if isinstance(near, str) else [near.name, (near.parent_op or near).name, "arith"]
     operands, results = tuple(operands), tuple(result_types)

@@ -323,3 +323,14 @@ def test_each_inlined_copy_gets_alias_scopes_of_its_own():
     read = [op.alias_scopes for op in module.walk(llvm.Load)]
     assert read == [op.noalias_scopes for op in module.walk(llvm.Store)]
     assert len(set(read)) == 2
+
+
+@pytest.mark.parametrize(("count", "left"), [(100, 0), (200, 1)])
+def test_a_member_is_looked_for_among_the_latest_insertions(count, left):
+    type = f"!llvm.array<{count} x i32>"
+    lines = [f"%a0 = llvm.mlir.undef : {type}"]
+    lines += [f"%a{n + 1} = llvm.insertvalue %n, %a{n}[{n}] : {type}" for n in range(count)]
+    lines += [f"%0 = llvm.extractvalue %a{count}[0] : {type}", "llvm.call @g(%0) : (i32) -> ()"]
+    module = pyir.parse(in_function("\n".join(lines)))
+    Optimize().run(module)
+    assert len(list(module.walk("llvm.extractvalue"))) == left

@@ -305,3 +305,13 @@ def test_affine_ops_are_inlined_only_where_their_operands_stay_valid():
     Inline().run(module)
     module.verify()
     assert [call.parent_op.name for call in module.walk("func.call")] == ["scf.for"]
+
+
+def test_an_element_is_taken_from_a_large_constant():
+    module = pyir.parse(f"""func.func @f() -> i16 {{
+        %t = arith.constant dense<{list(range(0, -9000, -1))}> : tensor<9000xi16>
+        %i = arith.constant 8765 : index
+        %e = tensor.extract %t[%i] : tensor<9000xi16>
+        return %e : i16 }}""")
+    Canonicalize().run(module)
+    assert next(module.walk("func.return")).operands[0].constant == -8765

@@ -318,6 +318,8 @@ VECTORS = {
     f"vector.shape_cast %v : {V} to vector<6xi32> -> vector<6xi32>": lambda v, m: v,
     f"vector.broadcast %row : vector<3xi32> to {V} -> {V}": lambda v, m: v[[1, 1]],
     f"vector.extract %v[%one, 2] : i32 from {V} -> i32": lambda v, m: v[1, 2],
+    f"vector.extract %v[1, 0] : i32 from {V} -> i32": lambda v, m: v[1, 0],
+    f"vector.insert %zero, %v[1, 2] : i32 into {V} -> {V}": lambda v, m: v * [[1] * 3, [1, 1, 0]],
     f"vector.insert %row, %v[0] : vector<3xi32> into {V} -> {V}": lambda v, m: v[[1, 1]],
     f"vector.shuffle %v, %v [3, 0] : {V}, {V} -> {V}": lambda v, m: v[::-1],
     "vector.reduction <maxsi>, %row : vector<3xi32> into i32 -> i32": lambda v, m: v[1].max(),

@@ -587,3 +587,22 @@ def test_threading_follows_each_constant_through_a_switch(cases):
     assert JumpThreading().run(module)
     assert not [op for op in module.walk("cf.switch") if op.parent_block.incoming_edges[1:]]
     assert [Interpreter(module).call("f", s) for s in range(-50, 50)] == before
+
+
+def test_threading_adds_arguments_in_proportion_to_the_function():
+    count = 1500
+    lines = ["func.func @f(%x: i64, %c: i1) -> i64 {", "%true = arith.constant true"]
+    lines.append("cf.br ^test0(%c, %x : i1, i64)")
+    for n in range(count):
+        lines += [f"^test{n}(%p{n}: i1, %a{n}: i64):", f"%v{n} = arith.muli %a{n}, %x : i64"]
+        lines.append(f"cf.cond_br %p{n}, ^then{n}, ^test{n + 1}(%c, %v{n} : i1, i64)")
+        lines += [f"^then{n}:", f"%w{n} = arith.addi %v{n}, %x : i64"]
+        lines.append(f"cf.br ^test{n + 1}(%true, %w{n} : i1, i64)")
+    lines.append(f"^test{count}(%last: i1, %s0: i64):")
+    lines += [f"%s{n + 1} = arith.xori %s{n}, %v{n} : i64" for n in range(count)]
+    module = pyir.parse("\n".join([*lines, f"return %s{count} : i64 }}"]))
+    before = [Interpreter(module).call("f", 3, c) for c in (False, True)]
+    assert JumpThreading().run(module)
+    assert [Interpreter(module).call("f", 3, c) for c in (False, True)] == before
+    # To thread every test would take an argument for each pair of them.
+    assert sum(len(block.arguments) for block in module.walk(pyir.Block)) < 100 * count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from functools import lru_cache
 
 from pyir.dialects.llvm import _building
 from pyir.dialects.llvm._layout import DataLayout
@@ -21,6 +22,9 @@ from pyir.ir import (
     Type,
     Value,
 )
+
+# Each search of a chain of `insertvalue` ends here, or many would take quadratic time.
+MOST_INSERTIONS_SEARCHED = 128
 
 
 def step_into(layout: DataLayout, type: Type, offset: int) -> tuple[int, Type, int] | None:
@@ -57,7 +61,9 @@ def build_first_value(variable: Global, offset: int, type: Type) -> Value | None
 
 def _from_ops(layout: DataLayout, value: Value, offset: int, type: Type) -> Value | None:
     size = layout.store_size(type)
-    while (op := value.defining_op) is not None and op.name == "llvm.insertvalue":
+    for _ in range(MOST_INSERTIONS_SEARCHED):
+        if (op := value.defining_op) is None or op.name != "llvm.insertvalue":
+            break
         start, member = 0, value.type
         for position in getattr(op.properties["position"], "values", ()):
             if isinstance(member, StructType):
@@ -90,6 +96,11 @@ def _zero(type: Type) -> Value | None:
     return _building.build("mlir.zero", (), type)
 
 
+@lru_cache(maxsize=4)
+def _bytes_of(text: StringAttr) -> bytes:
+    return text.value.encode("utf-8", "surrogateescape")
+
+
 def _from_attribute(
     layout: DataLayout, stated: Attribute, whole: Type, offset: int, type: Type
 ) -> Value | None:
@@ -98,7 +109,7 @@ def _from_attribute(
     if isinstance(stated, StringAttr):
         if not isinstance(type, IntegerType) or type.width % 8:
             return None
-        data = stated.value.encode("utf-8", "surrogateescape")[offset : offset + type.width // 8]
+        data = _bytes_of(stated)[offset : offset + type.width // 8]
         number = int.from_bytes(data, "big" if layout.is_big_endian else "little")
         return _building.integer(number, type)
     if scalar_at(layout, whole, offset) is not type:
@@ -107,7 +118,7 @@ def _from_attribute(
         if isinstance(type, FloatType) and type.width > 64:
             return None
         position = offset // layout.size(type)
-        found = stated.splat_value if stated.is_splat else stated.values[position]
+        found = stated._element(position)
         if isinstance(found, int):
             return _building.integer(found, type)
         # A NaN may have lost its payload on the way to a Python float.

@@ -10,6 +10,7 @@ from pyir.dialects.llvm._arithmetic import ICmp, IntToPtr, PtrToInt
 from pyir.dialects.llvm._attributes import IntegerPredicate
 from pyir.dialects.llvm._branches import CondBranch, Switch
 from pyir.dialects.llvm._calls import Call, Invoke
+from pyir.dialects.llvm._contents import MOST_INSERTIONS_SEARCHED
 from pyir.dialects.llvm._layout import DataLayout
 from pyir.dialects.llvm._symbols import Func, Global, arguments_with, passed_through
 from pyir.dialects.llvm._types import ptr
@@ -101,8 +102,11 @@ _UNIFORM = ("llvm.mlir.undef", "llvm.mlir.poison", _NULL)
 def extract_inserted_member(op: ExtractValue) -> Value | None:
     """A member is what was last inserted there."""
     container, position = op.container, tuple(op.position)
-    while position and (source := container.defining_op) and source.name == "llvm.insertvalue":
-        inserted = tuple(source.properties["position"].to_python())
+    for _ in range(MOST_INSERTIONS_SEARCHED):
+        source = container.defining_op
+        if not position or source is None or source.name != "llvm.insertvalue":
+            break
+        inserted = getattr(source.properties["position"], "values", ())
         if position[: len(inserted)] == inserted:
             container, position = source.operands[1], position[len(inserted) :]
         elif inserted[: len(position)] == position:
@@ -111,6 +115,8 @@ def extract_inserted_member(op: ExtractValue) -> Value | None:
             container = source.operands[0]
         if container is op.container:
             return None  # a cycle, in a graph region
+    else:
+        return None  # a new op would go on with the search
     if not position:
         return container
     if source is not None and source.name in _UNIFORM:

@@ -100,7 +100,7 @@ class GetTupleElement(Op, name="stablehlo.get_tuple_element", traits=[Pure]):
     def fold(self) -> Value | None:
         """What the tuple was made of."""
         maker = self.input.defining_op
-        return maker.values[self.index] if isinstance(maker, Tuple) else None
+        return maker.operands[self.index] if isinstance(maker, Tuple) else None
 
 
 class OptimizationBarrier(Op, name="stablehlo.optimization_barrier", traits=[Pure]):

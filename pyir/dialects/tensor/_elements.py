@@ -141,7 +141,7 @@ class Extract(CheckedOp, name="tensor.extract", traits=[NoEffects, _IN_BOUNDS]):
         op = earlier_op(self.tensor, self)
         position = constant_position(shape_of(self.tensor), self.indices)
         if isinstance(op, FromElements):
-            return None if position is None else op.elements[position]
+            return None if position is None else op.operands[position]
         if isinstance(op, Insert):
             return op.scalar if op.indices == self.indices else None
         return op.input if isinstance(op, Splat) else element_at(self.tensor, position)

@@ -12,6 +12,7 @@ from pyir.dialects.stablehlo._base import (
     Shaped,
     common_shape,
     read_signature,
+    same_elements,
 )
 from pyir.ir import (
     ArrayAttr,
@@ -125,6 +126,8 @@ class _Broadcasting(Op, traits=[NoEffects]):
     result: Result = result(TENSOR)
 
     syntax = "$lhs `,` $rhs" + SIGNATURE
+
+    verify_op = same_elements()
 
 
 class Acos(_Unary, name="chlo.acos"):
@@ -242,6 +245,8 @@ class BroadcastAtan2(_Broadcasting, name="chlo.broadcast_atan2"):
 class BroadcastComplex(_Broadcasting, name="chlo.broadcast_complex"):
     """`stablehlo.complex`, after broadcasting."""
 
+    verify_op = same_elements("lhs", "rhs")
+
 
 class BroadcastDivide(_Broadcasting, name="chlo.broadcast_divide"):
     """`stablehlo.divide`, after broadcasting."""
@@ -309,6 +314,8 @@ class BroadcastCompare(_Broadcasting, name="chlo.broadcast_compare"):
     comparison_direction: Attribute = attribute(kw_only=True)
     compare_type: Attribute | None = attribute(default=None, kw_only=True)
 
+    verify_op = same_elements("lhs", "rhs")
+
 
 class BroadcastSelect(Op, name="chlo.broadcast_select", traits=[NoEffects]):
     """`stablehlo.select`, after broadcasting."""
@@ -319,6 +326,8 @@ class BroadcastSelect(Op, name="chlo.broadcast_select", traits=[NoEffects]):
     result: Result = result(TENSOR)
 
     syntax = "$pred `,` $on_true `,` $on_false" + SIGNATURE
+
+    verify_op = same_elements("on_true", "on_false", "result")
 
 
 class Constant(Op, name="chlo.constant", traits=[ConstantLike]):
@@ -349,6 +358,8 @@ class TopK(Op, name="chlo.top_k", traits=[Pure]):
     syntax = """`(` $input `,` `k` `=` $k `)` attr-dict `:` type($input)
         `->` `(` type($values) `,` type($indices) `)`"""
     result_names = ("values", "indices")
+
+    verify_op = same_elements("input", "values")
 
 
 class RaggedDot(Op, name="chlo.ragged_dot", traits=[Pure]):

@@ -22,6 +22,7 @@ _Kind: TypeAlias = str | type[Operation] | Trait | type[Trait]
 _Verdict: TypeAlias = bool | Callable[[Any], bool | None] | None
 _Rule = TypeVar("_Rule", bound=Callable[[Any], object])
 _Materializer: TypeAlias = Callable[[Sequence[Value], Sequence[Type]], object]
+_DEEPEST_TYPE = 100  # rules call `convert` for the types inside
 
 
 class CannotConvert(IRError):
@@ -64,6 +65,7 @@ class TypeConverter:
         self._rules: list[tuple[Any, Callable[[Any], object]]] = []
         self._materializers: list[_Materializer] = []
         self._known: dict[Type, tuple[Type, ...]] = {}
+        self._nesting = 0
         if fixed:
             self._rules.append((Type, {old: _types(new) for old, new in fixed.items()}.get))
 
@@ -92,7 +94,13 @@ class TypeConverter:
         if known is None:
             if not isinstance(type, Type):
                 raise TypeError(f"expected a type, not {type!r}")
-            known = self._known[type] = self._apply_rules(type)
+            if self._nesting > _DEEPEST_TYPE:
+                raise CannotConvert(f"a type is nested more than {_DEEPEST_TYPE} levels deep")
+            self._nesting += 1
+            try:
+                known = self._known[type] = self._apply_rules(type)
+            finally:
+                self._nesting -= 1
         return known
 
     def convert_all(self, types: Iterable[Type]) -> tuple[Type, ...]:

@@ -234,3 +234,39 @@ def test_two_ops_become_one(body, expected):
         func.func @f(%x: !x) -> !r {{ {body}\n return %r : !r }}""")
     Canonicalize().run(module)
     assert expected in str(module) and str(module).count("stablehlo.") == 1
+
+
+COMBINING = "({ ^a(%p: !f, %q: OTHER): stablehlo.return %p : !f })"
+DISAGREEING = {
+    "chlo.broadcast_add %f, %i : (!f, !i) -> !f": "one element type",
+    "stablehlo.clamp %i, %f, %f : (!i, !f, !f) -> !f": "one element type",
+    "stablehlo.pad %f, %i, low = [], high = [], interior = [] : (!f, !i) -> !f": "one element type",
+    '"stablehlo.collective_broadcast"(%f) <{replica_groups = dense<0> : tensor<1x1xi64>}>'
+    " : (!f) -> !i": "one element type",
+    '"stablehlo.reduce"(%f, %f) <{dimensions = array<i64>}>'
+    f" {COMBINING.replace('OTHER', '!i')} : (!f, !f) -> !f": "arguments of its region",
+    '"stablehlo.reduce"(%f, %f) <{dimensions = array<i64>}>'
+    f" {COMBINING.replace('OTHER', '!f')} : (!f, !f) -> !i": "one element type",
+    f'%r = "stablehlo.sort"(%v) {COMBINING.replace("OTHER", "!f")} : (!v) -> !v': "tensor<i1>",
+}
+
+
+def in_function(body):
+    return f"""!f = tensor<f32>
+        !i = tensor<i32>
+        !v = tensor<2xf32>
+        func.func @f(%f: !f, %i: !i, %v: !v) {{ {body}
+          return }}"""
+
+
+@pytest.mark.parametrize(("body", "message"), DISAGREEING.items(), ids=range(len(DISAGREEING)))
+def test_types_that_disagree_are_refused_as_by_jaxlib(reread, body, message):
+    with pytest.raises(pyir.VerificationError, match=message):
+        pyir.parse(in_function(body))
+    with pytest.raises(Exception, match=r"'(stablehlo|chlo)\.\w+' op|region|must return"):
+        reread(in_function(body))
+
+
+def test_a_barrier_that_refines_a_type_reads_back():
+    text = in_function('"stablehlo.optimization_barrier"(%v) : (!v) -> tensor<?xf32>')
+    assert same_ir(str(pyir.parse(text)), text)

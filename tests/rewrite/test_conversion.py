@@ -303,3 +303,12 @@ def test_converted_operands_can_be_copied():
     value = pyir.Operation.create("t.source", [], [pyir.ir.i32]).result
     operands = pyir.rewrite.Operands(pyir.Operation.create("t.sink", [value]), [(value,)])
     assert copy.copy(operands).flat == [value]
+
+
+def test_a_type_may_be_nested_a_hundred_levels_deep():
+    def nest(depth):
+        return pyir.parse_type("(" * depth + "i32" + ") -> i32" * depth)
+
+    assert TypeConverter().convert(nest(100)) == (nest(100),)
+    with pytest.raises(CannotConvert, match="more than 100 levels"):
+        TypeConverter().convert(nest(900))

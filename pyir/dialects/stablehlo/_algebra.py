@@ -26,6 +26,7 @@ from pyir.dialects.stablehlo._base import (
     check_count,
     check_dimensions,
     read_signature,
+    same_elements,
     shape_of,
 )
 from pyir.errors import VerificationError
@@ -355,6 +356,8 @@ class _Normalizing(Op, traits=[Pure]):
     scale: Value = operand(TENSOR)
     epsilon: float = attribute(f32, kw_only=True)
     feature_index: int = attribute(kw_only=True)
+
+    verify_op = same_elements()
 
 
 class BatchNormInference(_Normalizing, name="stablehlo.batch_norm_inference"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from pyir.errors import VerificationError
@@ -10,6 +10,7 @@ from pyir.ir import (
     DenseElementsAttr,
     FunctionType,
     Op,
+    Operation,
     Pure,
     RankedTensorType,
     Type,
@@ -74,6 +75,33 @@ def check_alike(what: str, values: Iterable[Value], targets: Iterable[Value]) ->
     if len(found) != len(expected) or not all(map(may_be_same, found, expected)):
         got, wanted = (", ".join(map(str, types)) for types in (found, expected))
         raise VerificationError(f"expects {what} of types ({wanted}), but got ({got})")
+
+
+def check_elements(*values: Value) -> None:
+    """Quantized types may differ in their parameters, so they agree with any."""
+    elements = [each for each in dict.fromkeys(map(element_of, values)) if not _is_quantized(each)]
+    if len(elements) > 1:
+        listed = " and ".join(f"'{each}'" for each in elements)
+        raise VerificationError(f"expects one element type, but has {listed}")
+
+
+def same_elements(*fields: str) -> Callable[[Operation], None]:
+    """A `verify_op` for these fields, or else for all operands and results."""
+
+    @self_contained
+    def verify_op(op: Operation) -> None:
+        """Check that the element types agree."""
+        check_elements(*[getattr(op, name) for name in fields] or [*op.operands, *op.results])
+
+    return verify_op
+
+
+@self_contained
+def check_each_result(op: Operation) -> None:
+    """Check that each operand has a result with its element type."""
+    check_count("results", op.results, len(op.operands))
+    for pair in zip(op.operands, op.results, strict=True):
+        check_elements(*pair)
 
 
 def common_shape(values: Iterable[Value]) -> Shape:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyir.dialects.stablehlo._attributes import GatherDimensions
-from pyir.dialects.stablehlo._base import SIGNATURE, TENSOR
+from pyir.dialects.stablehlo._base import SIGNATURE, TENSOR, same_elements
 from pyir.ir import NoEffects, Op, Result, Value, attribute, operand, result
 
 
 class _Dynamic(Op, traits=[NoEffects]):
     input: Value = operand(TENSOR)
+
+    verify_op = same_elements("input", "result")
 
 
 class DynamicReshape(_Dynamic, name="stablehlo.dynamic_reshape"):
@@ -44,6 +46,8 @@ class DynamicPad(_Dynamic, name="stablehlo.dynamic_pad"):
     result: Result = result(TENSOR)
 
     syntax = "operands" + SIGNATURE
+
+    verify_op = same_elements("input", "padding_value", "result")
 
 
 class RealDynamicSlice(_Dynamic, name="stablehlo.real_dynamic_slice"):

@@ -16,6 +16,7 @@ from pyir.dialects.stablehlo._base import (
     Shape,
     Shaped,
     check_alike,
+    check_elements,
     common_shape,
     element_of,
     may_be_same,
@@ -465,6 +466,7 @@ class Clamp(Shaped, name="stablehlo.clamp"):
     syntax = "$min `,` $input `,` $max" + _same_types("min", "input", "max")
 
     def _shape(self) -> Shape:
+        check_elements(self.min, self.input, self.max)
         return _spread_over(self.input, (self.min, self.max))
 
 

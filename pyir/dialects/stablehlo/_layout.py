@@ -16,6 +16,7 @@ from pyir.dialects.stablehlo._base import (
     are_compatible,
     check_count,
     check_dimensions,
+    check_elements,
     element_of,
     shape_of,
     splat_of,
@@ -316,6 +317,7 @@ class Pad(Shaped, name="stablehlo.pad"):
     )
 
     def _shape(self) -> Shape:
+        check_elements(self.input, self.padding_value)
         shape = shape_of(self.input)
         amounts = self.edge_padding_low, self.edge_padding_high, _sizes(self.interior_padding)
         for numbers in amounts:

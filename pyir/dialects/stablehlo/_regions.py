@@ -16,6 +16,7 @@ from pyir.dialects.stablehlo._base import (
     check_alike,
     check_count,
     check_dimensions,
+    check_elements,
     common_shape,
     element_of,
     may_be_same,
@@ -75,10 +76,19 @@ def _returned(body: Region) -> Sequence[Value]:
 
 
 class Nesting(Op, traits=[RecursiveEffects, SingleBlock]):
-    def _check_combiner(self, body: Region, count: int, returned: int | None = None) -> None:
+    def _check_combiner(self, body: Region) -> None:
+        """It takes two elements for each result, and gives one."""
+        returned, arguments = _returned(body), body.entry_block.arguments
+        check_count("values from its region", returned, len(self.results))
+        check_alike("arguments of its region", arguments, [*returned, *returned])
+        for pair in zip(returned, self.results, strict=True):
+            check_elements(*pair)
+
+    def _check_comparator(self, body: Region, count: int) -> None:
         """It takes two elements of each of `count` operands."""
-        check_count("values from its region", _returned(body), returned or count)
         check_count("arguments of its region", body.entry_block.arguments, 2 * count)
+        if [value.type for value in _returned(body)] != [_PREDICATE]:
+            raise VerificationError(f"expects its region to give a '{_PREDICATE}'")
 
 
 class _Choosing(Nesting, traits=[RecursivelySpeculatable]):
@@ -202,7 +212,7 @@ class Reduce(_Applying, name="stablehlo.reduce", traits=[SameVariadicOperandSize
     def verify_op(self) -> None:
         """Check the region, and the shapes of the results."""
         check_count("results", self.results, len(self.inputs) or 1)
-        self._check_combiner(self.body, len(self.inputs))
+        self._check_combiner(self.body)
         try:
             shape = common_shape(self.inputs)
         except UnrankedError:
@@ -312,7 +322,7 @@ class ReduceWindow(_Windowed, name="stablehlo.reduce_window", traits=[SameVariad
     def verify_op(self) -> None:
         """Check the region."""
         check_count("results", self.results, len(self.inputs))
-        self._check_combiner(self.body, len(self.inputs))
+        self._check_combiner(self.body)
 
 
 class SelectAndScatter(_Windowed, name="stablehlo.select_and_scatter"):
@@ -329,8 +339,8 @@ class SelectAndScatter(_Windowed, name="stablehlo.select_and_scatter"):
     @self_contained
     def verify_op(self) -> None:
         """Check the regions."""
-        for each in self.regions:
-            self._check_combiner(each, 1)
+        self._check_comparator(self.select, 1)
+        self._check_combiner(self.scatter)
 
 
 class Scatter(_Applying, name="stablehlo.scatter", traits=[SameVariadicOperandSize]):
@@ -349,7 +359,7 @@ class Scatter(_Applying, name="stablehlo.scatter", traits=[SameVariadicOperandSi
     def verify_op(self) -> None:
         """Check the region."""
         check_count("results", self.results, len(self.inputs))
-        self._check_combiner(self.update_computation, len(self.inputs))
+        self._check_combiner(self.update_computation)
 
 
 class Sort(_Applying, name="stablehlo.sort"):
@@ -365,7 +375,7 @@ class Sort(_Applying, name="stablehlo.sort"):
     def verify_op(self) -> None:
         """Check the results and the region."""
         check_alike("results", self.results, self.inputs)
-        self._check_combiner(self.comparator, len(self.inputs), 1)
+        self._check_comparator(self.comparator, len(self.inputs))
 
 
 class Map(_Applying, name="stablehlo.map"):

@@ -15,7 +15,14 @@ from pyir.dialects.stablehlo._attributes import (
     RngDistributionAttr,
     TokenType,
 )
-from pyir.dialects.stablehlo._base import SIGNATURE, TENSOR, check_alike, check_count
+from pyir.dialects.stablehlo._base import (
+    SIGNATURE,
+    TENSOR,
+    check_alike,
+    check_count,
+    check_each_result,
+    same_elements,
+)
 from pyir.errors import VerificationError
 from pyir.ir import (
     ArrayAttr,
@@ -115,6 +122,10 @@ class OptimizationBarrier(Op, name="stablehlo.optimization_barrier", traits=[Pur
         """Check that the types stay."""
         check_alike("results", self.results, self.inputs)
 
+    def fits_syntax(self) -> bool:
+        """The syntax has one type for each operand and its result."""
+        return [each.type for each in self.inputs] == [each.type for each in self.results]
+
     @classmethod
     def parse_pairs(cls, parser: OpParser) -> None:
         """Read the types that the operands and the results share."""
@@ -179,6 +190,8 @@ class Rng(Op, name="stablehlo.rng"):
     result: Result = result(TENSOR)
 
     syntax = "$a `,` $b `,` $shape `,` `distribution` `=` $rng_distribution" + SIGNATURE
+
+    verify_op = same_elements("a", "b", "result")
 
 
 class RngBitGenerator(Op, name="stablehlo.rng_bit_generator", traits=[Pure]):
@@ -258,6 +271,8 @@ class AllGather(_Global, name="stablehlo.all_gather"):
     all_gather_dim: int
     results: Results
 
+    verify_op = check_each_result
+
 
 class AllReduce(_Global, name="stablehlo.all_reduce", traits=[SingleBlock]):
     """Combines the operands of all devices in a group by `computation`."""
@@ -289,12 +304,16 @@ class AllToAll(_Grouped, name="stablehlo.all_to_all"):
     split_count: int
     results: Results
 
+    verify_op = check_each_result
+
 
 class CollectiveBroadcast(_Grouped, name="stablehlo.collective_broadcast"):
     """The operand of the first device of the group."""
 
     input: Value = operand(TENSOR)
     result: Result = result(TENSOR)
+
+    verify_op = check_each_result
 
 
 class CollectivePermute(_Channelled, name="stablehlo.collective_permute"):
@@ -304,6 +323,8 @@ class CollectivePermute(_Channelled, name="stablehlo.collective_permute"):
     source_target_pairs: DenseElementsAttr
     result: Result = result(TENSOR)
 
+    verify_op = check_each_result
+
 
 class CrossReplicaSum(Op, name="stablehlo.cross-replica-sum"):
     """The sum of the operand over each group of replicas."""
@@ -311,6 +332,8 @@ class CrossReplicaSum(Op, name="stablehlo.cross-replica-sum"):
     input: Value = operand(TENSOR)
     replica_groups: DenseElementsAttr
     result: Result = result(TENSOR)
+
+    verify_op = check_each_result
 
 
 class _Transfer(_Channelled):

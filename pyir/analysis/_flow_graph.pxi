@@ -106,6 +106,7 @@ cdef FlowGraph flow_graph(Operation root, bint for_removal):
     graph.root, graph.for_removal, graph.kept = root, for_removal, []
     if op_traits(live_op(root)) & SYMBOL_TABLE:
         survey_functions(graph, copied)
+        checkpoint()
         # Growing would leave old copies behind, while room that is not used takes no memory.
         graph.cell_room = graph.step_room = min(live_node_count() + 64, MOST_RESERVED)
         graph.cells = <Cell*>reallocate(NULL, graph.cell_room * sizeof(Cell))
@@ -123,6 +124,7 @@ cdef FlowGraph flow_graph(Operation root, bint for_removal):
         for index in positions:
             if index < entry.argument_count:
                 graph.cells[cell_of(graph, &entry.arguments[index].value)].flags |= OPAQUE
+    checkpoint()
     return graph
 
 

@@ -45,6 +45,7 @@ cdef class Cleaner(Editor):
         self.erase_unreachable(region)
         for sweep in range(MOST_SWEEPS):
             before, self.doomed.size = self.changes(), 0
+            self.pause(region.block_count)
             self.skip_forwarding_blocks()
             for at in reversed(range(self.order.size)):
                 if not (<BlockNode*>self.order.items[at]).flags & DEAD:

@@ -243,6 +243,7 @@ cdef class Threader(Copier):
         for round in range(THREADING_ROUNDS):
             before = self.changes()
             self.start_round(region)
+            self.pause(region.block_count)
             cfg = self.cfg(region)
             self.decide_conditions(cfg)
             for at in range(self.order.size):
@@ -368,14 +369,13 @@ cdef class Rotator(Copier):
         cdef Stack edges = Stack(<void**>&inward, 1, 1)
         cdef size_t at
         self.start_round(region)
-        cdef Cfg* cfg = self.cfg(region)
-        self.find_loops(cfg)
+        cdef Cfg* cfg = self.cfg_with_loops(region)
         self.doomed.size = 0  # for each copy, the header's edge into the rest of its loop
         for at in range(self.order.size):
             position = position_of(cfg, <BlockNode*>self.order.items[at])
             if cfg.loops[position] != NULL and cfg.loops[position].header == position:
                 self.plan_rotation(cfg, cfg.loops[position])
-                self.pause()
+            self.pause()
         for at in range(self.copies.size):
             inward = <EdgeNode*>self.doomed.items[at]
             if sole_edge_into(inward.target) == NULL:  # or it would head two loops

@@ -13,7 +13,7 @@ from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._containers cimport PointerMap, Stack
 from pyir._storage._edits cimport Sink
 from pyir.analysis._aliases cimport Aliases
-from pyir.analysis._graph cimport Scope
+from pyir.analysis._graph cimport Cfg, Scope
 
 cdef enum:
     TALLIES = 8
@@ -31,7 +31,8 @@ cdef class Editor(Scope):
     cdef bint is_running
 
     cdef bint transform(self) except -1  # to override; true to be run on the scope once more
-    cdef int pause(self) except -1       # call it often, when the IR is whole
+    cdef int pause(self, size_t steps=*) except -1  # call it often, when the IR is whole
+    cdef Cfg* cfg_with_loops(self, RegionNode* region) except NULL  # pauses
     cdef void hold(self, void* node) noexcept  # an op or a tagged block
     cdef void hold_value(self, ValueNode* value) noexcept
     cdef int erase(self, OpNode* op) except -1

@@ -43,6 +43,7 @@ cdef object CONVERGENT = Convergent
 
 cdef enum:
     MOST_ROUNDS = 8
+    STEPS_BETWEEN_CHECKPOINTS = 256
 
 include "_editing_ssa.pxi"
 include "_editing_ssa_commit.pxi"
@@ -85,10 +86,19 @@ cdef class Editor(Scope):
     cdef bint transform(self) except -1:
         return False
 
-    cdef int pause(self) except -1:
-        self.steps += 1
-        if self.steps % 256:
+    cdef Cfg* cfg_with_loops(self, RegionNode* region) except NULL:
+        self.pause(region.block_count)
+        cdef Cfg* cfg = self.cfg(region)
+        self.pause(region.block_count)
+        self.find_loops(cfg)
+        self.pause(region.block_count)
+        return cfg
+
+    cdef int pause(self, size_t steps=1) except -1:
+        self.steps += steps
+        if self.steps < STEPS_BETWEEN_CHECKPOINTS:
             return 0
+        self.steps = 0
         freeze(self.top.owner)
         try:
             return checkpoint()

@@ -57,6 +57,7 @@ cdef class AccessWalker(Editor):
         cdef OpNode* op = self.top.first.first
         cdef BlockNode* block
         while True:
+            self.pause()
             if op != NULL:
                 block = first_block_from(op, 0) if region_count(op) and runs_in_place(op) else NULL
                 if block != NULL or self.is_wanted(op):

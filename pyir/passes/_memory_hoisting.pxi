@@ -168,9 +168,8 @@ cdef class Hoister(AccessWalker):
         return facts[0]
 
     cdef int hoist_from_cycles(self, RegionNode* region) except -1:
-        cdef Cfg* cfg = self.cfg(region)
+        cdef Cfg* cfg = self.cfg_with_loops(region)
         cdef uint32_t position
-        self.find_loops(cfg)
         self.has_noted = False
         for position in range(1, cfg.end):
             op = cfg.nodes[position].block.first if cfg.loops[position] != NULL else NULL

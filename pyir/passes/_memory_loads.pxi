@@ -40,7 +40,7 @@ cdef class LoadEliminator(AccessWalker):
                     entry.value = known_value(&entry.touch)
                 if entry.value != NULL and entry.touch.read_count:
                     self.eliminate(renamer, at)
-                    self.pause()
+                self.pause()
         renamer.commit()
         for at in range(0, self.moves.size, 2):
             self.copy_to_edge(<OpNode*>self.moves.items[at], <EdgeNode*>self.moves.items[at + 1])

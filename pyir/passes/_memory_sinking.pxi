@@ -17,15 +17,14 @@ cdef class Sinker(Editor):
             return False
         try:
             for at in range(self.regions.size):
-                cfg = self.cfg(<RegionNode*>self.regions.items[at])
-                self.find_loops(cfg)
+                cfg = self.cfg_with_loops(<RegionNode*>self.regions.items[at])
                 for position in range(cfg.end - 1, 0, -1):
                     op = cfg.nodes[position].block.last
                     while op != NULL:
                         previous = op.previous
                         if op.result_count and not (<OpInfo>op.info).effects & ANY_EFFECT:
                             self.sink_op(op, cfg, position)
-                            self.pause()
+                        self.pause()
                         op = previous
         finally:
             free_map(&self.levels)

@@ -17,6 +17,7 @@ cdef class StoreEliminator(AccessWalker):
         cdef size_t at
         self.list_accesses()
         for at in range(self.entries.size):
+            self.pause()
             entry = self.entry(at)
             op = entry.touch.op
             if not is_plain_write(entry) or op.result_count or must_stay(op):
@@ -29,7 +30,6 @@ cdef class StoreEliminator(AccessWalker):
                 continue
             entry.touch.read_count, entry.touch.write_count, entry.value = 0, 0, NULL
             self.erase(op)
-            self.pause()
         return False
 
     cdef bint is_unchanging(self, size_t at) except -1:

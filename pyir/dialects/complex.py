@@ -98,6 +98,10 @@ class Constant(CheckedOp, name="complex.constant", traits=[ConstantLike]):
         kinds = [isinstance(part, FloatAttr | IntegerAttr) and part.type for part in self.value]
         require(kinds == [type.element_type] * 2, "expects two numbers of its type's element type")
 
+    def interpret(self, interpreter: object) -> Any:
+        """Python's complex number, as the JIT gives it."""
+        return complex(*self.value.to_python())
+
 
 class Create(Op, name="complex.create", traits=[Pure]):
     """Puts a complex number together from its parts."""

@@ -205,6 +205,12 @@ def test_invalid_ir_is_refused(text):
         pyir.parse(text).verify()
 
 
+def test_a_cast_keeps_the_shape():
+    pyir.parse(in_function("llvm.trunc %v : vector<2xi32> to vector<2xi8>"))
+    with pytest.raises(VerificationError, match="cannot change the shape"):
+        pyir.parse(in_function("llvm.trunc %n : i32 to vector<2xi8>"))
+
+
 def test_a_bitcast_keeps_the_number_of_bits():
     pyir.parse(in_function("llvm.bitcast %v : vector<2xi32> to f64"))
     with pytest.raises(VerificationError, match="number of bits"):

@@ -315,3 +315,10 @@ def test_an_element_is_taken_from_a_large_constant():
         return %e : i16 }}""")
     Canonicalize().run(module)
     assert next(module.walk("func.return")).operands[0].constant == -8765
+
+
+def test_a_complex_constant_is_interpreted_as_a_number():
+    module = pyir.parse("""func.func @f() -> complex<f64> {
+        %z = complex.constant [1.0, -2.0] : complex<f64>
+        return %z : complex<f64> }""")
+    assert pyir.interpreter.Interpreter(module).call("f") == 1 - 2j

@@ -216,6 +216,13 @@ _CAST = "$value attr-dict `:` type($value) `to` type($result)"
 class _Cast(Op):
     syntax = _CAST
 
+    @self_contained
+    def verify_op(self) -> None:
+        """Check that the shape stays."""
+        source, target = self.operands[0].type, self.results[0].type
+        if bool_of_shape(source) is not bool_of_shape(target):
+            raise VerificationError(f"cannot change the shape of '{source}' to that of '{target}'")
+
 
 class _IntegerCast(_Cast):
     value: Value = operand(is_integer_like)
@@ -224,9 +231,8 @@ class _IntegerCast(_Cast):
 
 @self_contained
 def _check_extension(op: _IntegerCast) -> None:
+    _Cast.verify_op(op)
     source, target = op.value.type, op.result.type
-    if bool_of_shape(source) is not bool_of_shape(target):
-        raise VerificationError(f"cannot change the shape of '{source}' to that of '{target}'")
     if getattr(element_of(source), "width", 0) >= getattr(element_of(target), "width", 0):
         raise VerificationError(f"must give a wider type than '{source}', unlike '{target}'")
 

@@ -55,7 +55,7 @@ class AddUIExtended(
     """The sum, and whether it wrapped as an unsigned number."""
 
     sum = result(like="lhs")
-    overflow = result(like="lhs", transform=boolean_like)
+    overflow = result(like="lhs", transform=boolean_like, compatible=True)
 
     syntax = "$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)"
     result_names = ("sum", "overflow")

@@ -14,7 +14,7 @@ from pyir.dialects._shapes import (
 )
 from pyir.dialects.vector._attributes import Punctuation, PunctuationAttr
 from pyir.dialects.vector._masks import masked_effects
-from pyir.dialects.vector._types import check_type, has_rank, is_mask
+from pyir.dialects.vector._types import Dimension, check_type, dimensions_of, has_rank, is_mask
 from pyir.ir import (
     Effect,
     EffectsFrom,
@@ -180,6 +180,9 @@ class Gather(_Indexed, name="vector.gather", traits=[accessing(Effect.READ)]):
         "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base)"
         " `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)"
     )
+
+    def _mask_dimensions(self) -> list[Dimension]:
+        return dimensions_of(self.result.type)
 
 
 class Scatter(_Indexed, name="vector.scatter", traits=[accessing(Effect.WRITE)]):

@@ -11,6 +11,7 @@ from pyir._core cimport (
 )
 from pyir._storage._handles cimport op_handle
 from pyir._storage._opinfo cimport FIXED_OPERANDS, TERMINATOR, OpInfo
+from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable
 
 cdef enum:
     LARGEST_EXPRESSION = 64  # in operands; bounds the recursion, and how often a use is met
@@ -45,10 +46,6 @@ cdef inline bint is_invariant(OpNode* op, RegionNode* region, int* operands_left
 
 
 cdef inline int list_guarded_uses(Use* use, RegionNode* region, list guarded) except -1:
-    """Add each (op, position) that may be fixed, of this use and of expressions built on it.
-
-    The collector must be off.
-    """
     cdef OpNode* op = use.owner
     cdef int operands_left = LARGEST_EXPRESSION
     cdef uint32_t at
@@ -62,3 +59,15 @@ cdef inline int list_guarded_uses(Use* use, RegionNode* region, list guarded) ex
                     list_guarded_uses(use, region, guarded)
                 use = use.next
     return 0
+
+
+cdef inline list guarded_uses(Use* use, RegionNode* region):
+    """Each (op, position) that may be fixed, of this use and of the expressions built on it."""
+    cdef bint collecting = PyGC_Disable()
+    try:
+        guarded = []
+        list_guarded_uses(use, region, guarded)
+        return guarded
+    finally:
+        if collecting:
+            PyGC_Enable()

@@ -36,7 +36,7 @@ from pyir._storage._opinfo cimport FORWARDS_ONLY, TAKES_BLOCK_ADDRESS, OpInfo
 from pyir._rewriter._rewriter cimport Rewriter
 from pyir._storage._interrupts cimport checkpoint
 from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable, deallocate
-from pyir._region_passes._fixed_uses cimport list_guarded_uses
+from pyir._region_passes._fixed_uses cimport guarded_uses
 from pyir.ir._kind_test cimport is_of_kind
 
 from pyir.ir.traits import ForwardsOnly
@@ -349,7 +349,7 @@ cdef class BlockMerger:
         for index in range(0, comparison.slots.size, 2):
             difference = <Difference>found[<size_t>comparison.slots.items[index + 1]]
             use = <Use*>comparison.slots.items[index]
-            list_guarded_uses(use, self.region.node, difference.guarded_uses)
+            difference.guarded_uses.extend(guarded_uses(use, self.region.node))
         return found
 
     def merge(self, list twins not None):

@@ -254,7 +254,10 @@ class NotInlinable(Trait):
 
 
 class InlinedOnlyAtTopLevel(Trait):
-    """A function that holds this op is inlined only at calls directly in a function's body."""
+    """A function that holds this op is inlined only at calls directly in a function's body.
+
+    If the op has `FixedOperands` too, what they are computed from is not sunk into regions.
+    """
 
 
 class CodeSize(Trait):

@@ -14,7 +14,7 @@ from pyir._region_passes._edges cimport (
     can_join, can_redirect, can_skip, is_jump, is_pinned_down, is_plain_branch, join_successor,
     only_forwards, skip_block, value_before,
 )
-from pyir._region_passes._fixed_uses cimport list_guarded_uses
+from pyir._region_passes._fixed_uses cimport guarded_uses
 from pyir._storage._containers cimport (
     PointerMap, Stack, free_map, free_stack, map_entry, map_get, new_map, new_stack, pop, push,
 )
@@ -25,7 +25,6 @@ from pyir._storage._handles cimport live_block, region_handle, value_handle
 from pyir._storage._opinfo cimport (
     CONSTANT_LIKE, FIRST_IN_BLOCK, READS, SYMBOL, TAKES_BLOCK_ADDRESS, WRITES,
 )
-from pyir._storage._platform cimport PyGC_Disable, PyGC_Enable
 from pyir.analysis._effects cimport is_speculatable_node, is_trivially_dead_node, own_effects
 from pyir.analysis._graph cimport (
     Cfg, LoopNode, covers, edge_source, loop_holds, position_of, sole_edge_into,

@@ -198,13 +198,7 @@ cdef class Copier(Cleaner):
 
 cdef bint is_fixed(Use* use, RegionNode* region) except -1:
     cdef OpNode* op = use.owner
-    cdef bint collecting = PyGC_Disable()
-    try:
-        guarded = []
-        list_guarded_uses(use, region, guarded)
-    finally:
-        if collecting:
-            PyGC_Enable()
+    guarded = guarded_uses(use, region)
     if not guarded:
         return False
     value = value_handle(use.value)

@@ -21,6 +21,7 @@ from pyir._storage._opinfo cimport (
     ALLOCATES, FIRST_IN_BLOCK, FREES, READS, TAKES_BLOCK_ADDRESS, UNKNOWN_EFFECTS, WRITES, OpInfo,
     Span,
 )
+from pyir._region_passes._fixed_uses cimport guarded_uses
 from pyir.analysis._aliases cimport (
     NOT_KNOWN, Aliases, Spot, Touch, add_term, integer_constant, is_same_start,
 )
@@ -40,6 +41,8 @@ from pyir.ir._memory_table cimport (
 )
 from pyir.passes._editing cimport Editor, Renamer, may_converge
 from pyir.scalars._compute cimport COMPARE, SLT, ULT, Computation, computation_of, scalar_type
+
+from pyir.ir import InlinedOnlyAtTopLevel
 
 cdef enum:
     ANY_EFFECT = READS | WRITES | ALLOCATES | FREES | UNKNOWN_EFFECTS

@@ -45,6 +45,8 @@ cdef class Sinker(Editor):
         if all_effects(op, ANY_EFFECT) or not is_speculatable_node(op) or may_converge(op):
             return 0
         if block.region != cfg.region:
+            if is_needed_outside(op, block.region):
+                return 0
             map_entry(&self.levels, op)[0] += 1
         self.tally[SUNK_INTO_BLOCKS if block.region == cfg.region else SUNK_INTO_REGIONS] += 1
         return insert_op(self.sink, op, block, first_movable(block))
@@ -73,6 +75,22 @@ cdef uint32_t find_users(OpNode* op, Cfg* cfg, uint32_t home, RegionNode** inner
                 return 0
             use = use.next
     return common
+
+
+cdef bint is_needed_outside(OpNode* op, RegionNode* region) except -1:
+    """Whether a user in the region minds where its operands are defined, as affine's ops do."""
+    cdef list guarded = []
+    cdef uint32_t at
+    freeze(op)
+    try:
+        for at in range(op.result_count):
+            use = op_results(op)[at].first_use
+            while use != NULL:
+                guarded += guarded_uses(use, region)
+                use = use.next
+        return any([user.has_trait(InlinedOnlyAtTopLevel) for user, _ in guarded])
+    finally:
+        thaw(op)
 
 
 cdef inline bint is_no_deeper(Cfg* cfg, uint32_t target, uint32_t home) noexcept:

@@ -23,6 +23,9 @@ COPYING = "{ ^bb0(%p: f32, %q: f32): linalg.yield %p : f32 }"
 INVALID = {
     f"{LOOP} {{ affine.load %mr[%p] : $mr }}": "cannot be an affine dimension",
     "affine.for %p = 0 to 4 { affine.for %q = 0 to %p {} }": "cannot be an affine symbol",
+    "scf.if %b { %p = arith.index_cast %n : i32 to index"
+    " affine.for %q = 0 to %p {} }": "cannot be an affine symbol",
+    "scf.if %b { %p = arith.divsi %i, %j : index affine.for %q = 0 to %p {} }": "an affine symbol",
     "affine.load %m[%i] : $m": "has 1 subscripts",
     "affine.load %mr[%i * %j] : $mr": "not affine",
     "affine.for %p = affine_map<() -> (0, 1)>() to 4 {}": "needs 'max'",

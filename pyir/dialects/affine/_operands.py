@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
-from pyir.analysis import effects
+from pyir.analysis import effects, is_speculatable
 from pyir.dialects._affine_maps import input_position, parts_of, substitute
 from pyir.errors import VerificationError
 from pyir.ir import (
@@ -156,6 +156,11 @@ def _is_in_inner_cfg(op: Operation) -> bool:
 TAKES_SYMBOLS = (InlinedOnlyAtTopLevel, FixedOperands(when=_is_in_inner_cfg))
 
 
+def _computes_from_indices(op: Operation) -> bool:
+    is_safe = op.name.startswith("affine.") or is_speculatable(op)
+    return is_safe and not effects(op) and all(each.type is index for each in op.operands)
+
+
 def _is_allowed(value: Value, as_dimension: bool) -> bool:
     """A symbol is fixed throughout the function's loops. A dimension may also count with them."""
     pending = [(value, as_dimension)]
@@ -170,7 +175,7 @@ def _is_allowed(value: Value, as_dimension: bool) -> bool:
             if not may_count or region.parent_op.name not in _COUNTING:
                 return False
         elif op.name not in _SIZES:
-            if op.is_registered and effects(op):
+            if op.is_registered and not _computes_from_indices(op):
                 return False
             pending += [(each, may_count and op.name in _DERIVING) for each in op.operands]
     return True

@@ -53,13 +53,15 @@ def _announced(source: bytes, first_line: int) -> list[tuple[int, _Diagnostic]]:
     return found
 
 
-def complaints(source: bytes, first_line: int, filename: str, error: str) -> list[str]:
+def complaints(
+    source: bytes, first_line: int, filename: str, error: str, allows_others: bool
+) -> list[str]:
     """What is wrong if this text gave this error, which is empty if there was none."""
     produced = [
         _Diagnostic(kind, int(line) if line else None, text)
         for line, kind, text in _DIAGNOSTIC.findall(error)
     ]
-    messages, is_announced = [], not error
+    messages, is_announced = [], allows_others or not error
     for at, expected in _announced(source, first_line):
         try:
             is_met = any(map(expected.announces, produced))

@@ -99,7 +99,7 @@ class Session:
             after_pass=self.dumper("After"),
         )
         manager._verifies_inside = "verify-each" in self.switches
-        manager._text_options = self.text_options()
+        manager._text_of = self.dumped_text
         return manager
 
     def dumper(self, moment: str) -> Callable[..., None] | None:
@@ -108,9 +108,13 @@ class Session:
 
         def dump(current: Pass, op: Operation, changed: bool = False) -> None:
             if is_for_all or current.name in names:
-                _dump(f"Dump {moment}", current, op.to_text(**self.text_options()))
+                _dump(f"Dump {moment}", current, self.dumped_text(op))
 
         return dump if names or is_for_all else None
+
+    def dumped_text(self, op: Operation) -> str:
+        is_whole = "mlir-print-ir-module-scope" in self.switches
+        return (self.module or op if is_whole else op).to_text(**self.text_options())
 
     def text_options(self) -> dict[str, Any]:
         options: dict[str, Any] = {
@@ -187,7 +191,8 @@ class Session:
             pieces = self.process(manager, chunks)
         except IRError as error:
             message = str(error) if "error: " in str(error) else f"error: {error}"
-        if found := complaints(source, first_line, self.filename, message):
+        allows_others = self.options.last("verify-diagnostics") == "only-expected"
+        if found := complaints(source, first_line, self.filename, message, allows_others):
             raise VerificationError("\n".join(found))
         return pieces
 
@@ -208,13 +213,14 @@ class Session:
             marker = self.options.last("split-input-file") or SPLIT_MARKER
             chunks = list(split_chunks(chunks[0][1], marker))[::-1]
         pieces, failed = [], False
+        between = self.options.values.get("output-split-marker", [SPLIT_MARKER])[-1]
         while chunks:
             try:
                 pieces += process(manager, chunks)
             except IRError as error:
                 self.report(error)
                 failed = True
-            pieces += [f"\n{SPLIT_MARKER}\n"] if chunks else []
+            pieces += ["\n", between, "\n"] if chunks else []
         output = self.options.last("o")
         if not failed or (is_split and output in (None, "-")):
             write_output("-" if output is None else output, pieces)

@@ -28,6 +28,7 @@ CALL = " FUNCTION [ARG...]"
 MOST_RESPONSE_FILES = 100
 LEVELS = ("O0", "O1", "O2")
 SWITCH_VALUES = ("true", "false", "1", "0")
+SWITCHES_WITH_VALUES = ("split-input-file", "verify-diagnostics")
 FLAGS = {
     "o": Flag(" FILE", "write here, not to standard output; whole or not at all"),
     "load": Flag(" FILE.py", "import your dialects, patterns and passes; may be repeated"),
@@ -36,7 +37,8 @@ FLAGS = {
     "O2": Flag("", "optimise fully: inline, and work across calls too"),
     "dump-pass-pipeline": Flag("", "print the passes as a pipeline, to standard error"),
     "split-input-file": Flag("[=MARKER]", "treat each part between '// -----' lines on its own"),
-    "verify-diagnostics": Flag("", "succeed if the errors are those that comments announce"),
+    "output-split-marker": Flag("=MARKER", "write this line between the parts"),
+    "verify-diagnostics": Flag("[=only-expected]", "succeed on the errors that comments announce"),
     "keep-names": Flag("", "keep the input's names of values and blocks"),
     "mlir-print-op-generic": Flag("", "print the generic form"),
     "mlir-print-debuginfo": Flag("", "print locations"),
@@ -50,6 +52,7 @@ FLAGS = {
     "mlir-print-ir-after-all": Flag("", "the same, after each pass"),
     "mlir-print-ir-after-change": Flag("", "the same, after each pass that changed it"),
     "print-ir-diff": Flag("", "the same, as a diff"),
+    "mlir-print-ir-module-scope": Flag("", "print the whole module, also for a nested pass"),
     "mlir-timing": Flag("", "print each pass's time and op counts, to standard error"),
     "mlir-pass-statistics": Flag("", "print what each pass did, to standard error"),
     "verify-each": Flag("", "verify after each pass, those of -O2 too; =false: only at the end"),
@@ -133,9 +136,9 @@ class Options:
         if flag is None:
             self.pipeline.append((name, value))
             return
-        if name == "split-input-file" and value and value not in SWITCH_VALUES:
+        if name in SWITCHES_WITH_VALUES and value not in SWITCH_VALUES:
             self.values[name], equals, value = [value], "", ""
-        if not flag.value or name == "split-input-file":
+        if not flag.value or name in SWITCHES_WITH_VALUES:
             if equals and value not in SWITCH_VALUES:
                 raise UsageError(f"--{name} takes true or false, not '{value}'")
             is_on = value not in ("false", "0")
@@ -185,6 +188,8 @@ class Options:
             raise UsageError(f"there is more than one input: {', '.join(self.inputs)}{hint}")
         if self.last("engine") not in (None, "interpreter", "jit"):
             raise UsageError(f"--engine is interpreter or jit, not '{self.last('engine')}'")
+        if (level := self.last("verify-diagnostics")) not in (None, "", "all", "only-expected"):
+            raise UsageError(f"--verify-diagnostics is all or only-expected, not '{level}'")
         if "engine" in self.values and "run" not in self.calls:
             raise UsageError("--engine needs --run")
         count = self.last("mlir-elide-elementsattrs-if-larger")

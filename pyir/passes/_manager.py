@@ -42,6 +42,7 @@ class PassManager(_PassList):
 
     _before_pass: Callable[[Pass, Operation], object] | None = None  # older pickles lack these
     _after_pass: Callable[[Pass, Operation, bool], object] | None = None
+    _text_of: Callable[[Operation], str] = staticmethod(Operation.to_text)
 
     _verifies_inside = False
 
@@ -73,7 +74,6 @@ class PassManager(_PassList):
         self._print_after = print_after
         self._output = output
         self._samples = samples
-        self._text_options: dict[str, Any] = {}
         self._timings: dict[int, PassTiming] = {}
 
     @classmethod
@@ -126,7 +126,7 @@ class PassManager(_PassList):
             if self._before_pass:
                 self._before_pass(current, op)
             compares = self._print_after in ("change", "diff")
-            text_before = op.to_text(**self._text_options) if compares else None
+            text_before = self._text_of(op) if compares else None
             if finder:
                 finder.before_pass(op)
             changed = self._run_timed(current, op, listener)
@@ -170,7 +170,7 @@ class PassManager(_PassList):
         return changed
 
     def _print(self, finished: Pass, op: Operation, text_before: str | None) -> None:
-        text = op.to_text(**self._text_options)
+        text = self._text_of(op)
         if text == text_before:
             return
         kind = "Dump"

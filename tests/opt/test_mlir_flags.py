@@ -144,3 +144,24 @@ def test_an_installed_package_offers_dialects_and_passes(tmp_path):
     assert "greet.hello" in run_pyir_opt(input="greet.hello", env=env).stdout
     counted = run_pyir_opt("--count-ops", "--mlir-pass-statistics", input=TWICE, env=env)
     assert "4  ops seen" in counted.stderr
+
+
+def test_only_the_announced_errors_may_be_asked_for(run):
+    unannounced, unmet = BROKEN.format("", "", ""), "// expected-error @+1 {{x}}\n" + TWICE
+    assert run(unannounced, "--verify-diagnostics=only-expected") == (0, "", "")
+    assert run(unannounced, "--verify-diagnostics=all")[0] == 1
+    assert run(unmet, "--verify-diagnostics=only-expected")[0] == 1
+    assert "all or only-expected" in run(TWICE, "--verify-diagnostics=some")[2]
+
+
+def test_the_parts_of_the_output_may_have_their_own_marker(run):
+    flags = "--split-input-file=", "--output-split-marker=// next"
+    status, output, _ = run(f"{TWICE}// -----\n{TWICE}", *flags)
+    assert (status, [part.count("@twice") for part in output.split("\n// next\n")]) == (0, [1, 1])
+
+
+@pytest.mark.parametrize("flag", ["--mlir-print-ir-before=cse", "--mlir-print-ir-after-all"])
+def test_a_nested_pass_may_show_the_whole_module(run, flag):
+    flags = "--pass-pipeline=builtin.module(func.func(cse))", flag
+    assert "module {" not in run(TWICE, *flags)[2]
+    assert "module {" in run(TWICE, *flags, "--mlir-print-ir-module-scope")[2]

@@ -441,12 +441,21 @@ def _flat(part):
     return part if type(part) is tuple else [part]
 
 
+_has_threads = threading.Lock()
+
+
 def _run_threads(tasks):
-    threads = [threading.Thread(target=copy_context().run, args=[task]) for task in tasks]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    """Not from within: a finalizer that started a thread inside `threading` could deadlock it."""
+    if not _has_threads.acquire(blocking=False):
+        return
+    try:
+        threads = [threading.Thread(target=copy_context().run, args=[task]) for task in tasks]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        _has_threads.release()
 
 
 def _blocks(op):

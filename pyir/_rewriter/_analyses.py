@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from _weakref import ref
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -10,31 +11,43 @@ from pyir._storage._edits import edit_count
 _Analysis = TypeVar("_Analysis")
 
 
-class _AnalysisCache:
-    """It keeps analyses only while it is entered, since they keep their IR alive."""
-
+class _Store:
     def __init__(self) -> None:
-        self._entries: dict[Hashable, tuple[int, Any]] = {}
-        self._users: list[None] = []
-        self._edits = -1
+        self.entries: dict[Hashable, tuple[int, Any]] = {}
+        self.edits = -1
+
+
+class _Lease:
+    """Only leases hold the store, so it goes even if an interrupt skips the exit."""
+
+    def __init__(self, store: _Store) -> None:
+        self._store: _Store | None = store
 
     def __enter__(self) -> None:
-        self._users.append(None)
+        pass
 
     def __exit__(self, *exception: object) -> None:
-        self._users.pop()
-        if not self._users:
-            self._entries.clear()
+        self._store = None
+
+
+class _AnalysisCache:
+    """It keeps analyses only within `with kept():`, since they keep their IR alive."""
+
+    def __init__(self) -> None:
+        self._store: Callable[[], _Store | None] = lambda: None
+
+    def kept(self) -> _Lease:
+        self._store = ref(store := self._store() or _Store())
+        return _Lease(store)
 
     def get(self, kind: Callable[..., _Analysis], subjects: tuple[Hashable, ...]) -> _Analysis:
-        edits = edit_count()
-        if edits != self._edits:
-            self._edits, self._entries = edits, {}
-        made_at, analysis = self._entries.get((kind, subjects), (-1, None))
+        store, edits = self._store() or _Store(), edit_count()
+        if edits != store.edits:
+            store.edits, store.entries = edits, {}
+        made_at, analysis = store.entries.get((kind, subjects), (-1, None))
         if made_at != edits:
             analysis = kind(*subjects)
-            if self._users:
-                self._entries[kind, subjects] = edits, analysis
+            store.entries[kind, subjects] = edits, analysis
         return analysis  # type: ignore[no-any-return]
 
 

@@ -83,7 +83,7 @@ class Pass:
         """Transform what is nested in `op`, and return whether anything changed."""
         _check_target(op)
         rewriter = Rewriter(listener)
-        with analyses, rewriter.modify():
+        with analyses.kept(), rewriter.modify():
             changed: object = self.run_on_regions(rewriter, tuple(op.regions))
         if changed is None:
             raise TypeError(

@@ -63,7 +63,7 @@ class _Bundle(_PassList):
     def run(self, op: Operation, listener: Listener | None = None) -> bool:
         """Run the passes, and return whether any changed the IR."""
         _check_target(op)
-        with analyses:
+        with analyses.kept():
             return _run_in_order(self.passes, op, lambda inner, at: bool(inner.run(at, listener)))
 
 

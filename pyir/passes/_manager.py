@@ -141,7 +141,7 @@ class PassManager(_PassList):
             return changed
 
         changed = False
-        with analyses:
+        with analyses.kept():
             for entry in self.passes:
                 changed |= _run_in_order([entry], root, step)
                 if nested and self._verify:  # a function can be valid, and its callers no longer

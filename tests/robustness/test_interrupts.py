@@ -1,6 +1,7 @@
 """Ctrl-C stops long work, wherever it strikes, and leaves IR that can be used and freed."""
 
 import gc
+import sys
 from functools import partial
 
 import pytest
@@ -76,3 +77,34 @@ def test_an_interrupt_anywhere_leaves_sound_ir(name):
         del module
     gc.collect()
     assert live_node_count() == before
+
+
+def test_an_interrupt_at_any_call_leaves_no_analysis_kept():
+    class Asking(pyir.passes.Pass):
+        def run_on_regions(self, rewriter, regions):
+            self.analysis(lambda op: op, regions[0].parent_op)
+            return False
+
+    def interrupted_at(stop):
+        calls = iter(range(1 << 30))
+
+        def interrupt(frame, event, _):
+            if event == "call" and next(calls) == stop:
+                raise KeyboardInterrupt
+
+        module = pyir.parse("")
+        sys.setprofile(interrupt)
+        try:
+            Asking().run(module)
+        except KeyboardInterrupt:
+            return True
+        finally:
+            sys.setprofile(None)
+        return False
+
+    gc.collect()
+    before, stop = live_node_count(), 0
+    while interrupted_at(stop):
+        stop += 1
+    gc.collect()
+    assert stop > 5 and live_node_count() == before
